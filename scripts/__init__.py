@@ -1,0 +1,1 @@
+"""Maintenance scripts, run through dev.py."""
