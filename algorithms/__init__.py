@@ -1,0 +1,1 @@
+"""The science: arrays, frames and paths in, typed results out. Nothing here imports QGIS."""

@@ -1,0 +1,1 @@
+"""Roadside NOx: repairing series, counting traffic and forecasting."""

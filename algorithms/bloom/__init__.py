@@ -1,0 +1,1 @@
+"""Algal-bloom warning."""

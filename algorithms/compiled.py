@@ -1,0 +1,23 @@
+"""The one way in which hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile with numba, releasing the GIL and caching the result. Options go to `njit`.
+
+    A kernel calls only kernels of its own file, since the cache misses changes in other files.
+    Run kernels side by side with `in_threads`: `parallel=True` aborts QGIS when two jobs overlap.
+    """
+    if function is None:
+        return lambda decorated: kernel(decorated, **options)
+    # The cache is named after this, and must not outlive a renaming of the plugin's folder.
+    function.__qualname__ = f"{function.__module__}.{function.__name__}"
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no folder is writable
+        return numba.njit(**options)(function)

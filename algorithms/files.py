@@ -1,0 +1,98 @@
+"""Writing files so that an error or a cancel leaves nothing partial and damages nothing."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import InputError
+from .i18n import tr
+
+# Files beside a dataset that would describe the old one after it is replaced.
+_AFTER_NAME = (".aux.xml", ".ovr", ".msk", "-wal", "-shm")
+_BESIDE_SHAPEFILE = (".prj", ".cpg", ".qix", ".sbn", ".sbx")
+
+
+class Staging:
+    """Outputs are written in hidden folders beside their destinations, then moved all together."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, Path] = {}
+
+    def path(self, destination: str | Path) -> Path:
+        """Where to write a file, with any companion files, or a folder."""
+        destination = Path(destination).resolve()
+        parent = destination.parent
+        if parent not in self._folders:
+            try:
+                parent.mkdir(parents=True, exist_ok=True)
+                self._folders[parent] = Path(tempfile.mkdtemp(prefix=".envirogauge-", dir=parent))
+            except OSError as error:
+                raise unwritable(destination, error) from error
+        return self._folders[parent] / destination.name
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """Move everything into place, and move it all back if that or the body fails."""
+        moves = [
+            (file, parent / file.relative_to(folder), folder)
+            for parent, folder in self._folders.items()
+            for file in sorted(folder.rglob("*"))
+            if file.is_file()
+        ]
+        done: list[tuple[Path, Path]] = []
+
+        def move(source: Path, target: Path, shown: Path) -> None:
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                source.replace(target)
+            except OSError as error:
+                raise unwritable(shown, error) from error
+            done.append((source, target))
+
+        try:
+            for _, target, folder in moves:
+                for old in filter(Path.is_file, _with_companions(target)):
+                    move(old, folder / f".replaced-{len(done)}", target)
+            for file, target, _ in moves:
+                move(file, target, target)
+            yield
+        except BaseException:
+            for source, target in reversed(done):
+                target.replace(source)
+            raise
+
+    def discard(self) -> None:
+        for folder in list(self._folders.values()):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _with_companions(file: Path) -> list[Path]:
+    found = [file, *(file.with_name(file.name + ending) for ending in _AFTER_NAME)]
+    if file.suffix.lower() == ".shp":
+        found += [file.with_suffix(ending) for ending in _BESIDE_SHAPEFILE]
+    return found
+
+
+@contextmanager
+def staged(destination: str | Path) -> Iterator[Path]:
+    """A path to write to. It becomes the destination only if the block ends without an error."""
+    staging = Staging()
+    try:
+        yield staging.path(destination)
+        with staging.committing():
+            pass
+    finally:
+        staging.discard()
+
+
+def unwritable(destination: str | Path, cause: object) -> InputError:
+    return InputError(
+        tr(
+            "Cannot write {file}: {cause}. Check that the disk has room, that you may write there "
+            "and that no other program has the file open.",
+            file=Path(destination).name,
+            cause=getattr(cause, "strerror", None) or cause,
+        )
+    )

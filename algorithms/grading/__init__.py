@@ -1,0 +1,1 @@
+"""Grading water by GB 3838 and by projection pursuit."""

@@ -1,0 +1,48 @@
+"""Translation from one catalogue, for QGIS and for the library alike."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+CATALOGUES = Path(__file__).parents[1] / "i18n"
+
+_language = "en"
+_catalogue: dict[str, str] = {}
+
+
+def set_language(locale: str) -> None:
+    """Choose by locale name: Chinese gives Simplified Chinese, and any other English."""
+    global _language, _catalogue
+    if locale.lower().startswith("zh"):
+        _language, _catalogue = "zh", json.loads((CATALOGUES / "zh_CN.json").read_bytes())
+    else:
+        _language, _catalogue = "en", {}
+
+
+def language() -> str:
+    return _language
+
+
+def tr(text: str, /, **values: object) -> str:
+    """Translate a whole sentence or label, then fill in its named fields."""
+    translated = _catalogue.get(text, text)
+    return translated.format(**values) if values else translated
+
+
+def mark(text: str) -> str:
+    """Put a constant in the catalogue. It is translated later, by `tr`, where it is shown."""
+    return text
+
+
+def listing(items: Iterable[object], most: int = 10) -> str:
+    """Items in a row for a message, cut short after `most`."""
+    names = [str(item) for item in items]
+    shown = tr(", ").join(names[:most])
+    if len(names) <= most:
+        return shown
+    return tr("{shown} and {count} more", shown=shown, count=len(names) - most)
+
+
+def sentences(*parts: str) -> str:
+    """Translated sentences as one paragraph. Chinese puts no space between them."""
+    return ("" if _language == "zh" else " ").join(filter(None, parts))

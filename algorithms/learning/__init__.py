@@ -1,0 +1,1 @@
+"""What the models share: folds, metrics, predictors and the model file."""

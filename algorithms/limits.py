@@ -1,0 +1,43 @@
+"""Refusing a job that cannot fit, before anything is allocated."""
+
+import ctypes
+import os
+import sys
+from pathlib import Path
+
+from .errors import InputError
+from .i18n import sentences, tr
+
+GIGABYTE = 2**30
+
+
+def memory_limit() -> int:
+    """The bytes that a job may use: ENVIROGAUGE_MEMORY_GB, or 90% of what this process can have."""
+    if gigabytes := os.environ.get("ENVIROGAUGE_MEMORY_GB"):
+        return int(float(gigabytes) * GIGABYTE)
+    if sys.platform == "win32":
+        kilobytes = ctypes.c_ulonglong()
+        ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
+        caps = [kilobytes.value * 1024]  # 0 in some virtual machines
+    else:
+        import resource
+
+        caps = [
+            os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
+            resource.getrlimit(resource.RLIMIT_AS)[0],
+        ]
+        container = Path("/sys/fs/cgroup/memory.max")
+        if container.exists() and (cap := container.read_text().strip()).isdigit():
+            caps.append(int(cap))
+    return int(0.9 * min((cap for cap in caps if cap > 0), default=sys.maxsize))
+
+
+def require_memory(needed: float, remedy: str) -> None:
+    """Refuse a job that needs more bytes than there are. `remedy` says what would fit."""
+    if needed > (limit := memory_limit()):
+        cause = tr(
+            "This job needs about {needed:.1f} GB of memory, and {limit:.1f} GB can be used.",
+            needed=needed / GIGABYTE,
+            limit=limit / GIGABYTE,
+        )
+        raise InputError(sentences(cause, remedy))

@@ -1,0 +1,62 @@
+"""Where a raster's cells lie, and how large they are on the ground."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyproj
+from affine import Affine
+from rasterio.windows import Window
+
+
+@dataclass(frozen=True)
+class Grid:
+    height: int
+    width: int
+    transform: Affine
+    crs: str  # WKT
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    def blocks(self, rows: int, columns: int | None = None) -> Iterator[Window]:
+        """Windows that tile the grid; whole rows unless `columns` is given."""
+        columns = columns or self.width
+        for top in range(0, self.height, rows):
+            for left in range(0, self.width, columns):
+                yield Window(
+                    left, top, min(columns, self.width - left), min(rows, self.height - top)
+                )
+
+    def part(self, window: Window) -> "Grid":
+        corner = self.transform * Affine.translation(window.col_off, window.row_off)
+        return Grid(int(window.height), int(window.width), corner, self.crs)
+
+    def cell_sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The width and the height of each row's cells, in metres on the ground."""
+        crs, t = pyproj.CRS(self.crs), self.transform
+        unit = crs.axis_info[0].unit_conversion_factor  # to metres, or to radians
+        y = t.d * self.width / 2 + t.e * (np.arange(self.height) + 0.5) + t.f
+        earth = crs.get_geod() or pyproj.Geod(ellps="WGS84")
+        if crs.is_geographic:
+            east, north = _radii(earth, y * unit)
+        elif "Pseudo-Mercator" in crs.name or "Mercator_Auxiliary" in self.crs:
+            # Web Mercator's metres are true only at the equator.
+            latitude = np.arctan(np.sinh(y * unit / earth.a))
+            east, north = _radii(earth, latitude) / earth.a
+            north = north * np.cos(latitude)
+        else:
+            east = north = np.ones_like(y)
+        return unit * np.hypot(t.a * east, t.d * north), unit * np.hypot(t.b * east, t.e * north)
+
+    def cell_areas(self) -> np.ndarray:
+        """The area of each row's cells, in square metres."""
+        widths, heights = self.cell_sizes()
+        return widths * heights
+
+
+def _radii(earth: pyproj.Geod, latitude: np.ndarray) -> np.ndarray:
+    """Metres per radian of longitude and of latitude on the ellipsoid."""
+    w = np.sqrt(1 - earth.es * np.sin(latitude) ** 2)
+    return np.array([earth.a * np.cos(latitude) / w, earth.a * (1 - earth.es) / w**3])

@@ -1,0 +1,97 @@
+"""Reading rasters as true values, with NaN wherever there are none."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+import rasterio
+from rasterio.enums import MaskFlags
+from rasterio.errors import RasterioError
+from rasterio.windows import Window
+
+from ..errors import InputError
+from ..i18n import tr
+from ..sources import RasterSource
+from ..vectors.reading import no_crs
+from .grid import Grid
+
+RasterLike = RasterSource | Path | str
+
+# Fills that files hold without declaring them. No measurement that we read takes these values.
+FILLS = (-32768, -32767, -9999)
+HUGE = 1e30
+
+
+class Raster:
+    """An open raster that several threads may read. Use it in a `with` block."""
+
+    def __init__(self, source: RasterLike) -> None:
+        if not isinstance(source, RasterSource):
+            source = RasterSource(str(source), Path(source).name)
+        self.name = source.name
+        self._lock = Lock()
+        try:
+            self.dataset = dataset = rasterio.open(source.path)
+        except RasterioError as error:
+            raise self._unreadable(error) from error
+        crs = source.crs or (dataset.crs and dataset.crs.to_wkt())
+        if not crs:
+            dataset.close()
+            raise no_crs(self.name)
+        self.grid = Grid(dataset.height, dataset.width, dataset.transform, crs)
+
+    def __enter__(self) -> "Raster":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.dataset.close()
+
+    def read(
+        self,
+        window: Window | None = None,
+        bands: int | Sequence[int] = 1,
+        dtype: type = np.float32,
+    ) -> np.ndarray:
+        """Values with scale and offset applied: rows x columns, or bands x rows x columns."""
+        if isinstance(bands, int):
+            return self.read(window, [bands], dtype)[0]
+        dataset = self.dataset
+        try:
+            with self._lock:
+                stored = dataset.read(list(bands), window=window)
+                masked = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
+                # GDAL takes the fourth of four bands for transparency, but ours is near infrared.
+                masked &= dataset.count not in bands or dataset.count == 1
+                hidden = dataset.read_masks(1, window=window) == 0 if masked else None
+                traits = list(zip(dataset.nodatavals, dataset.scales, dataset.offsets, strict=True))
+        except RasterioError as error:
+            raise self._unreadable(error) from error
+        with np.errstate(over="ignore"):
+            values: np.ndarray = stored.astype(dtype, copy=False)
+        for band, raw, layer in zip(bands, stored, values, strict=True):
+            nodata, scale, offset = traits[band - 1]
+            for absent in _absent(raw, nodata):
+                layer[absent] = np.nan
+            if (scale, offset) != (1, 0):
+                layer *= scale
+                layer += offset
+        if hidden is not None:
+            values[:, hidden] = np.nan
+        return values
+
+    def _unreadable(self, error: Exception) -> InputError:
+        cause = error.__cause__ or error
+        return InputError(tr("Cannot read {name}: {cause}", name=self.name, cause=cause))
+
+
+def _absent(stored: np.ndarray, nodata: float | None) -> list[np.ndarray]:
+    """Masks of the cells without a value. The range tells which fills are worth looking for."""
+    low, high = float(np.fmin.reduce(stored, axis=None)), float(np.fmax.reduce(stored, axis=None))
+    fills = {fill for fill in FILLS if low <= fill <= high}
+    if nodata is not None and abs(nodata) < HUGE and low - 1 <= nodata <= high + 1:
+        fills.add(nodata)  # type: ignore[arg-type]
+    masks = [stored == fill for fill in fills]
+    if low < -HUGE or high > HUGE:
+        masks.append(np.abs(stored) > HUGE)
+    return masks

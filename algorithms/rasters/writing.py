@@ -1,0 +1,62 @@
+"""Writing tiled GeoTIFFs, whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.errors import RasterioError
+from rasterio.io import DatasetWriter
+
+from ..files import staged, unwritable
+from ..i18n import tr
+from .grid import Grid
+
+TILE = 256
+
+
+@contextmanager
+def create_raster(
+    path: str | Path, grid: Grid, dtype: Any, nodata: float | None, count: int = 1, **options: Any
+) -> Iterator[DatasetWriter]:
+    """A GeoTIFF to fill block by block. Options are GDAL's, such as `compress=None`."""
+    profile = {
+        "tiled": True,
+        "blockxsize": TILE,
+        "blockysize": TILE,
+        "compress": "deflate",
+        "zlevel": 1,
+        "bigtiff": "if_safer",
+    } | options
+    with staged(path) as target:
+        try:
+            shape = grid.width, grid.height, count
+            with rasterio.open(
+                target, "w", "GTiff", *shape, grid.crs, grid.transform, dtype, nodata, **profile
+            ) as dataset:
+                yield dataset
+            _check_complete(target)
+        except (RasterioError, OSError) as error:
+            raise unwritable(path, error.__cause__ or error) from error
+
+
+def write_raster(path: str | Path, values: np.ndarray, grid: Grid, nodata: float | None) -> None:
+    with create_raster(path, grid, values.dtype, nodata) as dataset:
+        dataset.write(values, 1)
+
+
+def _check_complete(path: Path) -> None:
+    """GDAL writes its last blocks on closing, where rasterio raises nothing for a full disk."""
+    size = path.stat().st_size
+    with rasterio.open(path) as dataset:
+        for (row, column), _ in dataset.block_windows(1):
+            start, length = (
+                int(
+                    dataset.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", dataset.count) or 0
+                )
+                for item in ("OFFSET", "SIZE")
+            )
+            if not 0 < start < start + length <= size:
+                raise OSError(tr("the file is incomplete"))

@@ -1,0 +1,35 @@
+"""Plain descriptions of inputs: all that crosses from QGIS to the science.
+
+Library users can pass a path or a frame wherever one of these is taken.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class RasterSource:
+    path: str  # anything that GDAL opens
+    name: str
+    crs: str | None = None  # WKT; overrides the file's, as a CRS set on a layer does
+
+
+@dataclass(frozen=True)
+class LayerSource:
+    """A layer, either as a file to read or as the rows that QGIS handed over."""
+
+    name: str
+    crs: str | None = None  # WKT
+    shown_fields: tuple[str, ...] = ()  # the names in QGIS's field pickers, which may be garbled
+    path: Path | None = None
+    layer: str | int | None = None  # a layer or sheet of the file
+    ids: list[int] | None = None  # the features that a selection or filter leaves; None for all
+    columns: dict[str, list[Any]] = field(default_factory=dict)
+    wkb: list[bytes | None] | None = None
+
+
+@dataclass(frozen=True)
+class Extent:
+    bounds: tuple[float, float, float, float]  # west, south, east, north
+    crs: str | None = None  # WKT or a code such as EPSG:4326

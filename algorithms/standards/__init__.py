@@ -1,0 +1,1 @@
+"""The GB 3838-2002 scale, limits, colours and single-factor rule."""

@@ -1,0 +1,1 @@
+"""Sub-watersheds, their statistics, and the SOM and random forest map of water quality."""
