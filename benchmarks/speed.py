@@ -1,0 +1,40 @@
+"""Run the speed races, all or those named, and print a Markdown table.
+
+Each module named speed_<name> has `races(folder)`, which makes its inputs there and yields Races.
+"""
+
+import argparse
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from ..scripts.headless import start_qgis
+from .timing import timed
+
+
+def main() -> None:
+    known = sorted(file.stem[6:] for file in Path(__file__).parent.glob("speed_*.py"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(known))
+    names = parser.parse_args().names or known
+    start_qgis()
+    print("| Job | Ours | Peers | Ratio | Target | Agreement |\n|---|---|---|---|---|---|")
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            for race in import_module(f"{__package__}.speed_{name}").races(Path(folder)):
+                seconds, result = timed(race.ours)
+                peers = {peer: timed(work) for peer, work in race.peers.items()}
+                ratio = min(taken for taken, _ in peers.values()) / seconds
+                cells = [
+                    race.job,
+                    f"{seconds:.3g} s",
+                    "; ".join(f"{peer} {taken:.3g} s" for peer, (taken, _) in peers.items()),
+                    f"{ratio:.2f}x",
+                    f"{race.target:g}x" + ("" if ratio >= race.target else ", **missed**"),
+                    race.agreement(result, {peer: found for peer, (_, found) in peers.items()}),
+                ]
+                print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Timing a job beside its peers."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Race:
+    """Ours and its peers doing the same work on the same input."""
+
+    job: str
+    target: float  # how many times faster than the fastest peer we mean to be
+    ours: Callable[[], Any]
+    peers: dict[str, Callable[[], Any]]
+    # Takes our result and the peers' by name, raises unless they agree, and says how closely.
+    agreement: Callable[[Any, dict[str, Any]], str]
+
+
+def timed(work: Callable[[], Any], repeats: int = 3, enough: float = 20) -> tuple[float, Any]:
+    """The best time of a warm-up and `repeats` runs, or of fewer once they took `enough`."""
+    seconds: list[float] = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+        if sum(seconds) > enough:
+            break
+    return min(seconds), result

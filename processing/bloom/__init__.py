@@ -1,0 +1,1 @@
+"""Algal blooms."""

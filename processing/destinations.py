@@ -1,0 +1,137 @@
+"""Where outputs go. Nothing is opened there until the result is complete."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsFields,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameters,
+    QgsProcessingUtils,
+    QgsProperty,
+    QgsRemappingProxyFeatureSink,
+    QgsRemappingSinkDefinition,
+    QgsVectorLayer,
+)
+
+from ..algorithms.files import unwritable
+from .layers import plain
+from .parameters import Definition
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A file (`path`), a layer among others in a GeoPackage (`layer` too), or neither: a sink."""
+
+    definition: Definition
+    value: Any
+    path: Path | None = None
+    layer: str | None = None
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self.path is not None and self.layer is None
+
+    def receive(self, written: Path, context: QgsProcessingContext) -> str:
+        """Take in the output that was written, and return its address."""
+        if self.path is None:
+            return self._fill_sink(written, context)
+        address = str(self.path)
+        if self.layer is not None:
+            _add_to_geopackage(written, self.path, self.layer)
+            address += f"|layername={self.layer}"
+        self._load_on_completion(address, context)
+        return address
+
+    def _load_on_completion(self, address: str, context: QgsProcessingContext) -> None:
+        hints = QgsProcessingUtils.LayerHint
+        hint = {"sink": hints.Vector, "rasterDestination": hints.Raster}.get(self.definition.type())
+        if hint is not None and (project := getattr(self.value, "destinationProject", None)):
+            name = self.value.destinationName or self.definition.description()
+            details = QgsProcessingContext.LayerDetails(name, project, self.definition.name(), hint)
+            context.addLayerToLoadOnCompletion(address, details)
+
+    def _fill_sink(self, written: Path, context: QgsProcessingContext) -> str:
+        """A memory layer, a database table, or a layer to append to."""
+        layer = QgsVectorLayer(str(written), "", "ogr")
+        fields, mapping = QgsFields(), QgsRemappingSinkDefinition()
+        for field in layer.fields().toList()[1:]:  # the first is the GeoPackage's own row number
+            fields.append(field)
+            mapping.addMappedField(field.name(), QgsProperty.fromField(field.name()))
+        mapping.setDestinationFields(fields)
+        mapping.setDestinationWkbType(layer.wkbType())
+        values = {self.definition.name(): self.value}
+        sink, address = QgsProcessingParameters.parameterAsSink(
+            self.definition, values, fields, layer.wkbType(), layer.crs(), context
+        )
+        proxy = QgsRemappingProxyFeatureSink(mapping, sink)
+        proxy.setExpressionContext(layer.createExpressionContext())
+        if not (proxy.addFeatures(layer.getFeatures()) and sink.flushBuffer()):
+            raise unwritable(self.definition.description(), sink.lastError())
+        return str(address)
+
+
+def read_destination(
+    definition: Definition, values: dict[str, Any], context: QgsProcessingContext
+) -> Destination | None:
+    """None if the output is skipped."""
+    value = plain(values.get(definition.name()))
+    if value in (None, ""):
+        return None
+    if definition.type() in ("fileDestination", "folderDestination"):
+        address = QgsProcessingParameters.parameterAsFileOutput(definition, value, context)
+    else:
+        address = QgsProcessingParameters.parameterAsOutputLayer(definition, value, context, True)
+    if not address:
+        return None
+    if definition.type() != "sink":
+        return Destination(definition, value, Path(address).absolute())
+    if isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping():
+        return Destination(definition, value)
+    provider, colon, rest = address.partition(":")
+    if provider == "ogr" and (uri := QgsDataSourceUri(rest)).database().lower().endswith(".gpkg"):
+        address = f"{uri.database()}|layername={uri.table()}"
+    elif colon and len(provider) > 1 and provider.isalnum():  # not a Windows drive
+        return Destination(definition, value)
+    name, _, layer = address.partition("|layername=")
+    path = Path(name).absolute()
+    if not path.suffix:
+        path = path.with_suffix(".gpkg")
+    if not layer and _holds_other_layers(path):
+        layer = path.stem
+    return Destination(definition, value, path, layer or None)
+
+
+def _holds_other_layers(path: Path) -> bool:
+    if path.suffix.lower() != ".gpkg" or not path.is_file():
+        return False
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            names = {row[0] for row in database.execute("SELECT table_name FROM gpkg_contents")}
+    except sqlite3.OperationalError:  # locked, so in use: do not replace it
+        return path.stat().st_size > 0
+    except sqlite3.DatabaseError:  # not a GeoPackage at all
+        return False
+    return bool(names - {path.stem, "layer_styles"})
+
+
+def _add_to_geopackage(written: Path, path: Path, layer: str) -> None:
+    """Add or replace one layer in a single transaction."""
+    from osgeo import gdal
+
+    options = ["-f", "GPKG", "-nln", layer, "-ds_transaction", "-gt", "unlimited"]
+    is_new = not path.exists()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with gdal.ExceptionMgr(useExceptions=True):
+            mode = [] if is_new else ["-update", "-overwrite"]
+            gdal.VectorTranslate(str(path), str(written), options=options + mode).Close()
+    except (OSError, RuntimeError) as error:
+        if is_new:
+            path.unlink(missing_ok=True)
+        raise unwritable(path, error) from error

@@ -1,0 +1,136 @@
+"""One run of an algorithm, as its `work` method sees it."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingContext, QgsProcessingUtils
+
+from ..algorithms.errors import InputError
+from ..algorithms.files import Staging
+from ..algorithms.i18n import tr
+from ..algorithms.progress import Progress
+from .destinations import Destination, read_destination
+from .inputs import describe_input, read_input
+from .parameters import Definition
+from .styles import Style
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    import pandas as pd
+
+    from ..algorithms.reports.page import Report
+
+
+class Job:
+    """Plain input values by key, and places to put outputs. They are delivered only on success."""
+
+    def __init__(
+        self,
+        definitions: list[Definition],
+        values: dict[str, Any],
+        context: QgsProcessingContext,
+        progress: Progress,
+    ) -> None:
+        self.progress = progress
+        self.numbers: dict[str, float] = {}
+        self.styles: dict[str, Style] = {}
+        self.staging = Staging()
+        self._inputs: dict[str, Any] = {}
+        self._settings: dict[str, str] = {}
+        self._destinations: dict[str, Destination] = {}
+        self._written: dict[str, Path] = {}
+        self._scratch = Path(QgsProcessingUtils.tempFolder())
+        self._scratch_staging = Staging()
+        for definition in definitions:
+            key = definition.name()
+            if definition.isDestination():
+                if destination := read_destination(definition, values, context):
+                    self._destinations[key] = destination
+            else:
+                self._inputs[key] = value = read_input(definition, values, context, progress)
+                if value is not None:
+                    self._settings[definition.description()] = describe_input(definition, value)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._inputs[key]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._inputs
+
+    def wants(self, key: str) -> bool:
+        return key in self._destinations
+
+    def path(self, key: str, style: Style | None = None) -> Any:
+        """Where to write a file, raster or folder output: a Path, or None if it is skipped."""
+        if (destination := self._destinations.get(key)) is None:
+            return None
+        if style is not None:
+            self.styles[key] = style
+        if destination.is_whole_file and destination.path:
+            self._written[key] = self.staging.path(destination.path)
+        else:
+            self._written[key] = self._scratch_staging.path(self._scratch / f"{key}.gpkg")
+        return self._written[key]
+
+    def live_folder(self, key: str) -> Path:
+        """The output folder itself, for work that keeps its finished parts and resumes."""
+        path = self._destinations[key].path
+        if path is None:
+            raise TypeError(f"{key} is not a folder")
+        self._written[key] = path
+        return path
+
+    def save_layer(self, key: str, frame: "pd.DataFrame", style: Style | None = None) -> None:
+        from ..algorithms.vectors.writing import write_layer
+
+        self.progress.check()
+        if path := self.path(key, style):
+            write_layer(frame, path)
+
+    def save_report(self, build: "Callable[[], Report]") -> None:
+        """The report is built only if it is wanted. It ends with this run's settings."""
+        self.progress.check()
+        if path := self.path("REPORT"):
+            build().save(path, self._settings)
+
+    def deliver(self, context: QgsProcessingContext) -> dict[str, Any]:
+        self.progress.check()
+        with self.staging.committing():
+            addresses = {
+                key: self._destinations[key].receive(written, context)
+                for key, written in self._written.items()
+            }
+        numbers = {k: float(v) if math.isfinite(v) else None for k, v in self.numbers.items()}
+        return addresses | numbers
+
+    def discard(self) -> None:
+        self.staging.discard()
+        self._scratch_staging.discard()
+
+    def check_destinations(self) -> None:
+        """Refuse now what would fail after the work, or would replace an input or an output."""
+        taken: set[tuple[Path, Any]] = set()
+        for value in self._inputs.values():
+            for item in value if isinstance(value, list) else [value]:
+                path = item if isinstance(item, Path) else getattr(item, "path", None)
+                if path and Path(path).is_file():
+                    taken.add(_place(Path(path), getattr(item, "layer", None)))
+        for destination in self._destinations.values():
+            if (path := destination.path) is None:
+                continue
+            if (place := _place(path, destination.layer)) in taken:
+                raise InputError(
+                    tr(
+                        "{file} is already an input or another output of this run. "
+                        "Choose another name.",
+                        file=path.name,
+                    )
+                )
+            taken.add(place)
+            self.staging.path(path)
+
+
+def _place(path: Path, layer: object) -> tuple[Path, Any]:
+    return path.resolve(), (layer or path.stem) if path.suffix.lower() == ".gpkg" else None

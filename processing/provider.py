@@ -1,0 +1,55 @@
+"""The EnviroGauge entry in the Toolbox."""
+
+import pkgutil
+from importlib import import_module
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .base import Algorithm
+from .groups import GROUPS, icon, icon_path
+
+
+def algorithm_classes() -> list[type[Algorithm]]:
+    """Every algorithm that a module of a group's package defines."""
+    packages = [import_module(f"{__package__}.{group}") for group in GROUPS]
+    modules = [
+        import_module(f"{package.__name__}.{module.name}")
+        for package in packages
+        for module in pkgutil.iter_modules(package.__path__)
+    ]
+    return [
+        value
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, Algorithm)
+        and value.__module__ == module.__name__
+    ]
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "envirogauge"
+
+    def name(self) -> str:
+        return "EnviroGauge"
+
+    def icon(self) -> QIcon:
+        return icon("envirogauge")
+
+    def svgIconPath(self) -> str:
+        return icon_path("envirogauge")
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return ["gpkg", "shp", "geojson", "fgb", "kml", "csv", "xlsx"]
+
+    def supportedOutputTableExtensions(self) -> list[str]:
+        return ["gpkg", "csv", "xlsx"]
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in algorithm_classes():
+            self.addAlgorithm(algorithm())

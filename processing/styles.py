@@ -1,0 +1,248 @@
+"""Styles for outputs. They are plain descriptions until `apply`, so the worker can make them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCategorizedSymbolRenderer,
+    QgsColorRampLegendNodeSettings,
+    QgsColorRampShader,
+    QgsContrastEnhancement,
+    QgsExpression,
+    QgsFillSymbol,
+    QgsGradientColorRamp,
+    QgsGradientStop,
+    QgsGraduatedSymbolRenderer,
+    QgsLinePatternFillSymbolLayer,
+    QgsLineSymbol,
+    QgsMapLayer,
+    QgsMarkerSymbol,
+    QgsMultiBandColorRenderer,
+    QgsPalettedRasterRenderer,
+    QgsPalLayerSettings,
+    QgsRasterShader,
+    QgsRendererCategory,
+    QgsRendererRange,
+    QgsRuleBasedRenderer,
+    QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
+    QgsSymbol,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ..algorithms.colours import BLUE, INK, UNKNOWN
+from ..algorithms.i18n import tr
+
+# Layer properties that a printed map reads.
+TITLE, CAPTION = "envirogauge/title", "envirogauge/caption"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Style:
+    """On its own it keeps QGIS's default look, which suits a table."""
+
+    title: str  # heads the legend
+    caption: str = ""  # method, accuracy and date in a line, for printed maps
+    labels: str | None = None  # the field that names features
+    time: str | None = None  # the field that the temporal controller follows
+    days: float = 1  # how long each row holds from that time
+    aliases: Mapping[str, str] = field(default_factory=dict)  # readable field names
+
+    def renderer(self, layer: QgsMapLayer) -> Any:
+        return None
+
+    def apply(self, layer: QgsMapLayer) -> None:
+        if layer.isSpatial() and (renderer := self.renderer(layer)):
+            layer.setRenderer(renderer)
+        layer.setCustomProperty(TITLE, self.title)
+        layer.setCustomProperty(CAPTION, self.caption)
+        if isinstance(layer, QgsVectorLayer):
+            self._describe_fields(layer)
+        _keep_with_file(layer)
+        layer.triggerRepaint()
+
+    def _describe_fields(self, layer: QgsVectorLayer) -> None:
+        names = layer.fields().names()
+        for name in self.aliases.keys() & names:
+            layer.setFieldAlias(names.index(name), self.aliases[name])
+        if self.labels and self.labels in names:
+            layer.setDisplayExpression(QgsExpression.quotedColumnRef(self.labels))
+            layer.setLabeling(_labelling(self.labels))
+            layer.setLabelsEnabled(layer.isSpatial())
+        if self.time in names:
+            temporal = layer.temporalProperties()
+            temporal.setMode(Qgis.VectorTemporalMode.FeatureDateTimeInstantFromField)
+            temporal.setStartField(self.time)
+            temporal.setDurationUnits(Qgis.TemporalUnit.Days)
+            temporal.setFixedDuration(self.days)
+            temporal.setIsActive(True)
+
+
+def _keep_with_file(layer: QgsMapLayer) -> None:
+    if layer.providerType() == "ogr" and layer.storageType() == "GPKG":
+        save = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)  # new in 3.44
+        save("EnviroGauge", "", True, "")
+    elif layer.providerType() in ("ogr", "gdal") and layer.isSpatial():
+        layer.saveNamedStyle(layer.styleURI())
+
+
+def _labelling(name: str) -> QgsVectorLayerSimpleLabeling:
+    text = QgsTextFormat()
+    text.setSize(7.5)
+    text.setColor(QColor(INK))
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(0.6)
+    settings = QgsPalLayerSettings()
+    settings.fieldName, settings.dist = name, 1.5
+    settings.setFormat(text)
+    return QgsVectorLayerSimpleLabeling(settings)
+
+
+def symbol(layer: QgsVectorLayer, colour: str, size: float | None = None) -> QgsSymbol:
+    """A marker, line or fill, as the layer needs. `size` is in millimetres."""
+    if layer.geometryType() == Qgis.GeometryType.Point:
+        outline = {"outline_color": INK, "outline_width": "0.25"}
+        return QgsMarkerSymbol.createSimple({"color": colour, "size": str(size or 3)} | outline)
+    if layer.geometryType() == Qgis.GeometryType.Line:
+        ends = {"capstyle": "round", "joinstyle": "round"}
+        return QgsLineSymbol.createSimple({"color": colour, "width": str(size or 0.5)} | ends)
+    outline = {"outline_color": "70,80,92,150", "outline_width": str(size or 0.12)}
+    return QgsFillSymbol.createSimple({"color": colour} | outline)
+
+
+@dataclass(frozen=True)
+class Plain(Style):
+    colour: str = BLUE
+    size: float | None = None
+
+    def renderer(self, layer: QgsVectorLayer) -> Any:
+        return QgsSingleSymbolRenderer(symbol(layer, self.colour, self.size))
+
+
+@dataclass(frozen=True)
+class Class:
+    value: Any  # for `Ranges`, the pair (low, high)
+    label: str
+    colour: str
+    size: float | None = None
+
+
+@dataclass(frozen=True)
+class Classes(Style):
+    """One symbol for each value of a field. Rows without a value show grey, under `other`."""
+
+    field: str
+    classes: Sequence[Class]
+    other: str | None = None
+    hatch: tuple[str, str] | None = None  # an expression of ours, and its label in the legend
+
+    def renderer(self, layer: QgsVectorLayer) -> Any:
+        categories = [
+            QgsRendererCategory(c.value, symbol(layer, c.colour, c.size), c.label)
+            for c in self.classes
+        ]
+        if self.other:
+            categories.append(QgsRendererCategory(None, symbol(layer, UNKNOWN), self.other))
+        if self.hatch is None or layer.geometryType() != Qgis.GeometryType.Polygon:
+            return QgsCategorizedSymbolRenderer(self.field, categories)
+        root = QgsRuleBasedRenderer.Rule(None)
+        for category, value in zip(
+            categories, [*(c.value for c in self.classes), None], strict=False
+        ):
+            test = QgsExpression.createFieldEqualityExpression(self.field, value)
+            root.appendChild(_rule(category.symbol().clone(), test, category.label()))
+        lines = QgsLinePatternFillSymbolLayer()
+        lines.setDistance(1.3)
+        lines.setColor(QColor(INK))
+        lines.setLineWidth(0.15)
+        root.appendChild(_rule(QgsFillSymbol([lines]), *self.hatch))
+        return QgsRuleBasedRenderer(root)
+
+
+def _rule(drawn: QgsSymbol, expression: str, label: str) -> Any:
+    return QgsRuleBasedRenderer.Rule(drawn, filterExp=expression, label=label)
+
+
+@dataclass(frozen=True)
+class Ranges(Style):
+    """One symbol for each range of a field. A value on a boundary takes the lower range."""
+
+    field: str
+    classes: Sequence[Class]
+
+    def renderer(self, layer: QgsVectorLayer) -> Any:
+        ranges = [
+            QgsRendererRange(*c.value, symbol(layer, c.colour, c.size), c.label)
+            for c in self.classes
+        ]
+        return QgsGraduatedSymbolRenderer(self.field, ranges)
+
+
+def ranges_between(edges: Sequence[float], colours: Sequence[str], spec: str = "g") -> list[Class]:
+    return [
+        Class(
+            (low, high), tr("{low} to {high}", low=f"{low:{spec}}", high=f"{high:{spec}}"), colour
+        )
+        for low, high, colour in zip(edges, edges[1:], colours, strict=False)
+    ]
+
+
+@dataclass(frozen=True)
+class RasterClasses(Style):
+    classes: Sequence[Class]
+
+    def renderer(self, layer: QgsMapLayer) -> Any:
+        entry = QgsPalettedRasterRenderer.Class
+        entries = [entry(c.value, QColor(c.colour), c.label) for c in self.classes]
+        return QgsPalettedRasterRenderer(layer.dataProvider(), 1, entries)
+
+
+@dataclass(frozen=True)
+class RasterRamp(Style):
+    low: float
+    high: float
+    colours: Sequence[str]
+    suffix: str = ""  # after the numbers in the legend
+
+    def renderer(self, layer: QgsMapLayer) -> Any:
+        colours = [QColor(colour) for colour in self.colours]
+        stops = [QgsGradientStop(k / (len(colours) - 1), c) for k, c in enumerate(colours)]
+        gradient = QgsGradientColorRamp(colours[0], colours[-1], False, stops[1:-1])
+        ramp = QgsColorRampShader(self.low, self.high, gradient)
+        item, span = QgsColorRampShader.ColorRampItem, self.high - self.low
+        ramp.setColorRampItemList([item(self.low + span * s.offset, s.color) for s in stops])
+        legend = QgsColorRampLegendNodeSettings()
+        legend.setSuffix(self.suffix)
+        ramp.setLegendSettings(legend)
+        shader = QgsRasterShader(self.low, self.high)
+        shader.setRasterShaderFunction(ramp)
+        renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+        renderer.setClassificationMin(self.low)
+        renderer.setClassificationMax(self.high)
+        return renderer
+
+
+@dataclass(frozen=True)
+class RasterPicture(Style):
+    """Three bands as red, green and blue, each stretched over its (low, high)."""
+
+    bands: tuple[int, int, int]
+    limits: Sequence[tuple[float, float]]
+
+    def renderer(self, layer: QgsMapLayer) -> Any:
+        provider = layer.dataProvider()
+        stretches = []
+        for band, (low, high) in zip(self.bands, self.limits, strict=True):
+            stretch = QgsContrastEnhancement(provider.dataType(band))
+            stretch.setMinimumValue(low)
+            stretch.setMaximumValue(high)
+            stretch.setContrastEnhancementAlgorithm(
+                QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
+            )
+            stretches.append(stretch)
+        return QgsMultiBandColorRenderer(provider, *self.bands, *stretches)

@@ -1,0 +1,76 @@
+"""Running the science on a thread that Python made.
+
+Processing runs algorithms on pooled Qt threads, where pyproj 3.7 crashes the process on its
+second use (https://github.com/qgis/QGIS/issues/63339).
+"""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from qgis.core import QgsProcessingFeedback
+
+from ..algorithms.errors import CancelledError
+from ..algorithms.progress import Progress
+
+POLL_SECONDS = 0.05
+# A library call that cannot be interrupted is left to finish alone after this long.
+PATIENCE_SECONDS = 1.0
+
+
+class Worker:
+    """The worker touches no Qt object: its messages are queued for the calling thread."""
+
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self._feedback = feedback
+        self._messages: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._cancelled = threading.Event()
+        self._caller = threading.get_ident()
+        self.progress = Progress(
+            on_fraction=lambda fraction: self._send(feedback.setProgress, 100 * fraction),
+            info=partial(self._send, feedback.pushInfo),
+            warn=partial(self._send, feedback.pushWarning),
+            is_cancelled=self._is_cancelled,
+        )
+
+    def _send(self, receiver: Callable[[Any], None], value: Any) -> None:
+        self._messages.put(partial(receiver, value))
+
+    def _is_cancelled(self) -> bool:
+        if threading.get_ident() == self._caller and self._feedback.isCanceled():
+            self._cancelled.set()
+        return self._cancelled.is_set()
+
+    def run(self, work: Callable[[], None], tidy: Callable[[], None]) -> None:
+        """Do the work and raise what it raises. `tidy` clears up after work that was left alone."""
+        raised: list[BaseException] = []
+
+        def target() -> None:
+            try:
+                work()
+            except BaseException as error:
+                raised.append(error)
+            if self._cancelled.is_set():
+                tidy()
+            self._messages.put(None)
+
+        threading.Thread(target=target, name="EnviroGauge", daemon=True).start()
+        last_wanted = time.monotonic()
+        while True:
+            if not self._is_cancelled():
+                last_wanted = time.monotonic()
+            elif time.monotonic() - last_wanted > PATIENCE_SECONDS:
+                raise CancelledError
+            try:
+                message = self._messages.get(timeout=POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if message is None:
+                break
+            message()
+        self.progress.check()
+        if raised:
+            raise raised.pop()

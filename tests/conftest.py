@@ -1,0 +1,41 @@
+"""Real QGIS with the plugin loaded, for every test."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parents[1]
+# With the checkout on the path, our processing/ would hide QGIS's own.
+sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+os.environ["GDAL_PAM_ENABLED"] = "NO"  # write nothing beside the validation data
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plugin():
+    from envirogauge.scripts.headless import start_qgis
+
+    return start_qgis()
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real validation data; see docs/validation.md."""
+    folder = Path(os.environ.get("ENVIROGAUGE_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no validation data: set ENVIROGAUGE_DATA")
+    return folder
+
+
+@pytest.fixture
+def chinese():
+    from envirogauge.algorithms.i18n import set_language
+
+    set_language("zh_CN")
+    yield
+    set_language("en")

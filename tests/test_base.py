@@ -1,0 +1,235 @@
+"""What all algorithms share, tried on a small one that copies a layer."""
+
+import threading
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingProvider,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from shapely import Point
+
+from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.rasters.reading import Raster
+from envirogauge.algorithms.rasters.writing import write_raster
+from envirogauge.algorithms.reports.page import Report
+from envirogauge.algorithms.vectors.reading import read_features
+from envirogauge.processing import parameters as p
+from envirogauge.processing.base import Algorithm
+from envirogauge.processing.styles import CAPTION, Class, Classes, RasterRamp
+from envirogauge.scripts.headless import run, run_as_task
+from envirogauge.tests.helpers import files_in, make_layer, make_raster
+
+release = threading.Event()
+
+
+class Copy(Algorithm):
+    __module__ = "data.copy"
+    title = "Copy"
+
+    def declare(self):
+        return [
+            p.features("INPUT", "Layer", ""),
+            p.raster("DEM", "DEM", "", optional=True),
+            p.text("THEN", "Then", ""),
+            p.number("EMPTY", "Empty", ""),
+            p.layer_output("OUTPUT", "Copy", ""),
+            p.layer_output("SECOND", "Second", ""),
+            p.raster_output("RASTER", "Raster", ""),
+            p.report_output(""),
+            p.number_output("ROWS", "Rows"),
+        ]
+
+    def work(self, job):
+        assert job["EMPTY"] is None
+        frame = read_features(job["INPUT"], "EPSG:4326")
+        style = Classes("kind", [Class(1, "<one>", "#ff0000")], title="Kinds", caption="How")
+        job.save_layer("OUTPUT", frame, style)
+        job.save_layer("SECOND", frame)
+        if job["DEM"]:
+            with Raster(job["DEM"]) as dem:
+                ramp = RasterRamp(0, 9, ["#000000", "#ffffff"], title="Height")
+                write_raster(job.path("RASTER", ramp), dem.read(), dem.grid, np.nan)
+        job.save_report(lambda: Report("<b>", "Done"))
+        job.numbers["ROWS"] = len(frame)
+        if job["THEN"] == "fail":
+            raise InputError("Plain words.")
+        if job["THEN"] == "hang":
+            job.progress.step(0.5)
+            release.wait(30)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def provider(plugin):
+    class Trial(QgsProcessingProvider):
+        def id(self):
+            return "trial"
+
+        name = id
+
+        def loadAlgorithms(self):
+            self.addAlgorithm(Copy())
+
+    QgsApplication.processingRegistry().addProvider(trial := Trial())
+    yield
+    QgsApplication.processingRegistry().removeProvider(trial)
+
+
+@pytest.fixture
+def points(tmp_path):
+    places = [Point(500_000 + step, 3_400_000) for step in (0, 100, 200)]
+    return make_layer(tmp_path / "站 点.gpkg", places, kind=[1, 2, 3], name=["太湖", "=1+1", None])
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.shp", "out.geojson"])
+def test_a_file_opened_later_is_styled(points, tmp_path, name):
+    run("trial:copy", INPUT=points, OUTPUT=tmp_path / name)
+    layer = QgsVectorLayer(str(tmp_path / name))
+    assert layer.renderer().categories()[0].label() == "<one>"
+    assert layer.customProperty(CAPTION) == "How"
+    assert next(layer.getFeatures())["name"] == "太湖"
+
+
+def test_a_temporary_output_is_a_styled_memory_layer(points):
+    results = run("trial:copy", INPUT=points, OUTPUT="TEMPORARY_OUTPUT")
+    layer = results["OUTPUT"]
+    assert (layer.providerType(), layer.fields().names()) == ("memory", ["kind", "name"])
+    assert [feature["kind"] for feature in layer.getFeatures()] == [1, 2, 3]
+    assert next(layer.getFeatures()).geometry().asPoint().x() == pytest.approx(117)
+    assert layer.renderer().type() == "categorizedSymbol"
+    assert results.keys() == {"OUTPUT", "ROWS"}
+
+
+def test_rasters_and_reports(points, tmp_path):
+    dem = make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
+    outputs = {"RASTER": tmp_path / "copy.tif", "REPORT": "TEMPORARY_OUTPUT"}
+    results = run("trial:copy", INPUT=points, DEM=dem, OUTPUT="memory:", **outputs)
+    layer = QgsRasterLayer(results["RASTER"])
+    assert layer.renderer().classificationMax() == 9
+    page = Path(results["REPORT"]).read_text(encoding="utf-8")
+    assert "&lt;b&gt;" in page and "站 点" in page and str(tmp_path) not in page
+
+
+@pytest.mark.parametrize("address", ["TEMPORARY_OUTPUT", "{}/out.gpkg", "{}/out.gpkg|layername=a"])
+def test_outputs_load_into_the_project(points, tmp_path, address):
+    context, project = QgsProcessingContext(), QgsProject()
+    output = QgsProcessingOutputLayerDefinition(address.format(tmp_path), project)
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("trial:copy")
+    values = {"INPUT": str(points), "OUTPUT": output}
+    results, _ = algorithm.run(values, context, QgsProcessingFeedback())
+    assert list(context.layersToLoadOnCompletion()) == [results["OUTPUT"]]
+
+
+@pytest.mark.parametrize("address", ["{}", "ogr:dbname='{}' table=\"book\" (geom)"])
+def test_other_layers_of_a_geopackage_survive(points, tmp_path, address):
+    book = tmp_path / "book.gpkg"
+    gpd.read_file(points).head(1).to_file(book, layer="mine")
+    for _ in range(2):
+        result = run("trial:copy", INPUT=points, OUTPUT=address.format(book))["OUTPUT"]
+    assert [len(gpd.read_file(book, layer=name)) for name in ("mine", "book")] == [1, 3]
+    layer = QgsVectorLayer(result)
+    assert layer.renderer().type() == "categorizedSymbol"
+
+
+def test_two_outputs_share_a_new_geopackage(points, tmp_path):
+    book = tmp_path / "book.gpkg"
+    run("trial:copy", INPUT=points, OUTPUT=f"{book}|layername=a", SECOND=f"{book}|layername=b")
+    assert {"a", "b"} <= set(pyogrio.list_layers(book)[:, 0])
+
+
+def test_an_error_is_plain_and_changes_nothing(points, tmp_path):
+    gpd.read_file(points).to_file(tmp_path / "book.gpkg", layer="mine")
+    (tmp_path / "old.html").write_text("mine")
+    before = files_in(tmp_path)
+    outputs = {"OUTPUT": "book.gpkg", "SECOND": "new.shp", "REPORT": "old.html"}
+    with pytest.raises(QgsProcessingException, match=r"^Plain words\.$"):
+        run(
+            "trial:copy", INPUT=points, THEN="fail", **{k: tmp_path / v for k, v in outputs.items()}
+        )
+    assert files_in(tmp_path) == before
+
+
+def test_an_input_is_never_replaced(points):
+    with pytest.raises(QgsProcessingException, match="already an input"):
+        run("trial:copy", INPUT=points, OUTPUT=points)
+
+
+def test_cancel_does_not_wait_for_a_stuck_worker(points, tmp_path):
+    feedback, before = QgsProcessingFeedback(), files_in(tmp_path)
+    feedback.progressChanged.connect(feedback.cancel)
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run("trial:copy", feedback, INPUT=points, THEN="hang", OUTPUT=tmp_path / "out.gpkg")
+    assert any(thread.name == "EnviroGauge" for thread in threading.enumerate())
+    release.set()
+    assert files_in(tmp_path) == before
+
+
+def test_background_tasks_in_a_row_reproject_without_crashing(points, tmp_path):
+    for turn in range(3):
+        assert (
+            run_as_task("trial:copy", INPUT=points, OUTPUT=tmp_path / f"{turn}.gpkg")["ROWS"] == 3
+        )
+
+
+def test_selections_filters_and_edits_are_honoured(points):
+    def kinds(source):
+        copy = run("trial:copy", INPUT=source, OUTPUT="memory:")["OUTPUT"]
+        return sorted(feature["kind"] for feature in copy.getFeatures())
+
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(str(points), "points"))
+    layer.selectByExpression("kind = 2")
+    assert kinds(QgsProcessingFeatureSourceDefinition(layer.id(), True)) == [2]
+    layer.setSubsetString("kind > 1")
+    assert kinds(layer) == [2, 3]
+    layer.startEditing()
+    added = QgsFeature(layer.fields())
+    added["kind"] = 9
+    added.setGeometry(QgsGeometry.fromWkt("POINT Z (500000 3400000 5)"))
+    layer.addFeature(added)
+    assert kinds(layer) == [2, 3, 9]
+    layer.rollBack()
+    QgsProject.instance().removeMapLayer(layer)
+
+
+def test_a_gbk_shapefile_without_cpg(points, tmp_path):
+    old = tmp_path / "old.shp"
+    gpd.read_file(points).rename(columns={"name": "断面"}).to_file(old, encoding="GBK")
+    old.with_suffix(".cpg").unlink()
+    copy = run("trial:copy", INPUT=old, OUTPUT="memory:")["OUTPUT"]
+    assert next(copy.getFeatures())["断面"] == "太湖"
+
+
+def test_long_chinese_field_names_fit_a_shapefile(points, tmp_path):
+    frame = gpd.read_file(points).set_axis(["断面名称", "断面名字", "geometry"], axis=1)
+    frame.to_file(tmp_path / "long.gpkg")
+    run("trial:copy", INPUT=tmp_path / "long.gpkg", OUTPUT=tmp_path / "short.shp")
+    assert QgsVectorLayer(str(tmp_path / "short.shp")).fields().names() == ["断面名", "断面名1"]
+    assert read_features(tmp_path / "short.shp")["断面名1"][0] == "太湖"
+
+
+def test_text_stays_text_in_spreadsheets(points, tmp_path):
+    run("trial:copy", INPUT=points, OUTPUT=tmp_path / "a.csv", SECOND=tmp_path / "a.xlsx")
+    assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert pd.read_csv(tmp_path / "a.csv")["name"].tolist()[:2] == ["太湖", "'=1+1"]
+    assert pd.read_excel(tmp_path / "a.xlsx")["name"].tolist()[:2] == ["太湖", "=1+1"]
+
+
+def test_a_web_raster_is_refused_by_name(points):
+    tiles = QgsRasterLayer("type=xyz&url=file:///none/{z}/{x}/{y}.png", "Street map", "wms")
+    with pytest.raises(QgsProcessingException, match="Street map is a web"):
+        run("trial:copy", INPUT=points, DEM=tiles, OUTPUT="memory:")

@@ -1,0 +1,58 @@
+"""Imports run downwards only."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+SUBJECTS = ["air", "bloom", "grading", "satellite", "watershed"]
+# A package imports those of lower floors, and the plain modules of algorithms/, which are floor 0.
+FLOORS = [
+    ["standards"],
+    ["vectors"],
+    ["tables", "rasters"],
+    ["learning"],
+    ["reports"],
+    SUBJECTS,
+    ["samples"],
+]
+FLOOR = {name: floor for floor, names in enumerate(FLOORS, 1) for name in names}
+
+
+def imports(file):
+    package = ".".join(["envirogauge", *file.relative_to(ROOT).parent.parts])
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*module.split("."), alias.name] for alias in node.names)
+
+
+def test_the_science_imports_only_downwards():
+    wrong = []
+    for file in (ROOT / "algorithms").rglob("*.py"):
+        home = file.relative_to(ROOT).parts[1]
+        for name in imports(file):
+            if name[0] in ("qgis", "processing", "PyQt5", "PyQt6", "osgeo"):
+                wrong.append((file.name, name))
+            elif name[0] == "envirogauge":
+                below = name[2] not in FLOOR or FLOOR[name[2]] < FLOOR.get(home, 0)
+                if name[1] != "algorithms" or not (below or name[2] == home):
+                    wrong.append((file.name, name))
+    assert wrong == []
+
+
+def test_loading_the_plugin_imports_no_scientific_package():
+    code = (
+        "import sys, qgis.core; app = qgis.core.QgsApplication([], False)\n"
+        "known = set(sys.modules)\n"
+        "import envirogauge; plugin = envirogauge.classFactory(None); plugin.initProcessing()\n"
+        "print(sorted((set(sys.modules) - known) & set(envirogauge.dependencies.PACKAGES)))"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT / "tests"
+    )
+    assert loaded.stdout.strip() == "[]", loaded.stderr

@@ -1,0 +1,43 @@
+import numpy as np
+import pyproj
+import pytest
+import rasterio
+from affine import Affine
+
+from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.rasters.grid import Grid
+from envirogauge.algorithms.rasters.reading import Raster
+from envirogauge.tests.helpers import make_raster
+
+
+def grid(crs, transform, shape=(1, 1)):
+    return Grid(*shape, transform, pyproj.CRS(crs).to_wkt())
+
+
+def test_the_cells_of_the_globe_add_up_to_the_ellipsoid():
+    globe = grid(4326, Affine(360, 0, -180, 0, -0.1, 90), (1800, 1))
+    assert globe.cell_areas().sum() / 1e6 == pytest.approx(510_065_622, rel=1e-6)
+
+
+def test_feet_and_web_mercator_give_ground_metres():
+    assert grid(2264, Affine.scale(100, -100)).cell_areas() == pytest.approx(30.48006**2)
+    mercator = grid(3857, Affine(100, 0, 0, 0, -100, 8_399_738))
+    lon, lat = pyproj.Transformer.from_crs(3857, 4326, always_xy=True).transform(
+        [0, 100, 100, 0], [8_399_738, 8_399_738, 8_399_638, 8_399_638]
+    )
+    area, _ = pyproj.Geod(ellps="WGS84").polygon_area_perimeter(lon, lat)
+    assert mercator.cell_areas() == pytest.approx(abs(area), rel=1e-5)
+
+
+def test_fills_are_missing_and_scale_applies(tmp_path):
+    stored = np.array([[0, np.nan, -32768, -3.4e38, 5]], "float32")
+    path = make_raster(tmp_path / "a.tif", stored, nodata=0)
+    with rasterio.open(path, "r+") as dataset:
+        dataset.scales, dataset.offsets = [2], [1]
+    with Raster(path) as raster:
+        np.testing.assert_equal(raster.read(), [[np.nan] * 4 + [11]])
+
+
+def test_a_raster_without_a_crs_is_asked_about(tmp_path):
+    with pytest.raises(InputError, match=r"a\.tif has no coordinate"):
+        Raster(make_raster(tmp_path / "a.tif", np.ones((2, 2)), crs=None))
