@@ -1,22 +1,44 @@
 """Frames as files."""
 
+import errno
+import io
+import os
+import re
+import sqlite3
+import struct
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 import pyogrio
-import xlsxwriter
 from pyogrio.errors import DataLayerError, DataSourceError
 from xlsxwriter.exceptions import FileCreateError
 
 from ..errors import InputError
 from ..files import staged, unwritable
-from ..i18n import tr
+from ..i18n import listing, tr
+from ..progress import SILENT, Progress
+from . import geopackage, sheets
 
-SHEET_ROWS = 1_048_575
-# Cells that a spreadsheet would run as a formula. Signed numbers and the "--" of no data are safe.
-_FORMULA = r"^(?=[=@\t\r]|[+-](?![-\d.,\s]*(?:[eE][+-]?\d+)?$))"
+MANY_ROWS = 1000  # from here on, filling a GeoPackage ourselves pays
+_FAILURES = OSError, DataLayerError, DataSourceError, FileCreateError, sqlite3.OperationalError
+_DRIVERS = {
+    ".geojson": {"driver": "GeoJSON"},
+    ".kml": {"driver": "LIBKML"},
+    # Its index would reorder the rows, and refuse those without geometry.
+    ".fgb": {"driver": "FlatGeobuf", "SPATIAL_INDEX": "NO"},
+}
+# The types for columns of Python objects, by what pandas finds in them.
+_TYPES = {
+    "boolean": "boolean",
+    "integer": "Int64",
+    "floating": "Float64",
+    "mixed-integer-float": "Float64",
+    "decimal": "Float64",
+    "date": "datetime64[ms]",
+}
 
 
 def beside_input(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
@@ -42,31 +64,133 @@ def _free_names(names: Iterable[str], ours: Iterable[str]) -> dict[str, str]:
     return renamed
 
 
-def write_layer(frame: pd.DataFrame, path: str | Path, layer: str | None = None) -> None:
+def write_layer(
+    frame: pd.DataFrame, path: str | Path, layer: str | None = None, progress: Progress = SILENT
+) -> None:
     """Write a new file in the format that its extension names."""
     suffix = Path(path).suffix.lower()
+    if suffix in (".shp", ".kml", ".fgb") and not isinstance(frame, gpd.GeoDataFrame):
+        raise InputError(
+            tr(
+                "The result has no locations, so it cannot be saved as {file}. "
+                "Save it as a GeoPackage, a CSV file or a workbook.",
+                file=Path(path).name,
+            )
+        )
+    frame = _storable(frame)
     with staged(path) as target:
         try:
             if suffix == ".csv":
-                _write_csv(_without_geometry(frame), target)
+                sheets.write_csv(_without_geometry(frame), target, progress)
             elif suffix == ".xlsx":
-                _write_workbook(_without_geometry(frame), target)
+                sheets.write_workbook(_without_geometry(frame), target, progress)
+            elif suffix == ".gpkg":
+                _write_geopackage(frame, target, layer or target.stem, progress)
             else:
-                _write_ogr(frame, target, layer or target.stem)
-        except (OSError, DataLayerError, DataSourceError, FileCreateError) as error:
+                _write_other(frame, target, layer or target.stem)
+        except _FAILURES as error:
             raise unwritable(path, error) from error
 
 
-def _write_ogr(frame: pd.DataFrame, path: Path, layer: str) -> None:
-    options = {}
-    if path.suffix.lower() == ".gpkg":
-        # An input's own `fid` or `geom` is an ordinary column here: its values may repeat.
-        ours = {"FID": "fid", "GEOMETRY_NAME": "geom"}
-        free = _free_names(list(ours.values()), map(str, frame.columns))
-        options = {option: free.get(name, name) for option, name in ours.items()}
-    elif path.suffix.lower() == ".shp":
-        frame = frame.rename(columns=_shapefile_names(frame.columns))
-    pyogrio.write_dataframe(frame, path, layer=layer, layer_options=options, encoding="UTF-8")
+def _storable(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with names that differ in more than case, and with types that files have."""
+    columns: dict[str, pd.Series] = {}
+    taken: set[str] = set()
+    for position, (header, values) in enumerate(frame.items(), 1):
+        name = stem = str(header) or f"field_{position}"
+        number = 1
+        while name.lower() in taken:
+            number += 1
+            name = f"{stem}_{number}"
+        taken.add(name.lower())
+        columns[name] = _storable_column(values.set_axis(pd.RangeIndex(len(values))))
+    table = pd.DataFrame(columns, copy=False)
+    if not isinstance(frame, gpd.GeoDataFrame):
+        return table
+    return gpd.GeoDataFrame(
+        table, geometry=table.columns[frame.columns.get_loc(frame.geometry.name)]
+    )
+
+
+def _storable_column(values: pd.Series) -> pd.Series:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        if pd.api.types.infer_dtype(values.cat.categories) == "string":
+            return values
+        values = values.astype(object)
+    if values.dtype == "geometry" or values.dtype.kind in "bifM":
+        return values
+    if values.dtype.kind == "u":
+        return values.astype("Int64")
+    found = pd.api.types.infer_dtype(values)
+    if found == "string":
+        return values
+    if found in _TYPES:
+        return values.astype(_TYPES[found])
+    if found == "datetime":
+        return pd.to_datetime(values, utc=any(moment.tzinfo for moment in values.dropna()))
+    return values.astype(object).map(str).astype(object).where(values.notna(), None)
+
+
+def _write_geopackage(frame: pd.DataFrame, path: Path, layer: str, progress: Progress) -> None:
+    # An input's own `fid` or `geom` is an ordinary column here: its values may repeat.
+    ours = {"FID": "fid", "GEOMETRY_NAME": "geom"}
+    free = _free_names(list(ours.values()), frame.columns)
+    options = {option: free.get(name, name) for option, name in ours.items()}
+    if len(frame) < MANY_ROWS or not geopackage.is_plain(frame):
+        _write_ogr(frame, path, layer, layer_options=options)
+        return
+    kind = "Point" if isinstance(frame, gpd.GeoDataFrame) else None
+    _write_ogr(frame.iloc[:0], path, layer, layer_options=options, geometry_type=kind)
+    geopackage.fill(path, layer, frame, progress)
+
+
+def _write_other(frame: pd.DataFrame, path: Path, layer: str) -> None:
+    """Most of GDAL's drivers do not notice a full disk."""
+    suffix = path.suffix.lower()
+    if suffix == ".shp":
+        _write_shapefile(frame, path)
+    elif suffix in _DRIVERS:
+        if suffix == ".kml":  # GDAL does not escape the names of fields
+            frame = _storable(frame.rename(columns=lambda name: re.sub('["<>&]', "_", name)))
+        _write_ogr(frame, content := io.BytesIO(), layer, **_DRIVERS[suffix])
+        path.write_bytes(content.getbuffer())
+    else:
+        raise InputError(
+            tr(
+                "{file} is not of a kind that can be written. End its name with one of {kinds}.",
+                file=path.name,
+                kinds=listing([".gpkg", ".shp", *_DRIVERS, ".csv", ".xlsx"]),
+            )
+        )
+
+
+def _write_shapefile(frame: pd.DataFrame, path: Path) -> None:
+    # A shapefile holds times as text.
+    times = frame.select_dtypes(["datetime", "datetimetz"])
+    frame = frame.assign(**{name: times[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in times})
+    frame = frame.rename(columns=_shapefile_names(frame.columns))
+    _write_ogr(frame, path, path.stem)
+    for part in map(path.with_suffix, (".shp", ".shx", ".dbf")):
+        if part.stat().st_size < _declared_size(part, len(frame)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def _declared_size(part: Path, rows: int) -> int:
+    """The bytes that a part of a shapefile should have, by its header."""
+    with part.open("rb") as file:
+        header = file.read(28).ljust(28, b"\xff")
+    if part.suffix == ".dbf":
+        start, width = struct.unpack_from("<HH", header, 8)
+        return int(start + rows * width)
+    return 2 * int.from_bytes(header[24:], "big")
+
+
+def _write_ogr(frame: pd.DataFrame, path: Path | io.BytesIO, layer: str, **options: Any) -> None:
+    if isinstance(frame, gpd.GeoDataFrame) and "geometry_type" not in options:
+        # QGIS opens a layer of both single and multiple parts as neither.
+        kinds = set(frame.geom_type.dropna())
+        options["promote_to_multi"] = any(f"Multi{kind}" in kinds for kind in kinds)
+    pyogrio.write_dataframe(frame, path, layer=layer, encoding="UTF-8", **options)
 
 
 def _shapefile_names(names: Iterable[str]) -> dict[str, str]:
@@ -89,42 +213,3 @@ def _without_geometry(frame: pd.DataFrame) -> pd.DataFrame:
         points = frame.geometry.to_crs(4326)
         table = table.assign(lon=points.x.round(7), lat=points.y.round(7))
     return table
-
-
-def _write_csv(table: pd.DataFrame, path: Path) -> None:
-    def as_text(values: pd.Series) -> pd.Series:
-        codes, words = pd.factorize(values)
-        safe = pd.Series(words, dtype=object).replace(_FORMULA, "'", regex=True)
-        return safe.reindex(codes).set_axis(values.index)
-
-    text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
-    table = table.assign(**{name: as_text(text[name]) for name in text})
-    # Without the byte order mark Excel garbles Chinese.
-    header = as_text(table.columns.to_series()).tolist()
-    table.to_csv(path, index=False, header=header, encoding="utf-8-sig")
-
-
-def open_workbook(path: Path) -> xlsxwriter.Workbook:
-    """A workbook in which text stays text."""
-    options = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "remove_timezone": True,
-        "nan_inf_to_errors": True,
-        "default_date_format": "yyyy-mm-dd hh:mm",
-    }
-    return xlsxwriter.Workbook(path, options)
-
-
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
-    if len(table) > SHEET_ROWS:
-        raise InputError(
-            tr("{rows:,} rows do not fit in a workbook. Save as GeoPackage.", rows=len(table))
-        )
-    with open_workbook(path) as book:
-        sheet = book.add_worksheet()
-        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-        for number, (_, values) in enumerate(table.items()):
-            sheet.write_column(1, number, values.astype(object).where(values.notna(), None))
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, table.shape[1] - 1, 16)
