@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 CATALOGUES = Path(__file__).parents[1] / "i18n"
+CHINESE_FONTS = ("Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "Noto Sans CJK JP", "SimHei")
 
 _language = "en"
 _catalogue: dict[str, str] = {}

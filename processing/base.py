@@ -1,6 +1,7 @@
 """What every algorithm shares: the dependency check, the worker, errors, safe writing, styles."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -37,9 +38,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def declare(self) -> list[Definition | QgsProcessingOutputDefinition]:
         """The parameters in the dialog's order, and any number outputs."""
 
-    @abstractmethod
     def work(self, job: Job) -> None:
         """Call the science and hand its results to the job. This runs on the worker thread."""
+        raise NotImplementedError
 
     def name(self) -> str:
         return self.__module__.split(".")[-1]
@@ -85,7 +86,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any
     ) -> dict[str, Any]:
         try:
-            return self._process(parameters, context, feedback or QgsProcessingFeedback())
+            return self.perform(parameters, context, feedback or QgsProcessingFeedback())
         except InputError as error:
             message = str(error)
         except CancelledError:
@@ -97,7 +98,7 @@ class Algorithm(QgsProcessingAlgorithm):
         # Raised out here, so that the failed run's arrays are freed.
         raise QgsProcessingException(message)
 
-    def _process(
+    def perform(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any
     ) -> dict[str, Any]:
         if missing := dependencies.missing():
@@ -105,7 +106,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 tr(
                     "EnviroGauge needs these Python packages: {packages}. To get them, choose "
                     "Plugins > EnviroGauge > Install missing packages.",
-                    packages=listing(missing, len(missing)),
+                    packages=listing(map(dependencies.name_of, missing), len(missing)),
                 )
             )
         worker = Worker(feedback)
@@ -117,6 +118,8 @@ class Algorithm(QgsProcessingAlgorithm):
         finally:
             job.discard()
         self._styled = {results[key]: style for key, style in job.styles.items() if key in results}
+        for name, style in job.file_styles.items():
+            self._styled[str(Path(results["OUTPUT"], name))] = style
         feedback.setProgress(100)
         return results
 
@@ -124,5 +127,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """Styling here holds in the Toolbox, in models, in memory and in files opened later."""
         for address, style in self._styled.items():
             if layer := QgsProcessingUtils.mapLayerFromString(address, context):
+                if layer.project():  # it shows the file that was just replaced
+                    layer.setDataSource(layer.source(), layer.name(), layer.providerType())
                 style.apply(layer)
         return {}

@@ -32,6 +32,7 @@ class Destination:
     value: Any
     path: Path | None = None
     layer: str | None = None
+    alone: bool = False  # the layer is its file's only one, so the path is address enough
 
     @property
     def is_whole_file(self) -> bool:
@@ -44,7 +45,7 @@ class Destination:
         address = str(self.path)
         if self.layer is not None:
             _add_to_geopackage(written, self.path, self.layer)
-            address += f"|layername={self.layer}"
+            address += "" if self.alone else f"|layername={self.layer}"
         self._load_on_completion(address, context)
         return address
 
@@ -102,14 +103,23 @@ def read_destination(
     path = Path(name).absolute()
     if not path.suffix:
         path = path.with_suffix(".gpkg")
-    if not layer and _holds_other_layers(path):
-        layer = path.stem
-    return Destination(definition, value, path, layer or None)
+    if layer or path.suffix.lower() != ".gpkg" or not path.is_file():
+        return Destination(definition, value, path, layer or None)
+    if _holds_other_layers(path):
+        return Destination(definition, value, path, path.stem)
+    return Destination(
+        definition, value, path, path.stem if _is_open(path, context) else None, True
+    )
+
+
+def _is_open(path: Path, context: QgsProcessingContext) -> bool:
+    """An open GeoPackage is updated: replacing it fails on Windows, and risks it elsewhere."""
+    layers = context.project().mapLayers().values() if context.project() else []
+    shown = any(Path(layer.source().partition("|")[0]) == path for layer in layers)
+    return shown or path.with_name(path.name + "-wal").exists()
 
 
 def _holds_other_layers(path: Path) -> bool:
-    if path.suffix.lower() != ".gpkg" or not path.is_file():
-        return False
     try:
         with closing(sqlite3.connect(path)) as database:
             names = {row[0] for row in database.execute("SELECT table_name FROM gpkg_contents")}

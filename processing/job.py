@@ -36,6 +36,7 @@ class Job:
         self.progress = progress
         self.numbers: dict[str, float] = {}
         self.styles: dict[str, Style] = {}
+        self.file_styles: dict[str, Style] = {}  # for files in the OUTPUT folder, by name
         self.staging = Staging()
         self._inputs: dict[str, Any] = {}
         self._settings: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from qgis.core import (
@@ -10,7 +11,9 @@ from qgis.core import (
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsContrastEnhancement,
+    QgsDateTimeRange,
     QgsExpression,
+    QgsFeatureRequest,
     QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGradientStop,
@@ -33,10 +36,10 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtGui import QColor, QFont
 
 from ..algorithms.colours import BLUE, INK, UNKNOWN
-from ..algorithms.i18n import tr
+from ..algorithms.i18n import CHINESE_FONTS, language, tr
 
 # Layer properties that a printed map reads.
 TITLE, CAPTION = "envirogauge/title", "envirogauge/caption"
@@ -51,6 +54,8 @@ class Style:
     labels: str | None = None  # the field that names features
     time: str | None = None  # the field that the temporal controller follows
     days: float = 1  # how long each row holds from that time
+    until: str | None = None  # or the field that says when each row stops holding
+    taken: datetime | None = None  # the date that a raster shows
     aliases: Mapping[str, str] = field(default_factory=dict)  # readable field names
 
     def renderer(self, layer: QgsMapLayer) -> Any:
@@ -63,6 +68,14 @@ class Style:
         layer.setCustomProperty(CAPTION, self.caption)
         if isinstance(layer, QgsVectorLayer):
             self._describe_fields(layer)
+        elif self.taken:
+            day = self.taken.replace(hour=0, minute=0, second=0, microsecond=0)
+            temporal = layer.temporalProperties()
+            temporal.setMode(Qgis.RasterTemporalMode.FixedTemporalRange)
+            temporal.setFixedTemporalRange(
+                QgsDateTimeRange(day, day + timedelta(days=1, seconds=-1))
+            )
+            temporal.setIsActive(True)
         _keep_with_file(layer)
         layer.triggerRepaint()
 
@@ -72,7 +85,7 @@ class Style:
             layer.setFieldAlias(names.index(name), self.aliases[name])
         if self.labels and self.labels in names:
             layer.setDisplayExpression(QgsExpression.quotedColumnRef(self.labels))
-            layer.setLabeling(_labelling(self.labels))
+            layer.setLabeling(labelling(self.labels, stacked=self.time is not None))
             layer.setLabelsEnabled(layer.isSpatial())
         if self.time in names:
             temporal = layer.temporalProperties()
@@ -80,7 +93,15 @@ class Style:
             temporal.setStartField(self.time)
             temporal.setDurationUnits(Qgis.TemporalUnit.Days)
             temporal.setFixedDuration(self.days)
+            if self.until in names:
+                temporal.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromFields)
+                temporal.setEndField(self.until)
             temporal.setIsActive(True)
+            if renderer := layer.renderer():  # with the controller off, the newest row shows
+                column = QgsExpression.quotedColumnRef(self.time)
+                oldest_first = QgsFeatureRequest.OrderByClause(column, True, True)
+                renderer.setOrderBy(QgsFeatureRequest.OrderBy([oldest_first]))
+                renderer.setOrderByEnabled(True)
 
 
 def _keep_with_file(layer: QgsMapLayer) -> None:
@@ -91,15 +112,30 @@ def _keep_with_file(layer: QgsMapLayer) -> None:
         layer.saveNamedStyle(layer.styleURI())
 
 
-def _labelling(name: str) -> QgsVectorLayerSimpleLabeling:
+def text_format(points: float, colour: str = INK, bold: bool = False) -> QgsTextFormat:
     text = QgsTextFormat()
-    text.setSize(7.5)
-    text.setColor(QColor(INK))
+    if language() == "zh":
+        text.setFamilies(CHINESE_FONTS)
+        text.setFont(QFont(next((f for f in CHINESE_FONTS if QFont(f).exactMatch()), "")))
+    text.setSize(points)
+    text.setColor(QColor(colour))
+    text.setForcedBold(bold)
+    return text
+
+
+def labelling(name: str, stacked: bool = False) -> QgsVectorLayerSimpleLabeling:
+    text = text_format(7)
     text.buffer().setEnabled(True)
     text.buffer().setSize(0.6)
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.dist = name, 1.5
     settings.setFormat(text)
+    if stacked:  # the labels of a station's many rows then collide, and one is drawn
+        settings.placement = Qgis.LabelPlacement.OverPoint
+        settings.pointSettings().setQuadrant(Qgis.LabelQuadrantPosition.AboveRight)
+        settings.xOffset, settings.yOffset = 1.3, -1.0
+    settings.thinningSettings().setLimitNumberLabelsEnabled(True)
+    settings.thinningSettings().setMaximumNumberLabels(3000)
     return QgsVectorLayerSimpleLabeling(settings)
 
 

@@ -44,8 +44,16 @@ class Worker:
             self._cancelled.set()
         return self._cancelled.is_set()
 
-    def run(self, work: Callable[[], None], tidy: Callable[[], None]) -> None:
-        """Do the work and raise what it raises. `tidy` clears up after work that was left alone."""
+    def run(
+        self,
+        work: Callable[[], None],
+        tidy: Callable[[], object] = bool,
+        meanwhile: Callable[[], object] = bool,
+    ) -> None:
+        """Do the work and raise what it raises.
+
+        `tidy` clears up after work that was left alone, and `meanwhile` is called while waiting.
+        """
         raised: list[BaseException] = []
 
         def target() -> None:
@@ -60,6 +68,7 @@ class Worker:
         threading.Thread(target=target, name="EnviroGauge", daemon=True).start()
         last_wanted = time.monotonic()
         while True:
+            meanwhile()
             if not self._is_cancelled():
                 last_wanted = time.monotonic()
             elif time.monotonic() - last_wanted > PATIENCE_SECONDS:

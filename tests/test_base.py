@@ -146,6 +146,18 @@ def test_other_layers_of_a_geopackage_survive(points, tmp_path, address):
     assert layer.renderer().type() == "categorizedSymbol"
 
 
+@pytest.mark.parametrize("name", ["out.gpkg", "out.shp"])
+def test_replacing_an_output_that_is_open_in_the_project(points, tmp_path, name):
+    first = make_layer(tmp_path / "first.gpkg", [Point(500_000, 3_400_000)], old=["a"])
+    run("trial:copy", INPUT=first, OUTPUT=tmp_path / name)
+    shown = QgsProject.instance().addMapLayer(QgsVectorLayer(str(tmp_path / name), "shown"))
+    assert len(list(shown.getFeatures())) == 1
+    assert run("trial:copy", INPUT=points, OUTPUT=tmp_path / name)["OUTPUT"] == str(tmp_path / name)
+    assert [feature["kind"] for feature in shown.getFeatures()] == [1, 2, 3]
+    QgsProject.instance().removeMapLayer(shown)
+    assert gpd.read_file(tmp_path / name, layer="out")["kind"].tolist() == [1, 2, 3]
+
+
 def test_two_outputs_share_a_new_geopackage(points, tmp_path):
     book = tmp_path / "book.gpkg"
     run("trial:copy", INPUT=points, OUTPUT=f"{book}|layername=a", SECOND=f"{book}|layername=b")

@@ -16,9 +16,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from ..colours import GREY, INK, SERIES
-from ..i18n import tr
-
-CHINESE_FONTS = ("Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "Noto Sans CJK JP", "SimHei")
+from ..i18n import CHINESE_FONTS, tr
 
 # matplotlib's settings are global, and other plugins use them too.
 _lock = threading.RLock()

@@ -19,10 +19,16 @@ if TYPE_CHECKING:
 
 
 class Report:
-    """Add blocks in reading order, then save. `doubtful` shows the verdict as a warning."""
+    """Add blocks in reading order, then save. `doubtful` shows the verdict as a warning.
 
-    def __init__(self, title: str, verdict: str, doubtful: bool = False) -> None:
+    A `compact` report is set tightly, for a bulletin that must fit one printed page.
+    """
+
+    def __init__(
+        self, title: str, verdict: str, doubtful: bool = False, compact: bool = False
+    ) -> None:
         self.title, self.verdict, self.doubtful = title, verdict, doubtful
+        self.compact = compact
         self.blocks: list[tuple[str, Any]] = []
 
     def section(self, title: str, text: str = "") -> None:

@@ -16,16 +16,16 @@ from .noise import smooth_noise
 from .region import CELL, CRS, Region, cell_centres
 
 PADDY, DRY_FIELD, FOREST, GRASS, WATER, URBAN, VILLAGE, INDUSTRY = range(1, 9)
-# Name, NDVI and people per km².
+# Name, colour, NDVI and people per km².
 COVER = {
-    PADDY: (mark("Paddy"), 0.55, 150),
-    DRY_FIELD: (mark("Dry field"), 0.48, 110),
-    FOREST: (mark("Forest"), 0.78, 15),
-    GRASS: (mark("Grass"), 0.6, 15),
-    WATER: (mark("Water"), 0.02, 0),
-    URBAN: (mark("Urban"), 0.18, 7500),
-    VILLAGE: (mark("Village"), 0.33, 2200),
-    INDUSTRY: (mark("Industry"), 0.14, 1200),
+    PADDY: (mark("Paddy"), "#e3eeb0", 0.55, 150),
+    DRY_FIELD: (mark("Dry field"), "#f3e0b0", 0.48, 110),
+    FOREST: (mark("Forest"), "#79ab78", 0.78, 15),
+    GRASS: (mark("Grass"), "#b9d79a", 0.6, 15),
+    WATER: (mark("Water"), "#a9d3ec", 0.02, 0),
+    URBAN: (mark("Urban"), "#c9605a", 0.18, 7500),
+    VILLAGE: (mark("Village"), "#e8a98c", 0.33, 2200),
+    INDUSTRY: (mark("Industry"), "#8f76a8", 0.14, 1200),
 }
 COARSE = 6  # cells of the DEM along a cell of the other rasters
 
@@ -76,7 +76,7 @@ def write(region: Region, cover: np.ndarray, folder: Path, rng: np.random.Genera
 
     # Outside the outline these carry on from the nearest land, as national rasters would.
     inside = tuple(ndimage.distance_transform_edt(cover == 0, return_indices=True)[1])
-    traits = np.array([trait for _, *trait in COVER.values()])[cover[inside] - 1]
+    traits = np.array([trait for _, _, *trait in COVER.values()])[cover[inside] - 1]
     green, people = coarsen(traits[..., 0]), coarsen(traits[..., 1])
     height = coarsen(region.elevation[inside])
     rasters = {

@@ -1,7 +1,9 @@
+from ...algorithms.colours import BLUE
 from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
+from ..styles import Class, Plain, RasterClasses, RasterRamp, Style
 
 
 class SampleData(Algorithm):
@@ -28,3 +30,19 @@ class SampleData(Algorithm):
         from ...algorithms.samples.folder import write_samples
 
         write_samples(job.path("OUTPUT"), job["SEED"], job.progress)
+        job.file_styles |= _styles()
+
+
+def _styles() -> dict[str, Style]:
+    from ...algorithms.samples.land import COVER
+
+    cover = [Class(code, tr(name), colour) for code, (name, colour, *_) in COVER.items()]
+    earth = ["#e4ecd0", "#c3cf9b", "#d8c08c", "#a9825e", "#f5f0ea"]
+    return {
+        "dem.tif": RasterRamp(0, 1500, earth, " " + tr("m"), title=tr("Elevation")),
+        "landcover.tif": RasterClasses(cover, title=tr("Land cover")),
+        "rivers.gpkg": Plain(BLUE, 0.35, title=tr("Rivers")),
+        "lake.gpkg": Plain("#cfe8f6", title=tr("Lake")),
+        "lake_zones.gpkg": Plain("#cfe8f6", 0.3, title=tr("Lake zones"), labels="name"),
+        "stations.gpkg": Plain("white", 2.2, title=tr("River stations"), labels="station"),
+    }
