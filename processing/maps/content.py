@@ -1,0 +1,97 @@
+"""The layers of a printed map: its own copies, in drawing order, in a CRS fit to measure in."""
+
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsMapLayer,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtXml import QDomDocument
+
+from ...algorithms.errors import InputError
+from ...algorithms.i18n import tr
+from ..styles import CAPTION, TITLE, labelling
+
+DEGREES = "EPSG:4326"
+NAME_FIELDS = ("station", "name", "断面名称", "站点名称", "名称")
+
+
+def as_text(text: str) -> str:
+    """A layout would run whatever stands between [% and %] as an expression."""
+    return text.replace("[%", "[\N{WORD JOINER}%")
+
+
+def copy_layer(layer: QgsMapLayer, project: QgsProject) -> QgsMapLayer:
+    """The map changes names, labels and dates on its copies, never on the user's layers."""
+    if not layer.crs().isValid():
+        raise InputError(
+            tr(
+                "{name} has no coordinate reference system. Set one in the layer's properties, "
+                "or with Assign projection.",
+                name=layer.name(),
+            )
+        )
+    copy, style = layer.clone(), QDomDocument()
+    layer.exportNamedStyle(style)
+    copy.importNamedStyle(style)  # a clone lacks the dates
+    if project.mapLayer(layer.id()) is None and not layer.customProperty(TITLE):
+        copy.loadDefaultStyle()  # Processing opens files without their styles
+    name = Path(layer.name()).stem if layer.name() == layer.source() else layer.name()
+    copy.setName(as_text(copy.customProperty(TITLE) or name))
+    return copy
+
+
+def _shape(layer: QgsMapLayer) -> int:
+    """0 for points, 1 for lines, 2 for whatever covers the ground."""
+    kinds = [Qgis.GeometryType.Point, Qgis.GeometryType.Line]
+    kind = layer.geometryType() if isinstance(layer, QgsVectorLayer) else None
+    return kinds.index(kind) if kind in kinds else 2
+
+
+def in_drawing_order(layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
+    return sorted(layers, key=_shape)
+
+
+def main_layer(layers: list[QgsMapLayer]) -> QgsMapLayer:
+    """What the map is about: the first result that tells its method, areas before points."""
+    return min(layers, key=lambda layer: (not layer.customProperty(CAPTION), _shape(layer) != 2))
+
+
+def label_stations(layers: list[QgsMapLayer], wanted: bool) -> None:
+    for layer in (layer for layer in layers if _shape(layer) == 0):
+        names = [name for name in layer.fields().names() if name.lower() in NAME_FIELDS]
+        if layer.labeling() is None and names:
+            layer.setLabeling(labelling(names[0]))
+        layer.setLabelsEnabled(wanted and layer.labeling() is not None)
+
+
+def extent_of(
+    layers: list[QgsMapLayer], crs: QgsCoordinateReferenceSystem, project: QgsProject
+) -> QgsRectangle:
+    """What our results cover. Backgrounds count only where there is nothing else."""
+    whole = QgsRectangle()
+    for layer in [layer for layer in layers if layer.customProperty(TITLE)] or layers:
+        if not layer.extent().isNull():
+            transform = QgsCoordinateTransform(layer.crs(), crs, project)
+            whole.combineExtentWith(transform.transformBoundingBox(layer.extent()))
+    if whole.isNull():
+        raise InputError(tr("The layers are empty, so there is nothing to map."))
+    return whole
+
+
+def map_crs(layers: list[QgsMapLayer], project: QgsProject) -> QgsCoordinateReferenceSystem:
+    """The main layer's projection. For degrees, its UTM zone or else an equal-area projection."""
+    if not (crs := main_layer(layers).crs()).isGeographic():
+        return crs
+    area = extent_of(layers, QgsCoordinateReferenceSystem(DEGREES), project)
+    lon, lat = area.center().x(), area.center().y()
+    if area.width() <= 6:
+        zone = int((lon + 180) // 6) % 60 + 1
+        return QgsCoordinateReferenceSystem(f"EPSG:{(32600 if lat >= 0 else 32700) + zone}")
+    centred = f"+proj=laea +lat_0={lat:.0f} +lon_0={lon:.0f} +datum=WGS84 +units=m"
+    return QgsCoordinateReferenceSystem.fromProj(centred)

@@ -1,0 +1,99 @@
+"""Which dates a map shows. Drawn all at once, a station's dates would hide each other."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from statistics import median
+
+from qgis.core import Qgis, QgsExpression, QgsFeatureRequest, QgsMapLayer, QgsVectorLayer
+
+from ..layers import plain
+
+# How a span is named, and a time that is sure to reach from its start into the next one.
+STEPS = {
+    "%Y-%m-%d %H:%M": timedelta(minutes=1),
+    "%Y-%m-%d %H:00": timedelta(hours=1),
+    "%Y-%m-%d": timedelta(days=1),
+    "%Y-%m": timedelta(days=31),
+    "%Y": timedelta(days=366),
+}
+
+Sighting = tuple[datetime, object]  # a time, and the place that has a value then
+
+
+@dataclass(frozen=True)
+class Span:
+    name: str
+    start: datetime
+    end: datetime
+    places: int
+
+
+def sightings(layers: list[QgsMapLayer]) -> set[Sighting]:
+    found: set[Sighting] = set()
+    for layer in (layer for layer in layers if _is_dated(layer)):
+        temporal = layer.temporalProperties()
+        if not isinstance(layer, QgsVectorLayer):
+            found.add((plain(temporal.fixedTemporalRange().begin()), None))
+            continue
+        field = temporal.startField()
+        request = QgsFeatureRequest().setSubsetOfAttributes([field], layer.fields())
+        for feature in layer.getFeatures(request):
+            if feature.hasGeometry() and (time := _as_time(plain(feature[field]))):
+                found.add((time, feature.geometry().boundingBox().toString()))
+    return found
+
+
+def _is_dated(layer: QgsMapLayer) -> bool:
+    temporal = layer.temporalProperties()
+    if temporal is None or not temporal.isActive():
+        return False
+    if isinstance(layer, QgsVectorLayer):
+        return bool(temporal.startField() in layer.fields().names())
+    return bool(temporal.fixedTemporalRange().begin().isValid())
+
+
+def _as_time(value: object) -> datetime | None:
+    if isinstance(value, str):  # as shapefiles store times
+        value = plain(QgsExpression(f"to_datetime({QgsExpression.quotedString(value)})").evaluate())
+    if isinstance(value, datetime):
+        return value
+    return datetime(value.year, value.month, value.day) if isinstance(value, date) else None
+
+
+def spans(seen: set[Sighting]) -> list[Span]:
+    """The shortest spans in which most stations have a value, as sampling rounds take days."""
+    times = {time for time, _ in seen}
+    tried = {}
+    for form in STEPS:
+        names = {time: time.strftime(form) for time in times}
+        tried[form] = Counter(name for name, _ in {(names[time], place) for time, place in seen})
+    fullest = median(tried["%Y"].values()) if seen else 0
+    form = next((f for f in STEPS if seen and median(tried[f].values()) >= 0.6 * fullest), "%Y")
+    result = []
+    for name, places in sorted(tried[form].items()):
+        start = datetime.strptime(name, form)
+        end = datetime.strptime((start + STEPS[form]).strftime(form), form)
+        at_midnight = all(time.hour == time.minute == 0 for time in times) if " " in form else False
+        result.append(Span(name.split()[0] if at_midnight else name, start, end, places))
+    return result
+
+
+def latest(candidates: list[Span]) -> Span:
+    """The last span that is not just a few stragglers."""
+    usual = median(span.places for span in candidates)
+    return [span for span in candidates if span.places >= usual / 2][-1]
+
+
+def show_by_start(layers: list[QgsMapLayer]) -> None:
+    """Make each row belong to the span that it starts in."""
+    for layer in layers:
+        if isinstance(layer, QgsVectorLayer) and _is_dated(layer):
+            temporal = layer.temporalProperties()
+            column = QgsExpression.quotedColumnRef(temporal.startField())
+            temporal.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromExpressions)
+            temporal.setLimitMode(Qgis.VectorTemporalLimitMode.IncludeBeginIncludeEnd)
+            # Rows without a time would otherwise show on every date.
+            time = f"coalesce(to_datetime({column}), make_datetime(1, 1, 1, 0, 0, 0))"
+            temporal.setStartExpression(time)
+            temporal.setEndExpression(time)

@@ -1,0 +1,89 @@
+"""A legend that fits its place on the page."""
+
+import re
+import unicodedata
+
+from qgis.core import (
+    QgsLayoutItemLegend,
+    QgsLayoutItemMap,
+    QgsLegendRenderer,
+    QgsLegendStyle,
+    QgsMapLayerLegendUtils,
+    QgsSimpleLegendNode,
+)
+from qgis.PyQt.QtCore import QRectF, Qt
+
+from ..styles import text_format
+
+POINTS = 8.5
+LETTER_MM = 1.55  # the width of an average letter at that size
+SYMBOL_MM = 11
+
+
+def add_legend(map_item: QgsLayoutItemMap, place: QRectF, columns: int) -> None:
+    layout = map_item.layout()
+    legend = QgsLayoutItemLegend(layout)
+    layout.addLayoutItem(legend)
+    legend.setId("legend")
+    legend.setLinkedMap(map_item)
+    legend.setAutoUpdateModel(False)
+    legend.setBackgroundEnabled(False)
+    legend.setBoxSpace(0)
+    legend.setColumnCount(columns)
+    legend.setColumnSpace(6)
+    legend.attemptSetSceneRect(place)
+    legend.setResizeToContents(False)
+    for scale in (1, 0.88, 0.76, 0.64):
+        _fill(legend, map_item, int((place.width() / columns - SYMBOL_MM) / LETTER_MM / scale))
+        _set_sizes(legend, scale)
+        needed = QgsLegendRenderer(legend.model(), legend.legendSettings()).minimumSize()
+        if needed.height() <= place.height():
+            break
+
+
+def _fill(legend: QgsLayoutItemLegend, map_item: QgsLayoutItemMap, letters: int) -> None:
+    model = legend.model()
+    model.rootGroup().removeAllChildren()
+    shown = set()
+    for layer in map_item.layers():
+        # Relief shading has no key, and one key serves the dates of a series.
+        kind = layer.renderer().type() if hasattr(layer, "renderer") and layer.renderer() else ""
+        key = layer.name(), kind
+        if kind in ("hillshade", "singlebandcolordata", "multibandcolor", "") or key in shown:
+            continue
+        shown.add(key)
+        node = model.rootGroup().addLayer(layer)
+        node.setCustomProperty("legend/title-label", wrap(layer.name(), letters))
+        entries = model.layerOriginalLegendNodes(node)
+        # The plain entries are a raster's "Band 1".
+        kept = [k for k, entry in enumerate(entries) if not isinstance(entry, QgsSimpleLegendNode)]
+        for k in kept:
+            label = entries[k].data(Qt.ItemDataRole.DisplayRole) or ""
+            if not entries[k].isEmbeddedInParent() and (cut := wrap(label, letters)) != label:
+                QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, k, cut)
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, kept)
+        model.refreshLayerLegend(node)
+
+
+def _set_sizes(legend: QgsLayoutItemLegend, scale: float) -> None:
+    parts = QgsLegendStyle.Style
+    legend.rstyle(parts.Subgroup).setTextFormat(text_format(POINTS * scale, bold=True))
+    legend.rstyle(parts.SymbolLabel).setTextFormat(text_format(POINTS * scale))
+    legend.rstyle(parts.Subgroup).setMargin(QgsLegendStyle.Side.Top, 4.5 * scale)
+    legend.rstyle(parts.Symbol).setMargin(QgsLegendStyle.Side.Top, 2 * scale)
+    legend.setSymbolWidth(6.5 * scale)
+    legend.setSymbolHeight(4 * scale)
+
+
+def width_in_letters(text: str) -> float:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def wrap(text: str, letters: float) -> str:
+    """Break at spaces, or between Chinese characters, which are two letters wide."""
+    lines = [""]
+    for word in re.findall(r"[\u2e80-\u9fff（][，。；：、）]*|[^\s\u2e80-\u9fff（]+\s*|\s+", text):
+        if lines[-1] and width_in_letters(lines[-1] + word.rstrip()) > letters:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.rstrip() for line in lines)

@@ -1,0 +1,181 @@
+"""The page: title, map with graticule, legend, north arrow, scale bar and a line on the method."""
+
+from dataclasses import dataclass
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsLayoutItem,
+    QgsLayoutItemLabel,
+    QgsLayoutItemMap,
+    QgsLayoutItemMapGrid,
+    QgsLayoutItemPicture,
+    QgsLayoutItemScaleBar,
+    QgsLayoutMeasurement,
+    QgsLayoutObject,
+    QgsLayoutSize,
+    QgsLineSymbol,
+    QgsMapLayer,
+    QgsPrintLayout,
+    QgsProject,
+    QgsProperty,
+    QgsRectangle,
+)
+from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtGui import QColor
+
+from ...algorithms.colours import INK
+from ...algorithms.i18n import tr
+from ..groups import icon_path
+from ..styles import text_format
+from .content import DEGREES, as_text
+from .legend import add_legend, width_in_letters, wrap
+
+PAPERS = {"A4": (297, 210), "A3": (420, 297)}  # millimetres, landscape
+MARGIN = 12
+RIM = 5  # around the map, for the graticule's labels
+LEGEND_WIDTH, LEGEND_HEIGHT = 58, 56  # beside the map, or below it
+SOFT = "#5b6877"
+
+# The first round interval that gives at most four lines along the shorter side. As an
+# expression, it follows the map when an atlas or the user moves it.
+INTERVAL = f"""with_variable('box', transform(@map_extent, @map_crs, '{DEGREES}'),
+  array_first(array_filter(
+    array(2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 18000, 36000, 72000, 162000),
+    @element * 4.5 >= 3600 * min(bounds_width(@box), bounds_height(@box)))) / 3600)"""
+# The longest of 1, 2, 5, 10, 20... metres that is under 25 mm on the page.
+SEGMENT = """with_variable('most', 0.025 * map_get(item_variables('map'), 'map_scale'),
+  with_variable('unit', 10 ^ floor(log10(@most)),
+    @unit * array_last(array_filter(array(1, 2, 5), @element * @unit <= @most))))"""
+Property = QgsLayoutObject.DataDefinedProperty
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    note: str
+    layers: list[QgsMapLayer]
+    crs: QgsCoordinateReferenceSystem
+    extent: QgsRectangle
+    paper: str
+    portrait: bool
+
+
+def build_layout(sheet: Sheet, project: QgsProject) -> QgsPrintLayout:
+    """Its items have the ids title, subtitle, map, legend, north, scale and note."""
+    width, height = PAPERS[sheet.paper][:: -1 if sheet.portrait else 1]
+    layout = QgsPrintLayout(project)
+    layout.initializeDefaults()
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(width, height))
+    left, inner = MARGIN + RIM, width - 2 * MARGIN - RIM
+
+    points = max(10, min(19, 4.6 * inner / max(width_in_letters(sheet.title), 1)))
+    _label(layout, "title", sheet.title, QRectF(left, MARGIN - 2, inner, 10), points, INK, True)
+    _label(layout, "subtitle", "", QRectF(left, MARGIN + 8, inner, 6), 11, SOFT)
+    note_height = 4 * (1 + wrap(sheet.note, inner / 1.45).count("\n"))
+    bottom = height - MARGIN - note_height
+    _label(layout, "note", sheet.note, QRectF(left, bottom + 1, inner, note_height + 3), 7.5, SOFT)
+
+    frame = QRectF(left, MARGIN + 16, inner, bottom - RIM - 1 - MARGIN - 16)
+    if sheet.portrait:
+        frame.setHeight(frame.height() - LEGEND_HEIGHT)
+        key = QRectF(left, frame.bottom() + RIM + 3, inner, LEGEND_HEIGHT - 3)
+    else:
+        frame.setWidth(inner - LEGEND_WIDTH - RIM)
+        key = QRectF(frame.right() + RIM, frame.top(), LEGEND_WIDTH, frame.height())
+    map_item = _map(layout, sheet, frame)
+    _graticule(map_item)
+    add_legend(map_item, key, columns=int(key.width() // LEGEND_WIDTH))
+    _north_arrow(map_item, frame)
+    _scale_bar(map_item, frame)
+    return layout
+
+
+def _add(layout: QgsPrintLayout, item: QgsLayoutItem, name: str, place: QRectF) -> QgsLayoutItem:
+    layout.addLayoutItem(item)
+    item.setId(name)
+    item.attemptSetSceneRect(place)
+    return item
+
+
+def _label(
+    layout: QgsPrintLayout,
+    name: str,
+    text: str,
+    place: QRectF,
+    points: float,
+    colour: str,
+    bold: bool = False,
+) -> None:
+    label = _add(layout, QgsLayoutItemLabel(layout), name, place)
+    label.setText(as_text(text))
+    label.setTextFormat(text_format(points, colour, bold))
+    label.setHAlign(Qt.AlignmentFlag.AlignLeft)
+
+
+def _map(layout: QgsPrintLayout, sheet: Sheet, frame: QRectF) -> QgsLayoutItemMap:
+    item = _add(layout, QgsLayoutItemMap(layout), "map", frame)
+    item.setCrs(sheet.crs)
+    item.setLayers(sheet.layers)
+    item.setKeepLayerSet(True)
+    item.zoomToExtent(sheet.extent)
+    item.setFrameEnabled(True)
+    item.setFrameStrokeColor(QColor(INK))
+    item.setFrameStrokeWidth(QgsLayoutMeasurement(0.25))
+    item.setLabelMargin(QgsLayoutMeasurement(1))
+    layout.setReferenceMap(item)
+    return item
+
+
+def _graticule(map_item: QgsLayoutItemMap) -> None:
+    Grid = QgsLayoutItemMapGrid
+    grid = map_item.grid()
+    grid.setEnabled(True)
+    grid.setCrs(QgsCoordinateReferenceSystem(DEGREES))
+    for key in Property.MapGridIntervalX, Property.MapGridIntervalY:
+        grid.dataDefinedProperties().setProperty(key, QgsProperty.fromExpression(INTERVAL))
+    grid.setLineSymbol(QgsLineSymbol.createSimple({"color": "91,104,119,70", "width": "0.1"}))
+    grid.setAnnotationEnabled(True)
+    grid.setAnnotationTextFormat(text_format(7, SOFT))
+    grid.setAnnotationFormat(Grid.AnnotationFormat.CustomFormat)
+    grid.setAnnotationExpression(
+        "replace(to_dms(@grid_number, @grid_axis, 0, 'aligned'), '′00″', '′')"
+    )
+    sides, modes = Grid.BorderSide, Grid.DisplayMode
+    grid.setAnnotationDisplay(modes.LatitudeOnly, sides.Left)
+    grid.setAnnotationDirection(Grid.AnnotationDirection.Vertical, sides.Left)
+    grid.setAnnotationDisplay(modes.LongitudeOnly, sides.Bottom)
+    for side in sides.Top, sides.Right:
+        grid.setAnnotationDisplay(modes.HideAll, side)
+    grid.refresh()
+    map_item.updateBoundingRect()
+
+
+def _north_arrow(map_item: QgsLayoutItemMap, frame: QRectF) -> None:
+    layout, place = map_item.layout(), QRectF(frame.right() - 12, frame.top() + 3, 9, 13)
+    arrow = _add(layout, QgsLayoutItemPicture(layout), "north", place)
+    arrow.setPicturePath(icon_path("north"))
+    arrow.setLinkedMap(map_item)
+    arrow.setNorthMode(QgsLayoutItemPicture.NorthMode.TrueNorth)
+
+
+def _scale_bar(map_item: QgsLayoutItemMap, frame: QRectF) -> None:
+    layout, place = map_item.layout(), QRectF(frame.left() + 2, frame.bottom() - 10, 50, 8)
+    bar = _add(layout, QgsLayoutItemScaleBar(layout), "scale", place)
+    bar.setLinkedMap(map_item)
+    bar.setStyle("Single Box")
+    small = map_item.scale() < 40_000
+    bar.setUnits(Qgis.DistanceUnit.Meters if small else Qgis.DistanceUnit.Kilometers)
+    bar.setUnitLabel(tr("m") if small else tr("km"))
+    bar.setNumberOfSegments(2)
+    bar.setNumberOfSegmentsLeft(0)
+    segment = QgsProperty.fromExpression(SEGMENT + ("" if small else " / 1000"))
+    bar.dataDefinedProperties().setProperty(Property.ScalebarSegmentWidth, segment)
+    bar.setHeight(1.5)
+    bar.setLabelBarSpace(1)
+    bar.setTextFormat(text_format(7.5))
+    bar.setBackgroundColor(QColor(255, 255, 255, 200))
+    bar.setBackgroundEnabled(True)
+    bar.refresh()
+    bar.attemptResize(QgsLayoutSize(1, 1))  # shrinks to its content
+    map_item.addLabelBlockingItem(bar)

@@ -1,0 +1,150 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from qgis.core import (
+    QgsLayoutExporter,
+    QgsProcessingException,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor, QImage
+from shapely import Point, box
+
+from envirogauge.processing.maps import dates
+from envirogauge.processing.maps.legend import wrap
+from envirogauge.processing.styles import Class, Classes, RasterClasses
+from envirogauge.scripts.headless import run
+from envirogauge.tests.helpers import files_in, make_layer, make_raster
+
+RED, GREEN = "#ff0000", "#00ff00"
+
+
+@pytest.fixture(autouse=True)
+def project():
+    yield QgsProject.instance()
+    QgsProject.instance().clear()
+
+
+@pytest.fixture
+def stations(tmp_path):
+    """Two stations, sampled on different days: red in January and green in February."""
+    places = [Point(500_000, 3_400_000), Point(520_000, 3_410_000)]
+    times = pd.to_datetime(["2021-01-03", "2021-01-31", "2021-02-01", "2021-02-09"])
+    path = make_layer(
+        tmp_path / "s.gpkg", places * 2, station=["甲", "S2"] * 2, time=times, kind=[1, 1, 2, 2]
+    )
+    classes = [Class(1, "First", RED, 8), Class(2, "Second", GREEN, 8)]
+    style = Classes(
+        "kind", classes, title="Kinds", caption="Right 83% of the time.", time="time", days=31
+    )
+    style.apply(QgsVectorLayer(str(path)))
+    return path
+
+
+def colours_on_the_map(picture):
+    """The left 70% of the page, which leaves out the legend."""
+    image = QImage(str(picture))
+    points = [
+        (x, y) for x in range(0, int(0.7 * image.width()), 3) for y in range(0, image.height(), 3)
+    ]
+    return {QColor(image.pixel(*point)).name() for point in points} & {RED, GREEN}
+
+
+def test_the_page_has_every_part_as_text(stations, tmp_path):
+    title = "<b>[% 6*7 %]"
+    run("exportmap", LAYERS=[stations], TITLE=title, OUTPUT=tmp_path / "map.svg")
+    page = (tmp_path / "map.svg").read_text(encoding="utf-8")
+    for text in "6*7", "&lt;b", "Kinds", "Second", "2021-02", "Right 83%", "km", "117°", "甲":
+        assert text in page
+
+
+@pytest.mark.parametrize(
+    ("paper", "orientation", "size"), [(0, 0, (1169, 826)), (1, 2, (1169, 1653))]
+)
+def test_paper_sizes(stations, tmp_path, paper, orientation, size):
+    picture = tmp_path / "map.png"
+    run(
+        "exportmap",
+        LAYERS=[stations],
+        PAPER=paper,
+        ORIENTATION=orientation,
+        DPI=100,
+        OUTPUT=picture,
+    )
+    assert (QImage(str(picture)).width(), QImage(str(picture)).height()) == pytest.approx(
+        size, abs=1
+    )
+
+
+@pytest.mark.parametrize(("last", "colour"), [(None, GREEN), ("2021-01-31", RED)])
+def test_one_page_shows_the_latest_round_alone(stations, tmp_path, last, colour):
+    run("exportmap", LAYERS=[stations], LAST_DATE=last, DPI=60, OUTPUT=tmp_path / "map.png")
+    assert colours_on_the_map(tmp_path / "map.png") == {colour}
+
+
+def test_a_page_for_each_date_survives_saving_the_project(stations, tmp_path, project):
+    run("exportmap", LAYERS=[stations], ATLAS=1, DPI=60, OUTPUT=tmp_path / "map.png")
+    assert [colours_on_the_map(p) for p in sorted(tmp_path.glob("*.png"))] == [{RED}, {GREEN}]
+    assert project.write(str(tmp_path / "p.qgz")) and project.read(str(tmp_path / "p.qgz"))
+    layout = project.layoutManager().layoutByName("Kinds")
+    assert layout.atlas().updateFeatures() == 2
+    layout.atlas().first()
+    QgsLayoutExporter(layout).renderPageToImage(0, dpi=60).save(str(tmp_path / "again.png"))
+    assert colours_on_the_map(tmp_path / "again.png") == {RED}
+
+
+def test_dated_rasters_get_a_page_each_and_no_band_in_the_legend(tmp_path):
+    maps = [make_raster(tmp_path / f"{k}.tif", np.full((90, 99), k, "uint8")) for k in (1, 2)]
+    for day, path in enumerate(maps, 1):
+        classes = [Class(1, "Normal", GREEN), Class(2, "Polluted", RED)]
+        style = RasterClasses(classes, title="Water", taken=datetime(2021, 5, day, 11))
+        style.apply(QgsRasterLayer(str(path)))
+    for name in "map.png", "map.svg":
+        run("exportmap", LAYERS=maps, ATLAS=1, DPI=60, OUTPUT=tmp_path / name)
+    assert [colours_on_the_map(p) for p in sorted(tmp_path.glob("*.png"))] == [{GREEN}, {RED}]
+    page = (tmp_path / "map_2.svg").read_text(encoding="utf-8")
+    assert page.count("Polluted") == 1 and ">2021-05-02<" in page and "Band" not in page
+
+
+def test_a_page_for_each_zone_in_one_pdf(stations, tmp_path):
+    shapes = [box(x, 3_395_000, x + 10_000, 3_415_000) for x in (495_000, 505_000, 515_000)]
+    zones = make_layer(tmp_path / "zones.gpkg", [*shapes, None], name=list("abcd"))
+    run("exportmap", LAYERS=[stations], ATLAS=2, ZONES=zones, OUTPUT=tmp_path / "map.pdf")
+    assert (tmp_path / "map.pdf").read_bytes().count(b"/Type /Page\n") == 3
+
+
+def test_the_users_layers_and_layouts_are_left_alone(stations, tmp_path, project):
+    mine = project.addMapLayer(QgsVectorLayer(str(stations), "mine"))
+    for _ in range(2):
+        run("exportmap", LAYERS=[mine], DPI=50, OUTPUT=tmp_path / "map.png")
+    assert (mine.name(), mine.labelsEnabled()) == ("mine", False)
+    assert [x.name() for x in project.layoutManager().layouts()] == ["Kinds", "Kinds (2)"]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"ATLAS": 2}, "Choose the zones"),
+        ({"FIRST_DATE": "2030-01-01"}, "dates in the chosen period"),
+        ({"LAYERS": ["memory://None?field=a:integer"]}, "None of the layers has locations"),
+    ],
+)
+def test_plain_messages(stations, tmp_path, values, message):
+    before = files_in(tmp_path).keys()
+    with pytest.raises(QgsProcessingException, match=message):
+        run("exportmap", **{"LAYERS": [stations], "OUTPUT": tmp_path / "map.pdf"} | values)
+    assert files_in(tmp_path).keys() <= before
+
+
+def test_stragglers_do_not_make_the_latest_date():
+    seen = {(datetime(2021, 1, day, 8), place) for day in (1, 2, 3) for place in range(9)}
+    spans = dates.spans(seen | {(datetime(2021, 1, 4, 8), 0)})
+    assert dates.latest(spans).name == "2021-01-03 08:00"
+
+
+def test_wrapping():
+    assert wrap("low in phosphorus", 8) == "low in\nphosphorus"
+    assert wrap("总磷偏高，氧低", 8) == "总磷偏\n高，氧低"
