@@ -1,28 +1,31 @@
 """The Python packages that the algorithms need, and which of them this QGIS lacks."""
 
+import sys
 from importlib.util import find_spec
+from pathlib import Path
 
-# Module name: name on the package index.
-PACKAGES = {
-    "charset_normalizer": "charset-normalizer",
-    "geopandas": "geopandas",
-    "jinja2": "jinja2",
-    "matplotlib": "matplotlib",
-    "minisom": "minisom",
-    "numba": "numba",
-    "numpy": "numpy",
-    "pandas": "pandas",
-    "pyogrio": "pyogrio",
-    "pyproj": "pyproj",
-    "python_calamine": "python-calamine",
-    "rasterio": "rasterio",
-    "scipy": "scipy",
-    "shapely": "shapely",
-    "sklearn": "scikit-learn",
-    "xlsxwriter": "xlsxwriter",
-}
+MODULE_NAMES = {"scikit-learn": "sklearn"}
+
+
+def requirements() -> dict[str, str]:
+    """Each package's line in requirements.txt, by the name of its module."""
+    lines = (Path(__file__).parent / "requirements.txt").read_text(encoding="utf-8").split()
+    return {MODULE_NAMES.get(name_of(x), name_of(x).replace("-", "_")): x for x in lines}
+
+
+def name_of(requirement: str) -> str:
+    return requirement.partition(">")[0]
 
 
 def missing() -> list[str]:
-    """The packages that cannot be found. None of them is imported."""
-    return [package for module, package in PACKAGES.items() if find_spec(module) is None]
+    """The requirements whose packages cannot be found. None of them is imported."""
+    return [line for module, line in requirements().items() if find_spec(module) is None]
+
+
+def use_own_folder(profile: str) -> Path:
+    """Where we install. It comes last on the path, so QGIS's own packages always win."""
+    version = "{}.{}".format(*sys.version_info)  # compiled packages fit one Python only
+    folder = Path(profile, "python", f"envirogauge-packages-{version}")
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    return folder

@@ -3,23 +3,55 @@
 from typing import Any
 
 from qgis.core import QgsApplication
+from qgis.PyQt.QtWidgets import QAction
 
-from .algorithms.i18n import set_language
+from . import dependencies
+from .algorithms.i18n import set_language, tr
+from .processing.groups import icon
 from .processing.provider import Provider
+
+MENU = "&EnviroGauge"
 
 
 class Plugin:
     def __init__(self, iface: Any) -> None:
         self.iface = iface
         self.provider: Provider | None = None
+        self.actions: list[QAction] = []
+        self.packages = dependencies.use_own_folder(QgsApplication.qgisSettingsDirPath())
         set_language(QgsApplication.locale())
 
     def initProcessing(self) -> None:
-        self.provider = Provider()
-        QgsApplication.processingRegistry().addProvider(self.provider)
+        if self.provider is None:
+            self.provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self.provider)
 
     def initGui(self) -> None:
         self.initProcessing()
+        for label, picture, slot in (
+            (tr("Open the sample project"), "envirogauge", self.open_sample),
+            (tr("Install missing packages"), "data", self.offer_packages),
+        ):
+            action = QAction(icon(picture), label + "…", self.iface.mainWindow())
+            action.triggered.connect(slot)
+            self.iface.addPluginToMenu(MENU, action)
+            self.actions.append(action)
 
     def unload(self) -> None:
+        for action in self.actions:
+            self.iface.removePluginMenu(MENU, action)
+            action.deleteLater()
         QgsApplication.processingRegistry().removeProvider(self.provider)
+
+    def offer_packages(self) -> None:
+        from .desktop.installer import Installer
+
+        Installer(self.packages, self.iface.mainWindow()).exec()
+
+    def open_sample(self) -> None:
+        from .desktop.sample import open_sample_project
+
+        if dependencies.missing():
+            self.offer_packages()
+        if not dependencies.missing():
+            open_sample_project(self.iface)

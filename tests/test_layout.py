@@ -50,7 +50,7 @@ def test_loading_the_plugin_imports_no_scientific_package():
         "import sys, qgis.core; app = qgis.core.QgsApplication([], False)\n"
         "known = set(sys.modules)\n"
         "import envirogauge; plugin = envirogauge.classFactory(None); plugin.initProcessing()\n"
-        "print(sorted((set(sys.modules) - known) & set(envirogauge.dependencies.PACKAGES)))"
+        "print(sorted((set(sys.modules) - known) & set(envirogauge.dependencies.requirements())))"
     )
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT / "tests"

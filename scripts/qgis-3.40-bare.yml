@@ -1,0 +1,17 @@
+# QGIS with only the packages that its Windows installer has, to try installing the rest:
+#   python3 dev.py --environment scripts/qgis-3.40-bare.yml run python -m envirogauge.scripts.try_install
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - qgis=3.40.3
+  - sqlite>=3.46
+  - font-ttf-noto-cjk=2.004
+  - geopandas-base=1.0
+  - matplotlib-base=3.9
+  - numpy=1.26
+  - pandas=2.2
+  - pip=26.2
+  - pyproj=3.7
+  - scipy=1.13
+  - shapely=2.0
