@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyproj
+import shapely
 from affine import Affine
 from rasterio.windows import Window
 
@@ -33,6 +34,16 @@ class Grid:
         corner = self.transform * Affine.translation(window.col_off, window.row_off)
         return Grid(int(window.height), int(window.width), corner, self.crs)
 
+    def in_cells(self, shapes: np.ndarray) -> np.ndarray:
+        """Geometries in the grid's CRS, with columns and rows for their coordinates."""
+        with np.errstate(invalid="ignore"):  # what could not be reprojected is infinite
+            moved = shapely.transform(shapes, lambda xy: _apply(~self.transform, *xy.T))
+        return np.asarray(moved)
+
+    def on_map(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Rows of x and y. A cell's centre is at its column and row plus a half."""
+        return _apply(self.transform, columns, rows)
+
     def cell_sizes(self) -> tuple[np.ndarray, np.ndarray]:
         """The width and the height of each row's cells, in metres on the ground."""
         crs, t = pyproj.CRS(self.crs), self.transform
@@ -54,6 +65,10 @@ class Grid:
         """The area of each row's cells, in square metres."""
         widths, heights = self.cell_sizes()
         return widths * heights
+
+
+def _apply(t: Affine, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.column_stack([t.a * x + t.b * y + t.c, t.d * x + t.e * y + t.f])
 
 
 def _radii(earth: pyproj.Geod, latitude: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
+import pyproj
 import rasterio
 from rasterio.enums import MaskFlags
 from rasterio.errors import RasterioError
@@ -21,6 +22,8 @@ RasterLike = RasterSource | Path | str
 # Fills that files hold without declaring them. No measurement that we read takes these values.
 FILLS = (-32768, -32767, -9999)
 HUGE = 1e30
+BLOCK_CELLS = 2**20
+FOOT = 0.3048
 
 
 class Raster:
@@ -45,6 +48,9 @@ class Raster:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.dataset.close()
 
     def read(
@@ -79,6 +85,39 @@ class Raster:
         if hidden is not None:
             values[:, hidden] = np.nan
         return values
+
+    def read_around(self, window: Window) -> np.ndarray:
+        """The first band in a window and one cell around it, which is NaN beyond the grid."""
+        wider = Window(window.col_off - 1, window.row_off - 1, window.width + 2, window.height + 2)
+        inside = wider.crop(*self.grid.shape)
+        top, left = inside.row_off - wider.row_off, inside.col_off - wider.col_off
+        margins = (
+            (top, wider.height - inside.height - top),
+            (left, wider.width - inside.width - left),
+        )
+        return np.pad(self.read(inside), margins, constant_values=np.nan)
+
+    def exact_type(self, band: int) -> type:
+        """The smallest type that `read` can give a band in without rounding."""
+        return np.result_type(self.dataset.dtypes[band - 1], np.float32).type
+
+    def rows_at_once(self, width: int) -> int:
+        """How many rows of this width to read together: whole blocks of the file, if they fit."""
+        stored = self.dataset.block_shapes[0][0]
+        if stored * width > 16 * BLOCK_CELLS:
+            return max(1, 16 * BLOCK_CELLS // width)
+        return int(stored * max(1, BLOCK_CELLS // (stored * width)))
+
+    def height_unit(self) -> float:
+        """Metres per unit of a DEM's values: as the band says, or else as the CRS does."""
+        unit, crs = (self.dataset.units[0] or "").lower(), pyproj.CRS(self.grid.crs)
+        if unit == "m" or unit.startswith("met"):
+            return 1
+        if any(word in unit for word in ("ft", "foot", "feet")):
+            return FOOT
+        if crs.is_geographic and len(crs.axis_info) < 3:
+            return 1
+        return float(crs.axis_info[-1].unit_conversion_factor)
 
     def _unreadable(self, error: Exception) -> InputError:
         cause = error.__cause__ or error

@@ -1,0 +1,1 @@
+"""From a DEM to sub-basins and streams."""

@@ -1,0 +1,257 @@
+"""Sub-basins, their topology and their streams, from a DEM."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...errors import InputError
+from ...i18n import listing, sentences, tr
+from ...progress import SILENT, Progress
+from ...rasters.reading import RasterLike
+from ...rasters.writing import TILE, create_raster
+from ...vectors.reading import Layer, name_of, read_features
+from ...vectors.writing import beside_input
+from ..topology import sum_upstream
+from . import snapping
+from .flow import Flow, route
+from .links import Links, find_links
+from .outlines import outline
+from .partition import Partition, partition, partition_into
+from .routing import OUTSIDE, VOID
+from .streams import stream_lines
+
+BASIN_COUNT = 300
+BURN_DEPTH = 20.0
+SNAP_METRES, SNAP_CELLS = 500, 3
+ESRI_CODES = np.array([1, 2, 4, 8, 16, 32, 64, 128, 0, 255], np.uint8)
+
+
+@dataclass(frozen=True)
+class Delineation:
+    """Layers are in the DEM's CRS. `snapped` and `outlet_basins` have a row for each outlet."""
+
+    basins: gpd.GeoDataFrame
+    snapped: gpd.GeoDataFrame | None
+    unsnapped: list[int]  # the positions of the outlets with no stream in reach
+    outlet_basins: pd.Series  # for those, the basin that they lie in
+    min_area: float  # km2, as given or as found for the wanted count
+    caption: str
+    _flow: Flow = field(repr=False)
+    _links: Links = field(repr=False)
+    _partition: Partition = field(repr=False)
+
+    def streams(self) -> gpd.GeoDataFrame:
+        """Lines drawn downstream, with `basin_id`, `strahler`, `up_km2` and `length_km`."""
+        return stream_lines(self._flow, self._links, self._partition, _numbers(self._partition))
+
+    def height_range(self) -> tuple[float, float]:
+        """The lowest and the highest value of the filled DEM."""
+        return float(np.nanmin(self._flow.filled)), float(np.nanmax(self._flow.filled))
+
+    def write_filled(self, path: str | Path, progress: Progress = SILENT) -> None:
+        """The DEM after burning and filling."""
+        self._write(path, self._flow.filled, 1, progress)
+
+    def write_accumulation(self, path: str | Path, progress: Progress = SILENT) -> None:
+        """The square kilometres that drain through each cell."""
+        self._write(path, self._flow.area, 1e-6, progress)
+
+    def write_directions(self, path: str | Path, progress: Progress = SILENT) -> None:
+        """D8 codes: 1 east, 2 south-east and so on to 128; 0 where the water leaves the DEM."""
+        grid, ways = self._flow.grid, self._flow.ways[1:-1, 1:-1]
+        with create_raster(path, grid, np.uint8, 255) as raster:
+            for window in grid.blocks(TILE):
+                progress.step(window.row_off / grid.height)
+                raster.write(ESRI_CODES[ways[window.toslices()]], 1, window=window)
+
+    def _write(
+        self, path: str | Path, values: np.ndarray, scale: float, progress: Progress
+    ) -> None:
+        grid, flags = self._flow.grid, self._flow.flags[1:-1, 1:-1]
+        with create_raster(path, grid, np.float32, np.nan) as raster:
+            for window in grid.blocks(TILE):
+                progress.step(window.row_off / grid.height)
+                block = (values[1:-1, 1:-1][window.toslices()] * scale).astype(np.float32)
+                block[flags[window.toslices()] & (OUTSIDE | VOID) > 0] = np.nan
+                raster.write(block, 1, window=window)
+
+
+def delineate(
+    dem: RasterLike,
+    rivers: Layer | None = None,
+    outlets: Layer | None = None,
+    *,
+    min_area: float | None = None,
+    basin_count: int | None = None,
+    snap_distance: float | None = None,
+    only_upstream: bool = False,
+    burn_depth: float = BURN_DEPTH,
+    progress: Progress = SILENT,
+) -> Delineation:
+    """Divide a DEM into sub-basins that end at confluences and at `outlets`.
+
+    Their size is set by `min_area` in km2 or by `basin_count`; by default there are about 300.
+    `rivers` are burned `burn_depth` metres into the DEM. Outlets move to the nearest stream within
+    `snap_distance` metres. `only_upstream` keeps only the land that drains to them.
+    """
+    if min_area and basin_count:
+        raise InputError(tr("Give either the minimum area or the number of basins, not both."))
+    if min(min_area or 0, basin_count or 0, snap_distance or 0, burn_depth) < 0:
+        raise InputError(tr("Areas, counts, distances and depths cannot be negative."))
+    if only_upstream and outlets is None:
+        raise InputError(tr("To keep only what drains to the outlets, give an outlet layer."))
+    # Read first, so that a fault in them shows before the long part.
+    sites = None if outlets is None else read_features(outlets)
+    flow = route(dem, rivers, burn_depth, progress.part(0, 0.75))
+
+    cell_area, count = float(flow.grid.cell_areas().max()), basin_count or BASIN_COUNT
+    # Unless the user asks for them, streams are not so fine that hillslopes would count.
+    finest = min(100 * cell_area, max(10e6, 10 * cell_area), flow.total_area / 20)
+    finest = max(finest, 1.5 * cell_area)
+    if min_area:
+        threshold = max(min_area * 1e6, 1.5 * cell_area)
+    else:
+        threshold = max(flow.total_area / (3 * max(count, BASIN_COUNT)), finest)
+    if snap_distance is None:
+        snap_distance = max(SNAP_METRES, SNAP_CELLS * cell_area**0.5)
+    points = np.empty((0, 2))
+    if sites is not None:
+        sites = read_features(sites, flow.grid.crs)
+        points = snapping.positions(sites, flow)
+    cells, metres = snapping.snap(flow, points, threshold, snap_distance, progress)
+    pins = np.unique(cells[cells > 0])
+    pin_areas = flow.area.ravel()[pins]
+    if sites is not None:
+        _report_unsnapped(sites, cells, snap_distance, only_upstream, progress)
+
+    progress.step(0.78, tr("Dividing into basins"))
+    if not min_area:
+        kept = float(pin_areas.max()) if only_upstream else flow.total_area
+        threshold = max(kept / (12 * count), 1.5 * cell_area if basin_count else finest)
+    links = find_links(flow, pin_areas.min(initial=threshold), pins)
+    if min_area:
+        found = partition(links, threshold, only_upstream)
+    else:
+        found = partition_into(links, count, threshold, only_upstream)
+    progress.step(0.9)
+    basin_of = _numbers(found)
+    basins = _describe(flow, links, found, basin_of)
+    caption = _summarise(len(basins), basin_count, found, progress)
+
+    index = None if sites is None else sites.index
+    ids = basin_of[links.labels.ravel()[cells]]
+    lie_in = np.where(cells > 0, ids, basin_of[snapping.labels_under(points, links.labels)])
+    outlet_basins = pd.Series(lie_in, index, "Int64").mask(lie_in == 0)
+    snapped = None if sites is None else _moved(sites, flow, cells, metres, ids, basins)
+    unsnapped = np.flatnonzero(cells == 0).tolist()
+    progress.step(1)
+    return Delineation(
+        basins,
+        snapped,
+        unsnapped,
+        outlet_basins,
+        found.threshold / 1e6,
+        caption,
+        flow,
+        links,
+        found,
+    )
+
+
+def _numbers(found: Partition) -> np.ndarray:
+    """Each link's `basin_id`, or 0. A basin's is lower than that of the one below it."""
+    numbers, ends = np.zeros_like(found.owner), found.ends
+    numbers[ends] = np.arange(1, ends.size + 1)
+    return np.asarray(numbers[found.owner])
+
+
+def _describe(flow: Flow, links: Links, found: Partition, basin_of: np.ndarray) -> gpd.GeoDataFrame:
+    ends = found.ends
+    link_areas = links.area - np.bincount(links.below, links.area, links.area.size)
+    areas = np.bincount(basin_of, link_areas)[1:] / 1e6
+    on_edge = np.bincount(basin_of[links.labels.ravel()[flow.edge]], minlength=ends.size + 1)[1:]
+    next_down = basin_of[links.below[ends]]
+    upstream = sum_upstream(next_down - 1, np.column_stack([areas, on_edge]))
+    columns = {
+        "basin_id": basin_of[ends],
+        "next_down": next_down,
+        "area_km2": areas.round(9),
+        "up_km2": upstream[:, 0].round(9),
+        "strahler": found.order[ends],
+        "truncated": upstream[:, 1] > 0,
+    }
+    shapes = outline(flow, links.labels, basin_of)
+    return gpd.GeoDataFrame(columns, geometry=shapes, crs=flow.grid.crs)
+
+
+def _summarise(count: int, wanted: int | None, found: Partition, progress: Progress) -> str:
+    area = float(f"{found.threshold / 1e6:.3g}")
+    summary = tr(
+        "{count:,} sub-basins by D8 flow routing; streams begin at {area:g} km².",
+        count=count,
+        area=area,
+    )
+    progress.info(summary)
+    if not found.order.any():
+        progress.warn(tr("No stream drains {area:g} km². Lower the minimum area.", area=area))
+    elif wanted and abs(count - wanted) > max(2, 0.1 * wanted):
+        progress.warn(
+            tr(
+                "The confluences, outlets and edges of this DEM allow {count:,} basins "
+                "rather than {wanted:,}.",
+                count=count,
+                wanted=wanted,
+            )
+        )
+    return sentences(summary, date.today().isoformat())
+
+
+def _report_unsnapped(
+    sites: gpd.GeoDataFrame, cells: np.ndarray, reach: float, needed: bool, progress: Progress
+) -> None:
+    if needed and not cells.any():
+        raise InputError(
+            tr(
+                "No point of {name} has a stream within {reach:,.0f} m. Check its coordinate "
+                "reference system, raise the snapping distance or lower the minimum area.",
+                name=name_of(sites),
+                reach=reach,
+            )
+        )
+    if (missed := np.flatnonzero(cells == 0)).size:
+        texts = sites.drop(columns=sites.geometry.name).select_dtypes(exclude=["number", "bool"])
+        names = [column for _, column in texts.items() if column.is_unique and column.notna().all()]
+        progress.warn(
+            tr(
+                "These points of {name} have no stream within {reach:,.0f} m, and so no basin of "
+                "their own: {points}. Raise the snapping distance or lower the minimum area.",
+                name=name_of(sites),
+                reach=reach,
+                points=listing(names[0].iloc[missed] if names else missed + 1, 30),
+            )
+        )
+
+
+def _moved(
+    sites: gpd.GeoDataFrame,
+    flow: Flow,
+    cells: np.ndarray,
+    metres: np.ndarray,
+    ids: np.ndarray,
+    basins: gpd.GeoDataFrame,
+) -> gpd.GeoDataFrame:
+    results = {
+        "basin_id": pd.Series(ids, dtype="Int64").mask(ids == 0),
+        "up_km2": np.append(np.nan, basins["up_km2"])[ids],
+        "snap_m": metres.round(1),
+    }
+    stayed = shapely.centroid(sites.geometry.to_numpy())  # a multipoint of one becomes a point
+    moved = beside_input(sites, pd.DataFrame(results))
+    points = np.where(cells > 0, shapely.points(flow.locate(cells)), stayed)
+    moved[moved.geometry.name] = gpd.GeoSeries(points, sites.index, sites.crs)
+    return moved

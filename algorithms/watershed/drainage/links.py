@@ -1,0 +1,59 @@
+"""The drainage network as a tree of links, on which basins of any size can be tried quickly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import routing
+from .flow import Flow, cells_where, in_bands
+
+
+@dataclass(frozen=True)
+class Links:
+    """Stretches of channel that end above a confluence, at an outlet or where water leaves the DEM.
+
+    They are numbered from 1 by drained area, so each comes before the one below it. 0 is no link.
+    """
+
+    cells: np.ndarray  # where each ends
+    below: np.ndarray
+    area: np.ndarray  # the square metres that drain through its end
+    pinned: np.ndarray  # whether it ends at an outlet
+    labels: np.ndarray  # for each cell of the grid, the link that its water reaches first
+    edge_pairs: np.ndarray  # links whose land meets at the DEM's edge
+
+
+def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
+    """The links of all channels that drain `smallest` square metres or more."""
+    ways, area, steps = flow.ways.ravel(), flow.area.ravel(), flow.steps
+
+    def ends_above_confluence(top: int, bottom: int) -> np.ndarray:
+        cells = np.flatnonzero(flow.area[top:bottom] >= smallest) + top * steps[2]
+        below = flow.below(cells)
+        # Only where the area jumps by a channel's worth can another channel have come in.
+        jumps = area[below] - area[cells] >= smallest
+        cells, around = cells[jumps], below[jumps, None] - steps[:8]
+        channels = (ways[around] == np.arange(8)) & (area[around] >= smallest)
+        return cells[channels.sum(axis=1) > 1]
+
+    mouths = flow.edge[ways[flow.edge] == routing.LEAVES]
+    cells = np.unique(
+        np.concatenate([*in_bands(ends_above_confluence, flow.grid), mouths, outlets])
+    )
+    cells = np.append(0, cells[np.argsort(area[cells], kind="stable")])
+
+    labels = np.zeros(ways.size, np.int32)
+    labels[cells] = np.arange(cells.size)
+    in_bands(
+        lambda top, bottom: routing.label_upstream(
+            ways, steps, labels, top * steps[2], bottom * steps[2]
+        ),
+        flow.grid,
+    )
+    below = np.where(ways[cells] < routing.LEAVES, labels[flow.below(cells)], 0)
+    labels[cells_where(lambda rows: flow.flags[rows] & routing.VOID > 0, flow.grid)] = 0
+
+    here, beside = np.repeat(labels[flow.edge], 4), labels[flow.edge[:, None] + steps[:8:2]].ravel()
+    pairs = np.column_stack([here, beside])[(here != beside) & (beside > 0)]
+    labels = labels.reshape(flow.ways.shape)
+    return Links(cells, below, area[cells], np.isin(cells, outlets), labels, pairs)

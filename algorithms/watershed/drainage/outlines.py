@@ -1,0 +1,126 @@
+"""Labelled cells as valid polygons that fit together exactly."""
+
+import numpy as np
+import shapely
+
+from ...compiled import kernel
+from .flow import Flow, in_bands
+
+# Bits of `marks`. A vertex has the number of the cell whose first corner it is.
+TOP_TRACED, ON_PATH = 1, 2
+
+
+def outline(flow: Flow, labels: np.ndarray, basin_of: np.ndarray) -> np.ndarray:
+    """A multipolygon for each basin from 1 up. `basin_of` gives each label's basin, or 0."""
+    width = labels.shape[1]
+
+    def top_edges(top: int, bottom: int) -> np.ndarray:
+        cells = np.flatnonzero(labels[top:bottom] != labels[top - 1 : bottom - 1]) + top * width
+        here, above = basin_of[labels.ravel()[cells]], basin_of[labels.ravel()[cells - width]]
+        return cells[here != above]
+
+    starts = np.concatenate(in_bands(top_edges, flow.grid))
+    # Every vertex ends a level edge, and at most three rings share one such end.
+    path, vertices = np.empty((2, 6 * (starts.size + width)), np.int32)
+    rings = np.empty((starts.size, 3), np.int64)
+    marks = np.zeros(labels.size, np.uint8)
+    count = _trace(labels.ravel(), basin_of, width, starts, marks, path, vertices, rings)
+    ends, basins, areas = rings[:count].T
+    vertices, firsts = vertices[: ends[-1]], np.append(0, ends[:-1])
+    ring_of = np.repeat(np.arange(count), ends - firsts)
+    drawn = shapely.linearrings(flow.locate(vertices, 0), indices=ring_of)
+
+    shell_of = _shells(flow, drawn, basins, areas, vertices[firsts], vertices[firsts + 1])
+    order = np.lexsort((areas < 0, shell_of, basins))
+    is_shell = areas[order] > 0
+    parts = shapely.polygons(drawn[order], indices=np.cumsum(is_shell) - 1)
+    return np.asarray(shapely.multipolygons(parts, indices=basins[order][is_shell] - 1))
+
+
+def _shells(
+    flow: Flow,
+    rings: np.ndarray,
+    basins: np.ndarray,
+    areas: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+) -> np.ndarray:
+    """Each ring's shell: itself, or for a hole the smallest shell of its basin around it."""
+    shell_of, holes, width = np.arange(rings.size), np.flatnonzero(areas < 0), flow.ways.shape[1]
+    shells = np.flatnonzero((areas > 0) & np.isin(basins, basins[holes]))
+    # The cell on the right of a hole's first side is land of the basin.
+    side = (second - first)[holes]
+    right = np.select([side >= width, side > 0, side > -width], [-1, 0, -width - 1], -width)
+    land = shapely.STRtree(shapely.points(flow.locate(first[holes] + right)))
+    around, inside = land.query(shapely.polygons(rings[shells]), "contains")
+    around, inside = shells[around], holes[inside]
+    order = np.lexsort((areas[around], basins[around] != basins[inside], inside))
+    found, best = np.unique(inside[order], return_index=True)
+    shell_of[found] = around[order][best]
+    return shell_of
+
+
+@kernel
+def _trace(
+    labels: np.ndarray,
+    basin_of: np.ndarray,
+    width: int,
+    starts: np.ndarray,
+    marks: np.ndarray,
+    path: np.ndarray,
+    vertices: np.ndarray,
+    rings: np.ndarray,
+) -> int:
+    """Walk around each patch with it on the right, from the top edges of the cells in `starts`.
+
+    Cells that touch only at a corner are kept apart, and a path that meets itself is cut there, so
+    every ring is simple. There is a vertex wherever the neighbour changes, so that neighbours share
+    theirs. Rows of `rings` get the end in `vertices`, the basin and the signed area.
+    """
+    moves = (1, width, -1, -width)
+    ahead_right = (0, -1, -width - 1, -width)  # the cell by a vertex, for each heading
+    count = used = 0
+    for start in starts:
+        basin = basin_of[labels[start]]
+        if basin == 0 or marks[start] & TOP_TRACED:
+            continue
+        vertex, heading, length = start, 0, 0
+        while True:
+            if heading == 0:
+                marks[vertex] |= TOP_TRACED
+            beside = basin_of[labels[vertex + ahead_right[(heading + 3) & 3]]]
+            vertex += moves[heading]
+            left = basin_of[labels[vertex + ahead_right[(heading + 3) & 3]]]
+            if basin_of[labels[vertex + ahead_right[heading]]] != basin:
+                heading = (heading + 1) & 3
+            elif left == basin:
+                heading = (heading + 3) & 3
+            elif left == beside:
+                continue
+            finished = vertex == start and heading == 0
+            if not marks[vertex] & ON_PATH:
+                marks[vertex] |= ON_PATH
+                path[length] = vertex
+                length += 1
+                loop = length
+            else:
+                loop = length - 1
+                while path[loop] != vertex:
+                    loop -= 1
+            # First the loop that this vertex closes, if any; at the finish also all that is left.
+            for first in (loop, 0 if finished else length):
+                if first < length:
+                    area, last = 0, path[length - 1]
+                    for i in range(first, length):
+                        area += (path[i] % width) * (path[i] // width - last // width)
+                        vertices[used] = last = path[i]
+                        marks[last] &= TOP_TRACED
+                        used += 1
+                    rings[count, 0], rings[count, 1], rings[count, 2] = used, basin, area
+                    count += 1
+                    length = first + 1
+                    if not finished:
+                        marks[vertex] |= ON_PATH
+            if finished:
+                break
+    return count

@@ -1,0 +1,142 @@
+"""Which links make up which basin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...compiled import kernel
+from .links import Links
+
+# Land that drains off the DEM and is under this share of the least area joins the basin beside it.
+CRUMB = 0.1
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Arrays by link."""
+
+    threshold: float  # the square metres at which a stream begins, and the least area of a basin
+    owner: np.ndarray  # the link that ends its basin, or 0 if it is left out
+    order: np.ndarray  # Strahler's, or 0 where there is no stream
+
+    @property
+    def ends(self) -> np.ndarray:
+        return np.flatnonzero(self.owner == np.arange(self.owner.size))[1:]
+
+
+def partition(links: Links, threshold: float, only_upstream: bool) -> Partition:
+    """Cut at outlets and confluences, leaving no basin under `threshold` that could be merged."""
+    owner, order, mouth = np.zeros((3, links.area.size), np.int32)
+    gauged, own_area = links.pinned.copy(), links.area.copy()
+    _order_streams(links.below, links.area, links.pinned, threshold, order)
+    _cut(links.below, links.area, links.pinned, order, threshold, own_area, owner, mouth, gauged)
+    if only_upstream:
+        return Partition(threshold, owner * gauged, order)
+    _join_along_edge(links.edge_pairs, mouth, order, gauged, threshold, own_area, owner)
+    return Partition(threshold, owner, order)
+
+
+def partition_into(links: Links, count: int, smallest: float, only_upstream: bool) -> Partition:
+    """The partition nearest to `count` basins, by bisection of the threshold."""
+    low, high = smallest, max(smallest, float(links.area[-1]))
+    best = tried = partition(links, low, only_upstream)
+    while best.ends.size != count and high > low * 1.0001:
+        tried = partition(links, (low * high) ** 0.5, only_upstream)
+        low, high = (tried.threshold, high) if tried.ends.size > count else (low, tried.threshold)
+        best = min(best, tried, key=lambda found: abs(found.ends.size - count))
+    return best
+
+
+@kernel
+def _order_streams(
+    below: np.ndarray, area: np.ndarray, pinned: np.ndarray, threshold: float, order: np.ndarray
+) -> None:
+    """Strahler (1957). A stream also runs from every outlet, however little drains to it."""
+    highest = np.zeros_like(order)
+    for link in range(1, area.size):
+        if order[link] == 0 and (area[link] >= threshold or pinned[link]):
+            order[link] = 1
+        down = below[link]
+        if order[link] and down:
+            order[down] = max(order[down], order[link] + (order[link] == highest[down]))
+            highest[down] = max(highest[down], order[link])
+
+
+@kernel
+def _cut(
+    below: np.ndarray,
+    area: np.ndarray,
+    pinned: np.ndarray,
+    order: np.ndarray,
+    threshold: float,
+    own_area: np.ndarray,
+    owner: np.ndarray,
+    mouth: np.ndarray,
+    gauged: np.ndarray,
+) -> None:
+    """Find each link's `owner`, its `mouth` at the DEM's edge, and whether it drains to an outlet.
+
+    `own_area` starts as `area`, and ends as the area of the basin that a link ends.
+    """
+    streams_in = np.zeros_like(order)
+    for link in range(1, area.size):
+        streams_in[below[link]] += order[link] > 0
+    for link in range(1, area.size):
+        down = below[link]
+        if pinned[link] or down == 0 or (streams_in[down] > 1 and own_area[link] >= threshold):
+            owner[link] = link
+            own_area[down] -= area[link]
+        else:
+            own_area[down] -= area[link] - own_area[link]
+    for link in range(area.size - 1, 0, -1):
+        down = below[link]
+        mouth[link] = mouth[down] if down else link
+        gauged[link] |= gauged[down]
+        if owner[link] == 0:
+            owner[link] = owner[down]
+        elif down and not pinned[link] and own_area[owner[down]] < threshold:
+            # A sliver that ends at an outlet cannot merge downstream, so it takes in its main stem.
+            owner[link] = owner[down]
+            own_area[owner[down]] += own_area[link]
+
+
+@kernel
+def _find(owner: np.ndarray, link: int) -> int:
+    while owner[link] != link:
+        owner[link] = owner[owner[link]]
+        link = owner[link]
+    return link
+
+
+@kernel
+def _join_along_edge(
+    pairs: np.ndarray,
+    mouth: np.ndarray,
+    order: np.ndarray,
+    gauged: np.ndarray,
+    threshold: float,
+    own_area: np.ndarray,
+    owner: np.ndarray,
+) -> None:
+    """Group the slopes that drain off the DEM without a stream, like HydroBASINS' coastal basins.
+
+    First they grow to the size of other basins, then those left small join a neighbouring group.
+    Last, crumbs join any basin whose area no outlet measures.
+    """
+    for stage in range(3):
+        for pair in range(2 * len(pairs)):
+            small = _find(owner, np.int64(pairs[pair >> 1, pair & 1]))
+            large = _find(owner, np.int64(pairs[pair >> 1, 1 - (pair & 1)]))
+            if small == large or order[mouth[small]]:
+                continue
+            if order[mouth[large]]:
+                joins = stage == 2 and own_area[small] < CRUMB * threshold and not gauged[large]
+            elif stage == 0:
+                joins = own_area[small] + own_area[large] < 3 * threshold
+            else:
+                joins = own_area[small] < threshold
+            if joins:
+                owner[small] = large
+                own_area[large] += own_area[small]
+    for link in range(owner.size):
+        owner[link] = _find(owner, link)

@@ -1,0 +1,316 @@
+"""The kernels that find where each cell drains, and follow the water from there.
+
+Grids have a ring of OUTSIDE cells around them and are passed flattened, so that a neighbour is
+one of eight `steps` away and no loop tests for the border. Nothing recurses. Work arrays are sized
+for the worst case, and cost memory only as far as they are used.
+"""
+
+import numpy as np
+
+from ...compiled import kernel
+
+# Bits of `flags`. EDGE cells lie beside OUTSIDE ones; a VOID is a gap enclosed by the DEM.
+OUTSIDE, EDGE, VOID, RIVER, OUTFALL, CLOSED = 1, 2, 4, 8, 16, 32
+# Directions 0 to 7 run clockwise from the east. These follow them.
+LEAVES, NOWHERE, FLAT, REACHED = 8, 9, 10, 11
+# The share of its area that a void cell adds: next to nothing, yet the sum rises at every step.
+VOID_SHARE = 2.0**-20
+
+
+def neighbour_steps(width: int) -> np.ndarray:
+    """How far away in the flattened grid each direction leads; LEAVES and NOWHERE stay put."""
+    return np.array([1, width + 1, width, width - 1, -1, -width - 1, -width, 1 - width, 0, 0])
+
+
+@kernel
+def mark_outside(
+    z: np.ndarray, flags: np.ndarray, steps: np.ndarray, ring: np.ndarray, stack: np.ndarray
+) -> None:
+    """Spread OUTSIDE from the ring through cells without a height, and mark the EDGE beside it."""
+    for start in ring:
+        stack[0], size = start, 1
+        while size:
+            size -= 1
+            cell = stack[size]
+            for k in range(8):
+                near = cell + steps[k]
+                if 0 <= near < z.size and not flags[near] & OUTSIDE:
+                    if np.isnan(z[near]):
+                        flags[near] = OUTSIDE | CLOSED
+                        stack[size] = near
+                        size += 1
+                    else:
+                        flags[near] |= EDGE
+
+
+@kernel
+def _push(heap: np.ndarray, size: int, bits: int, cell: int) -> None:
+    """Add to a 4-ary heap. An entry is a height's bits, made to sort as integers, then its cell."""
+    entry = ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | cell
+    while size and heap[(size - 1) >> 2] > entry:
+        heap[size] = heap[(size - 1) >> 2]
+        size = (size - 1) >> 2
+    heap[size] = entry
+
+
+@kernel
+def _pop(heap: np.ndarray, size: int) -> int:
+    """Take the lowest cell. `size` is what remains afterwards."""
+    lowest, entry, place = heap[0], heap[size], 0
+    while 4 * place + 1 < size:
+        first = 4 * place + 1
+        best, least = first, heap[first]
+        for child in range(first + 1, min(first + 4, size)):
+            if heap[child] < least:
+                best, least = child, heap[child]
+        if entry <= least:
+            break
+        heap[place], place = least, best
+    heap[place] = entry
+    return lowest & 0xFFFFFFFF
+
+
+@kernel
+def fill(
+    z: np.ndarray,
+    flags: np.ndarray,
+    steps: np.ndarray,
+    edge: np.ndarray,
+    spills: np.ndarray,
+    heap: np.ndarray,
+    pond: np.ndarray,
+    slope: np.ndarray,
+) -> None:
+    """Raise every depression to the level at which it spills.
+
+    Priority-flood (Barnes et al. 2014) in which rising ground bypasses the heap (Zhou et al. 2016).
+    Water leaves an `edge` cell at its level in `spills`. A river cell there becomes an OUTFALL only
+    if the flood has not reached it by then, that is, if the river has no lower way out.
+    """
+    bits, spill_bits, size = z.view(np.int32), spills.view(np.int32), 0
+    for i in range(edge.size):
+        if not flags[edge[i]] & RIVER:
+            flags[edge[i]] |= CLOSED | OUTFALL
+        _push(heap, size, np.int64(spill_bits[i]), np.int64(edge[i]))
+        size += 1
+    while size:
+        size -= 1
+        cell = _pop(heap, size)
+        if not flags[cell] & CLOSED:
+            flags[cell] |= CLOSED | OUTFALL
+            z[cell] = spills[np.searchsorted(edge, cell)]
+        level = z[cell]
+        pond[0], ponded, rising = cell, 1, 0
+        while ponded:
+            ponded -= 1
+            cell = pond[ponded]
+            for k in range(8):
+                near = np.uint64(cell + steps[k])
+                if not flags[near] & CLOSED:
+                    flags[near] |= CLOSED
+                    if z[near] <= level:
+                        z[near], pond[ponded] = level, near
+                        ponded += 1
+                    else:
+                        slope[rising] = near
+                        rising += 1
+        done = rims = 0
+        while done < rising:
+            cell = slope[done]
+            done += 1
+            height, is_rim = z[cell], False
+            for k in range(8):
+                near = np.uint64(cell + steps[k])
+                if not flags[near] & CLOSED:
+                    if z[near] >= height:
+                        flags[near] |= CLOSED
+                        slope[rising] = near
+                        rising += 1
+                    else:
+                        is_rim = True
+            if is_rim:
+                slope[rims] = cell
+                rims += 1
+        # Most of the lower neighbours have since been reached from another side.
+        for cell in slope[:rims]:
+            around = CLOSED
+            for k in range(8):
+                around &= flags[np.uint64(cell + steps[k])]
+            if not around:
+                _push(heap, size, np.int64(bits[cell]), np.int64(cell))
+                size += 1
+
+
+@kernel
+def steepest(
+    z: np.ndarray, flags: np.ndarray, nearness: np.ndarray, ways: np.ndarray, top: int, bottom: int
+) -> None:
+    """D8 (O'Callaghan and Mark 1984) for some rows of two-dimensional grids.
+
+    `nearness` is one over the ground distance, by row and direction. The first of equals wins.
+    """
+    for row in range(top, bottom):
+        above, level, below = z[row - 1], z[row], z[row + 1]
+        across, aslant, along = nearness[row, 0], nearness[row, 1], nearness[row, 2]
+        marks, out = flags[row], ways[row]
+        for left in range(level.size - 2):
+            here, mark = level[left + 1], marks[left + 1]
+            falls = (
+                (here - level[left + 2]) * across,
+                (here - below[left + 2]) * aslant,
+                (here - below[left + 1]) * along,
+                (here - below[left]) * aslant,
+                (here - level[left]) * across,
+                (here - above[left]) * aslant,
+                (here - above[left + 1]) * along,
+                (here - above[left + 2]) * aslant,
+            )
+            best = np.float32(0)
+            way = np.uint8(NOWHERE if mark & OUTSIDE else LEAVES if mark & OUTFALL else FLAT)
+            for k in range(8):
+                if falls[k] > best:
+                    best, way = falls[k], np.uint8(k)
+            out[left + 1] = way
+
+
+@kernel
+def drain_flats(
+    z: np.ndarray,
+    flags: np.ndarray,
+    steps: np.ndarray,
+    nearness: np.ndarray,
+    ways: np.ndarray,
+    flats: np.ndarray,
+    tilt: np.ndarray,
+    queue: np.ndarray,
+) -> None:
+    """Drain the `flats` towards lower and away from higher ground (Barnes et al. 2014).
+
+    A cell's `tilt` is twice its distance from the way out, less its distance from higher ground.
+    Distance along a river counts for nothing and a river keeps to its bed, so that it gathers the
+    flat even where its trench has been filled.
+    """
+    end = 0
+    for cell in flats:
+        higher = False
+        for k in range(8):
+            higher |= z[np.uint64(cell + steps[k])] > z[cell]
+        if higher:
+            tilt[cell], queue[end] = -1, cell
+            end += 1
+    done = 0
+    while done < end:
+        cell = queue[done]
+        done += 1
+        for k in range(8):
+            near = np.uint64(cell + steps[k])
+            if ways[near] == FLAT and tilt[near] == 0:
+                tilt[near], queue[end] = tilt[cell] - 1, near
+                end += 1
+
+    end = 0
+    for cell in flats:
+        beside_exit = False
+        for k in range(8):
+            near = np.uint64(cell + steps[k])
+            beside_exit |= (ways[near] <= LEAVES) & (z[near] == z[cell])
+        if beside_exit:
+            queue[end] = cell
+            end += 1
+    row_length = steps[2]
+    for cell in queue[:end]:
+        best = -1.0
+        for k in range(8):
+            near = cell + steps[k]
+            if ways[near] <= LEAVES and z[near] == z[cell] and tilt[near] <= 0:
+                pull = nearness[cell // row_length, k] + (flags[near] & RIVER)
+                if pull > best:
+                    best, way = pull, k
+        ways[cell], tilt[cell] = way, tilt[cell] + z.size // 2
+    # From here on a positive tilt marks a flat cell that has been reached.
+    done, rise = 0, z.size // 2
+    while done < end:
+        front = done
+        while front < end:
+            cell = queue[front]
+            front += 1
+            if flags[cell] & RIVER:
+                for k in range(8):
+                    near = cell + steps[k]
+                    if ways[near] == FLAT and flags[near] & RIVER:
+                        ways[near], tilt[near], queue[end] = k ^ 4, tilt[near] + rise, near
+                        end += 1
+        rise += 2
+        for cell in queue[done:front]:
+            for k in range(8):
+                near = np.uint64(cell + steps[k])
+                if ways[near] == FLAT:
+                    ways[near] = k ^ 4 if flags[near] & RIVER else REACHED
+                    tilt[near], queue[end] = tilt[near] + rise, near
+                    end += 1
+        done = front
+
+    for cell in flats:
+        if ways[cell] == REACHED:
+            best, row = 0.0, cell // row_length
+            for k in range(8):
+                near = np.uint64(cell + steps[k])
+                fall = (tilt[cell] - tilt[near]) * nearness[row, k]
+                if tilt[near] > 0 and fall > best:
+                    best, way = fall, k
+            ways[cell] = way
+
+
+@kernel
+def count_inflows(ways: np.ndarray, inflows: np.ndarray, top: int, bottom: int) -> None:
+    """How many neighbours drain into each cell, for some rows of two-dimensional grids."""
+    for row in range(top, bottom):
+        above, level, below, out = ways[row - 1], ways[row], ways[row + 1], inflows[row]
+        for left in range(level.size - 2):
+            out[left + 1] = (
+                (level[left] == 0)
+                + (above[left] == 1)
+                + (above[left + 1] == 2)
+                + (above[left + 2] == 3)
+                + (level[left + 2] == 4)
+                + (below[left + 2] == 5)
+                + (below[left + 1] == 6)
+                + (below[left] == 7)
+            )
+
+
+@kernel
+def accumulate(ways: np.ndarray, steps: np.ndarray, inflows: np.ndarray, area: np.ndarray) -> None:
+    """Turn each cell's own area into the area that drains through it.
+
+    A walk starts at every ridge cell, and goes on while it is the last to arrive.
+    """
+    for start in range(ways.size):
+        if inflows[start] == 0:
+            cell = np.uint64(start)
+            while ways[cell] < LEAVES:
+                below = np.uint64(np.int64(cell) + steps[ways[cell]])
+                area[below] += area[cell]
+                if inflows[below] > 1:
+                    inflows[below] -= 1
+                    break
+                cell = below
+
+
+@kernel
+def label_upstream(
+    ways: np.ndarray, steps: np.ndarray, labels: np.ndarray, first: int, last: int
+) -> None:
+    """Give a range of cells the first label that their water meets.
+
+    Threads may write the same cell at once, but only ever with the same label.
+    """
+    for start in range(first, last):
+        if labels[start] == 0 and ways[start] < LEAVES:
+            cell = start
+            while labels[np.uint64(cell)] == 0:
+                cell += steps[ways[np.uint64(cell)]]
+            label, cell = labels[cell], start
+            while labels[np.uint64(cell)] == 0:
+                labels[np.uint64(cell)] = label
+                cell += steps[ways[np.uint64(cell)]]

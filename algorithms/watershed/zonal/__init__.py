@@ -1,0 +1,1 @@
+"""What rasters hold within polygons."""

@@ -1,0 +1,191 @@
+"""Polygons as weighted runs of cells, which serve every raster on a grid and may overlap."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import geopandas as gpd
+import numpy as np
+import pyproj
+import shapely
+from rasterio.windows import Window
+
+from ...compiled import kernel
+from ...rasters.grid import Grid
+
+# Cell centres decide, unless a polygon is so few cells that the ones on its border matter.
+FEW_CELLS = 25
+COARSE_METRES, FEW_COARSE_CELLS = 200, 1000
+NEGLIGIBLE = 1e-9  # of a cell: rounding
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Runs along rows, in the order of the rows."""
+
+    zone: np.ndarray
+    runs: np.ndarray  # the row, the first column and the one past the last
+    share: np.ndarray  # how much of each of its cells the zone covers
+    weight: np.ndarray  # the same in square metres
+    zone_areas: np.ndarray  # square metres by zone, including what lies off the grid
+
+    @cached_property
+    def width(self) -> int:
+        return int(np.ptp(self.runs[:, 1:])) if self.zone.size else 1
+
+    def blocks(self, rows: int) -> Iterator[tuple[Window, slice]]:
+        """The windows to read, within bands of so many rows, and the spans that lie in each."""
+        cuts = np.flatnonzero(np.diff(self.runs[:, 0] // rows, prepend=-1, append=-1))
+        for first, last in pairwise(cuts.tolist()):
+            runs = self.runs[first:last]
+            top, left = int(runs[0, 0]), int(runs[:, 1].min())
+            width, height = int(runs[:, 2].max()) - left, int(runs[-1, 0]) + 1 - top
+            yield Window(left, top, width, height), slice(first, last)
+
+
+def find_spans(zones: gpd.GeoSeries, grid: Grid) -> Spans:
+    shapes, on_grid = _clipped(_in_cells(zones, grid), grid)
+    cell_areas = grid.cell_areas()
+    few = FEW_COARSE_CELLS if cell_areas.max() >= COARSE_METRES**2 else FEW_CELLS
+    by_area = shapely.area(shapes) < few
+    zone, runs, share = _rasterise(shapes, by_area, grid)
+    centreless = ~by_area & (np.bincount(zone, minlength=shapes.size) == 0)
+    if (centreless & (on_grid > 0)).any():
+        zone, runs, share = _rasterise(shapes, by_area | centreless, grid)
+    weight = share * cell_areas[runs[:, 0]]
+    areas = np.bincount(zone, weight * (runs[:, 2] - runs[:, 1]), shapes.size)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return Spans(zone, runs, share, weight, areas / on_grid)
+
+
+def _in_cells(zones: gpd.GeoSeries, grid: Grid) -> np.ndarray:
+    crs = pyproj.CRS(grid.crs)
+    if not zones.crs.equals(crs, ignore_axis_order=True):
+        # A straight side is a curve in another CRS.
+        shapes = zones.to_numpy().copy()
+        sides = np.nan_to_num(shapely.length(shapes)) / 64
+        plain = (shapely.get_num_coordinates(shapes) < 64) & (sides > 0)
+        shapes[plain] = shapely.segmentize(shapes[plain], sides[plain])
+        zones = gpd.GeoSeries(shapes, crs=zones.crs).to_crs(crs)
+    shapes = zones.to_numpy()
+    east = grid.transform.c + grid.transform.a * grid.width
+    if crs.is_geographic and east > 181:
+        # Climate grids count longitude from 0 to 360.
+        shapes = shapes.copy()
+        west = shapely.bounds(shapes)[:, 2] <= min(0, east - 360 + 1)
+        shapes[west] = shapely.transform(shapes[west], lambda xy: xy + np.array([360, 0]))
+    return grid.in_cells(shapes)
+
+
+def _clipped(shapes: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The parts of the shapes that lie on the grid, and their share of each."""
+    bounds = shapely.bounds(shapes)
+    usable = np.isfinite(bounds).all(axis=1)
+    shapes, shares = np.where(usable, shapes, None), usable.astype(float)
+    beyond = np.column_stack([-bounds[:, :2], bounds[:, 2:] - grid.shape[::-1]]) > 1e-6
+    crossing = usable & beyond.any(axis=1)
+    whole = shapely.make_valid(shapes[crossing])
+    shapes[crossing] = shapely.intersection(whole, shapely.box(0, 0, grid.width, grid.height))
+    shares[crossing] = shapely.area(shapes[crossing]) / np.maximum(shapely.area(whole), 1e-300)
+    return shapes, shares
+
+
+def _rasterise(
+    shapes: np.ndarray, by_area: np.ndarray, grid: Grid
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each side notes where along a row the cover changes; sums of those changes are the spans."""
+    parts, zone_of = shapely.get_parts(shapes, return_index=True)
+    parts, within = shapely.get_parts(parts, return_index=True)  # a collection may hold multiparts
+    rings, part_of = shapely.get_rings(parts, return_index=True)
+    is_shell = np.diff(part_of, prepend=-1) > 0
+    signs = np.where(shapely.is_ccw(rings) == is_shell, -1.0, 1.0)
+    points = np.clip(shapely.get_coordinates(rings), 0.0, grid.shape[::-1])
+    ends, zones = (
+        shapely.get_num_coordinates(rings).cumsum(dtype=np.int64),
+        zone_of[within][part_of],
+    )
+
+    # A side meets a new cell at most once for each row and each column that it crosses.
+    room = 2 * (int(np.abs(np.diff(np.floor(points), axis=0)).sum()) + len(points))
+    keys, changes = np.empty(room, np.int64), np.empty(room)
+    places = grid.width + 2
+    count = _changes(points, ends, zones, signs, by_area, places, keys, changes)
+    order = np.argsort(keys[:count], kind="stable")
+    zone, runs, share = np.empty(count, np.int32), np.empty((count, 3), np.int32), np.empty(count)
+    count = _sweep(keys[order], changes[order], shapes.size, places, zone, runs, share)
+    return zone[:count], runs[:count], share[:count]
+
+
+@kernel
+def _changes(
+    points: np.ndarray,
+    ends: np.ndarray,
+    zones: np.ndarray,
+    signs: np.ndarray,
+    by_area: np.ndarray,
+    places: int,
+    keys: np.ndarray,
+    changes: np.ndarray,
+) -> int:
+    """List by how much the cover changes at which cell. Keys sort by row, zone and column."""
+    count = first = 0
+    for ring in range(ends.size):
+        zone = zones[ring]
+        for i in range(first, ends[ring] - 1):
+            x0, y0, x1, y1 = points[i, 0], points[i, 1], points[i + 1, 0], points[i + 1, 1]
+            sign = signs[ring]
+            if y0 == y1:
+                continue
+            if y0 > y1:  # so that a side shared by two zones rounds alike for both
+                x0, y0, x1, y1, sign = x1, y1, x0, y0, -sign
+            lean = (x1 - x0) / (y1 - y0)
+            for row in range(int(y0), int(np.ceil(y1))):
+                key = (row * by_area.size + zone) * places
+                if not by_area[zone]:
+                    if y0 <= row + 0.5 < y1:
+                        keys[count] = key + int(x0 + (row + 0.5 - y0) * lean + 0.5)
+                        changes[count] = sign
+                        count += 1
+                    continue
+                top, bottom = max(y0, row), min(y1, row + 1)
+                at_top, at_bottom = x0 + (top - y0) * lean, x0 + (bottom - y0) * lean
+                left = max(min(at_top, at_bottom), min(x0, x1))
+                right = max(left, min(max(at_top, at_bottom), max(x0, x1)))
+                for column in range(int(left), int(right) + 1):
+                    start, stop = max(left, column), min(right, column + 1)
+                    rise = sign * (bottom - top)
+                    if right > left:
+                        rise *= (stop - start) / (right - left)
+                    before = (start + stop) / 2 - column  # the share of the cell left of the side
+                    keys[count], changes[count] = key + column, rise * (1 - before)
+                    keys[count + 1], changes[count + 1] = key + column + 1, rise * before
+                    count += 2
+        first = ends[ring]
+    return count
+
+
+@kernel
+def _sweep(
+    keys: np.ndarray,
+    changes: np.ndarray,
+    zone_count: int,
+    places: int,
+    zone: np.ndarray,
+    runs: np.ndarray,
+    share: np.ndarray,
+) -> int:
+    """Sum sorted changes into spans. Loops and overlapping parts of one polygon count once."""
+    count, cover = 0, 0.0
+    for i in range(keys.size - 1):
+        line = keys[i] // places
+        cover += changes[i]
+        left, right = keys[i] - line * places, keys[i + 1] - line * places
+        if right >= places:
+            cover = 0.0
+        elif left < min(right, places - 2) and abs(cover) > NEGLIGIBLE:
+            zone[count], share[count] = line % zone_count, min(abs(cover), 1.0)
+            runs[count, 0], runs[count, 1] = line // zone_count, left
+            runs[count, 2] = min(right, places - 2)
+            count += 1
+    return count

@@ -1,0 +1,219 @@
+"""Terrain, rasters and land cover by basin, locally and with everything upstream."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...errors import InputError
+from ...i18n import listing, mark, tr
+from ...progress import SILENT, Progress
+from ...rasters.grid import Grid
+from ...rasters.reading import Raster, RasterLike
+from ...vectors.reading import Layer, name_of, read_features
+from ...vectors.writing import beside_input
+from ..topology import sum_upstream
+from .landcover import Legend, class_areas, read_legend, shannon
+from .network import Network, read_network
+from .spans import Spans, find_spans
+from .values import Sums, sum_band, sum_terrain
+
+EXTRAS = {
+    "sum": mark("{name}, sum"),
+    "min": mark("{name}, minimum"),
+    "max": mark("{name}, maximum"),
+    "std": mark("{name}, standard deviation"),
+}
+LOW_COVERAGE = 50  # percent
+
+
+@dataclass(frozen=True)
+class BasinStatistics:
+    basins: gpd.GeoDataFrame  # the input's rows, with the new columns
+    features: list[str]  # the columns that describe a basin itself; coverage is not among them
+    upstream_features: list[str]  # their twins for all that drains through it
+    labels: dict[str, str]  # a readable name for every new column
+
+    def overview(self) -> tuple[str, list[float]]:
+        """A column to map, and round numbers that divide it into about five even classes."""
+        field = next((name for name in ("elev", "shannon") if name in self.features), None)
+        field = field or self.features[0]
+        edges = self.basins[field].quantile(np.linspace(0, 1, 6)).to_numpy()
+        step = 10 ** np.floor(np.log10(np.ptp(edges) / 20 or 1))
+        steps = np.r_[
+            np.floor(edges[0] / step), np.round(edges[1:-1] / step), edges[-1] // step + 1
+        ]
+        return field, [float(f"{edge:.12g}") for edge in np.unique(steps) * step]
+
+
+class _Columns:
+    """The new columns as they are made, each with its upstream twin."""
+
+    def __init__(self, network: Network | None, extras: Sequence[str], progress: Progress) -> None:
+        self.network, self.extras, self.progress = network, extras, progress
+        self.local: dict[str, np.ndarray] = {}
+        self.upstream: dict[str, np.ndarray] = {}
+        self.coverage: dict[str, np.ndarray] = {}
+        self.labels: dict[str, str] = {}
+
+    def add(self, name: str, label: str, local: np.ndarray, upstream: np.ndarray | None) -> None:
+        self.local[name], self.labels[name] = local, label
+        if self.network and upstream is not None:
+            self.upstream[f"up_{name}"] = np.where(self.network.incomplete, np.nan, upstream)
+            self.labels[f"up_{name}"] = tr("{name}, upstream", name=label)
+
+    def add_sums(self, name: str, label: str, sums: Sums) -> None:
+        above = sums.upstream(self.network.below, bool(self.extras)) if self.network else None
+        self.add(name, label, sums.statistic("mean"), above and above.statistic("mean"))
+        for extra in self.extras:
+            both = sums.statistic(extra), above and above.statistic(extra)
+            self.add(f"{name}_{extra}", tr(EXTRAS[extra], name=label), *both)
+
+    def add_classes(self, areas: dict[int, np.ndarray], names: dict[int, str]) -> None:
+        """A code of the legend gets a column even where it is absent, so that regions compare."""
+        codes, absent = sorted(areas.keys() | names.keys()), 0 * next(iter(areas.values()))
+        table = np.column_stack([areas.get(code, absent) for code in codes])
+        tables = [table, sum_upstream(self.network.below, table) if self.network else table]
+        with np.errstate(invalid="ignore"):
+            local, above = (found / found.sum(axis=1, keepdims=True) for found in tables)
+        for i, code in enumerate(codes):
+            label = tr("{name} (%)", name=names.get(code) or tr("Land cover {code}", code=code))
+            self.add(f"lc_{code}".replace("-", "m"), label, 100 * local[:, i], 100 * above[:, i])
+        self.add("shannon", tr("Shannon diversity"), shannon(local), shannon(above))
+        if names and (unnamed := sorted(areas.keys() - names.keys())):
+            self.progress.warn(
+                tr("The legend has no name for these codes: {codes}.", codes=listing(unnamed))
+            )
+
+    def add_coverage(
+        self, name: str, raster: Raster, valid: np.ndarray, spans: Spans, areas: np.ndarray
+    ) -> None:
+        """`areas` are in any one unit, and known also for the basins that lie off the raster."""
+        if not valid.any():
+            raise InputError(
+                tr(
+                    "{name} has no values in any basin. Check that it covers them, and the "
+                    "coordinate reference system of both.",
+                    name=raster.name,
+                )
+            )
+        percent = np.nan_to_num(100 * valid / spans.zone_areas).round(6)
+        self.coverage[f"cov_{name}"] = percent
+        self.labels[f"cov_{name}"] = label = tr("Coverage of {name} (%)", name=raster.name)
+        if self.network:
+            sums = sum_upstream(self.network.below, np.column_stack([percent * areas, areas]))
+            above = (sums[:, 0] / np.maximum(sums[:, 1], 1e-300)).round(6)
+            self.coverage[f"cov_up{name}"] = np.where(self.network.incomplete, np.nan, above)
+            self.labels[f"cov_up{name}"] = tr("{name}, upstream", name=label)
+        if count := np.count_nonzero(percent < LOW_COVERAGE):
+            self.progress.warn(
+                tr(
+                    "{name} covers less than half of {count:,} basins; see the field {field}.",
+                    name=raster.name,
+                    count=count,
+                    field=f"cov_{name}",
+                )
+            )
+
+
+def basin_statistics(
+    basins: Layer,
+    dem: RasterLike | None = None,
+    rasters: Sequence[RasterLike] = (),
+    landcover: RasterLike | None = None,
+    legend: Legend | None = None,
+    *,
+    extras: Sequence[str] = (),
+    upstream: bool = True,
+    progress: Progress = SILENT,
+) -> BasinStatistics:
+    """Describe polygons by a DEM, continuous rasters and land cover, on any grids and in any CRSs.
+
+    Each raster gives its mean, and any `extras` of "sum", "min", "max" and "std". If the polygons
+    have `basin_id` and `next_down`, every value gets an `up_` twin unless `upstream` is false.
+    """
+    if dem is None and not rasters and landcover is None:
+        raise InputError(tr("Give a DEM, a land-cover raster or other rasters to describe."))
+    if unknown := set(extras) - set(EXTRAS):
+        raise ValueError(f"unknown statistics: {sorted(unknown)}")
+    frame = _read_polygons(basins)
+    names = {} if legend is None or landcover is None else read_legend(legend)
+    columns = _Columns(
+        read_network(frame, basins, progress) if upstream else None, extras, progress
+    )
+    areas, spread = np.nan_to_num(shapely.area(frame.geometry.to_numpy())), bool(extras)
+    by_grid: dict[Grid, Spans] = {}
+    taken = {"basin_id", "next_down", "area_km2", "geometry", *(("elev", "slope") if dem else ())}
+    taken |= {"lc", "shannon"} if landcover else set()
+
+    jobs = [("dem", dem), *(("values", raster) for raster in rasters), ("classes", landcover)]
+    with ExitStack() as stack:
+        # All are opened first, so that a fault in the last shows at once.
+        opened = [(kind, stack.enter_context(Raster(source))) for kind, source in jobs if source]
+        for number, (kind, raster) in enumerate(opened):
+            part = progress.part(number / len(opened), (number + 1) / len(opened))
+            part.step(0, tr("Reading {name}", name=raster.name))
+            if raster.grid not in by_grid:
+                by_grid[raster.grid] = find_spans(frame.geometry, raster.grid)
+            spans = by_grid[raster.grid]
+            if kind == "dem":
+                elevation, slope = sum_terrain(raster, spans, spread, part)
+                columns.add_coverage("elev", raster, elevation.area, spans, areas)
+                label = tr("Elevation (m)") if raster.height_unit() == 1 else tr("Elevation (ft)")
+                columns.add_sums("elev", label, elevation)
+                columns.add_sums("slope", tr("Slope (°)"), slope)
+            elif kind == "classes":
+                found = class_areas(raster, spans, part)
+                columns.add_coverage("lc", raster, sum(found.values(), 0 * areas), spans, areas)
+                columns.add_classes(found, names)
+            else:
+                for band, label in enumerate(_band_labels(raster), 1):
+                    name, sums = (
+                        _field_name(label, taken),
+                        sum_band(raster, band, spans, spread, part),
+                    )
+                    columns.add_coverage(name, raster, sums.area, spans, areas)
+                    columns.add_sums(name, label, sums)
+            raster.close()  # which frees GDAL's cache of it
+    results = pd.DataFrame(columns.local | columns.upstream | columns.coverage)
+    described = beside_input(frame, results)
+    return BasinStatistics(described, list(columns.local), list(columns.upstream), columns.labels)
+
+
+def _read_polygons(layer: Layer) -> gpd.GeoDataFrame:
+    frame = read_features(layer)
+    if not ((shapely.get_dimensions(frame.geometry.to_numpy()) == 2) & ~frame.is_empty).any():
+        raise InputError(tr("{name} holds no polygons.", name=name_of(frame)))
+    return frame
+
+
+def _band_labels(raster: Raster) -> list[str]:
+    """The raster's name without its ending; for several bands, with each one's number."""
+    name, address = raster.name, raster.dataset.name
+    if name.lower() in ("hdr", "hdr.adf", "w001001", "w001001.adf"):  # an ESRI grid is a folder
+        name = PurePath(address).parent.name
+    elif address.lower().startswith("netcdf:") and (":" in name or f"{name}.nc" in address):
+        name = address.rpartition(":")[2]
+    elif address.endswith(name):
+        name = PurePath(name).stem
+    count = raster.dataset.count
+    return [name] if count == 1 else [f"{name} {band}" for band in range(1, count + 1)]
+
+
+def _field_name(label: str, taken: set[str]) -> str:
+    """A name that needs no quotes, and that is added to those `taken`."""
+    name = stem = re.sub(r"\W+", "_", label).strip("_") or "raster"
+    if "lc" in taken and re.fullmatch(r"lc(_\d+)?", name.lower()):  # those are the classes' names
+        name = stem = f"{name}_mean"
+    number = 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    taken.add(name.lower())
+    return name

@@ -1,0 +1,178 @@
+"""Summing continuous rasters over spans, a block at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...compiled import kernel
+from ...progress import Progress
+from ...rasters.reading import Raster
+from ...threads import in_threads
+from ..topology import sum_upstream
+from .spans import Spans
+
+
+@dataclass(frozen=True)
+class Sums:
+    """By zone, over the cells that have a value. All of them combine across zones."""
+
+    area: np.ndarray  # square metres
+    weighted: np.ndarray  # of value times area
+    squares: np.ndarray  # of area times the squared difference from the zone's mean
+    total: np.ndarray  # of value times the share of the cell
+    low: np.ndarray
+    high: np.ndarray
+
+    def statistic(self, name: str) -> np.ndarray:
+        """The mean, sum, min, max or std (of the population); NaN for a zone without values."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            found = {
+                "mean": self.weighted / self.area,
+                "sum": self.total,
+                "min": self.low,
+                "max": self.high,
+                "std": np.sqrt(self.squares / self.area),
+            }[name]
+        return np.where(self.area > 0, found, np.nan)
+
+    def upstream(self, below: np.ndarray, spread: bool) -> "Sums":
+        """The sums of each zone with all above it. Without `spread`, only for the mean."""
+        centre = self.weighted.sum() / max(self.area.sum(), 1e-300)  # keeps the squares precise
+        offsets = np.nan_to_num(self.statistic("mean") - centre)
+        columns = [self.area, self.weighted, self.total, self.squares + self.area * offsets**2]
+        area, weighted, total, squares = sum_upstream(below, np.column_stack(columns)).T
+        squares = squares - (weighted - area * centre) ** 2 / np.maximum(area, 1e-300)
+        low, high = self.low, self.high
+        if spread:
+            low, high = sum_upstream(below, low, np.minimum), sum_upstream(below, high, np.maximum)
+        return Sums(area, weighted, np.maximum(squares, 0), total, low, high)
+
+
+def sum_band(raster: Raster, band: int, spans: Spans, spread: bool, progress: Progress) -> Sums:
+    """`spread` asks for the least, the greatest and the squares as well."""
+    dtype = raster.exact_type(band)
+    return _sum(lambda w: [raster.read(w, band, dtype)], raster, spans, spread, progress)[0]
+
+
+def sum_terrain(dem: Raster, spans: Spans, spread: bool, progress: Progress) -> list[Sums]:
+    """The sums of elevation and of slope in degrees, from one reading."""
+    unit = dem.height_unit()
+    across, along = ((unit / sizes).astype(np.float32) for sizes in dem.grid.cell_sizes())
+
+    def read(window: Window) -> list[np.ndarray]:
+        z, rows = dem.read_around(window), window.toslices()[0]
+        slope = np.empty((window.height, window.width), np.float32)
+        _gradient(z, across[rows], along[rows], slope)
+        np.arctan(slope, out=slope)
+        slope *= np.float32(180 / np.pi)
+        return [np.ascontiguousarray(z[1:-1, 1:-1]), slope]
+
+    return _sum(read, dem, spans, spread, progress, 2)
+
+
+def _sum(
+    read: Callable[[Window], list[np.ndarray]],
+    raster: Raster,
+    spans: Spans,
+    spread: bool,
+    progress: Progress,
+    layers: int = 1,
+) -> list[Sums]:
+    by_span = np.zeros((layers, 5, spans.zone.size))
+
+    def work(block: tuple[Window, slice]) -> None:
+        window, part = block
+        corner = window.row_off, window.col_off
+        for values, out in zip(read(window), by_span, strict=True):
+            _sum_runs(values, *corner, spans.runs, part.start, part.stop, spread, out)
+
+    list(in_threads(work, spans.blocks(raster.rows_at_once(spans.width)), progress))
+    return [_by_zone(spans, spread, *sums) for sums in by_span]
+
+
+def _by_zone(
+    spans: Spans,
+    spread: bool,
+    counts: np.ndarray,
+    totals: np.ndarray,
+    squares: np.ndarray,
+    lows: np.ndarray,
+    highs: np.ndarray,
+) -> Sums:
+    def add(values: np.ndarray) -> np.ndarray:
+        return np.bincount(spans.zone, values, spans.zone_areas.size).astype(float)
+
+    area, weighted = add(counts * spans.weight), add(totals * spans.weight)
+    about_mean, low, high = (np.full(area.size, start) for start in (0, np.inf, -np.inf))
+    if spread:
+        offsets = totals / np.maximum(counts, 1) - (weighted / np.maximum(area, 1e-300))[spans.zone]
+        about_mean = add((squares + counts * offsets**2) * spans.weight)
+        np.minimum.at(low, spans.zone, lows)
+        np.maximum.at(high, spans.zone, highs)
+    return Sums(area, weighted, about_mean, add(totals * spans.share), low, high)
+
+
+@kernel(fastmath={"reassoc"})
+def _sum_runs(
+    values: np.ndarray,
+    top: int,
+    left: int,
+    runs: np.ndarray,
+    first: int,
+    last: int,
+    spread: bool,
+    out: np.ndarray,
+) -> None:
+    """For each run: the count and sum of its values, their squares about the mean, their range."""
+    for i in range(first, last):
+        run = values[runs[i, 0] - top, runs[i, 1] - left : runs[i, 2] - left]
+        count, total = 0, 0.0
+        for j in range(run.size):
+            known = run[j] == run[j]
+            count += known
+            total += run[j] if known else 0.0
+        out[0, i], out[1, i] = count, total
+        if spread:
+            mean, squares, low, high = total / count, 0.0, np.inf, -np.inf
+            for j in range(run.size):
+                if run[j] == run[j]:
+                    squares += (run[j] - mean) ** 2
+                    low, high = min(low, run[j]), max(high, run[j])
+            out[2, i], out[3, i], out[4, i] = squares, low, high
+
+
+@kernel
+def _rise(before: float, here: float, after: float) -> float:
+    """The change over one cell, from whichever neighbours are known."""
+    if np.isnan(before):
+        return 0.0 if np.isnan(after) else after - here
+    return here - before if np.isnan(after) else (after - before) / 2
+
+
+@kernel
+def _gradient(z: np.ndarray, across: np.ndarray, along: np.ndarray, out: np.ndarray) -> None:
+    """Rise over run by Horn (1981), or from the four nearest cells where one is missing.
+
+    `z` has a ring around `out`. `across` and `along` are one over each row's cell sizes.
+    """
+    for row in range(out.shape[0]):
+        above, level, below, found = z[row], z[row + 1], z[row + 2], out[row]
+        per_x, per_y = across[row] * np.float32(0.125), along[row] * np.float32(0.125)
+        for i in range(found.size):
+            falling, rising = below[i + 2] - above[i], above[i + 2] - below[i]
+            east, south = level[i + 2] - level[i], below[i + 1] - above[i + 1]
+            x, y = (
+                (falling + rising + east + east) * per_x,
+                (falling - rising + south + south) * per_y,
+            )
+            found[i] = np.sqrt(x * x + y * y)
+        for i in range(found.size):
+            here = level[i + 1]
+            if np.isnan(here):
+                found[i] = np.nan
+            elif np.isnan(found[i]):
+                dx = _rise(level[i], here, level[i + 2]) * across[row]
+                dy = _rise(above[i + 1], here, below[i + 1]) * along[row]
+                found[i] = np.sqrt(dx * dx + dy * dy)

@@ -1,0 +1,117 @@
+"""Sub-basins and streams from a DEM."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms.colours import BLUES, ORANGE, RED, SERIES, UNKNOWN, spread
+from ...algorithms.i18n import mark, tr
+from .. import parameters as p
+from ..base import Algorithm
+from ..job import Job
+from ..styles import Class, Classes, RasterClasses, RasterRamp, Style
+from . import shared
+
+if TYPE_CHECKING:
+    from ...algorithms.watershed.drainage.delineation import Delineation
+
+LAND = ("#f7f4e4", "#dcecc4", "#b2d8b0", "#7fc0a9")  # pale, so that streams show on it
+HEIGHTS = ("#4d9a6a", "#e8e3a0", "#b9814a", "#f5f0eb")
+
+
+class Delineate(Algorithm):
+    title = mark("Delineate sub-basins")
+    summary = mark("Divides a DEM into sub-basins and traces their streams.")
+    help = mark(
+        "Rivers are burned in, depressions are filled, and each cell drains to its steepest "
+        "neighbour. Basins end at confluences and at your outlets, and cover the DEM without gaps."
+        "\n\n"
+        "Each basin has its number (basin_id), the basin it drains to (next_down, 0 for none), its "
+        "own area and its upstream area in km², and its Strahler order. It is marked as truncated "
+        "if its upstream area touches the edge of the DEM, so that part of it may be missing."
+    )
+    keywords = mark("watershed,catchment,sub-basin,DEM,drainage,stream,flow,outlet,hydrology")
+
+    def declare(self) -> list[Any]:
+        return [
+            shared.dem(),
+            *shared.drainage_parameters(),
+            p.layer_output(
+                "OUTPUT", tr("Sub-basins"), tr("One polygon for each basin."), p.POLYGONS
+            ),
+            shared.streams_output(),
+            p.layer_output(
+                "SNAPPED",
+                tr("Snapped outlets"),
+                tr(
+                    "The outlets on their streams, with their basin, their upstream area and how "
+                    "far they moved. These are empty for a point with no stream in reach."
+                ),
+                p.POINTS,
+            ),
+            p.raster_output(
+                "FILLED", tr("Filled DEM"), tr("The DEM after burning and filling."), False
+            ),
+            p.raster_output(
+                "DIRECTION",
+                tr("Flow direction"),
+                tr("1 is east, 2 south-east, and so on to 128; 0 is where water leaves the DEM."),
+                False,
+            ),
+            p.raster_output(
+                "ACCUMULATION",
+                tr("Flow accumulation"),
+                tr("The area in km² that drains through each cell."),
+                False,
+            ),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...algorithms.watershed.drainage.delineation import delineate
+
+        options, progress = shared.drainage_options(job), job.progress
+        found = delineate(
+            job["DEM"], outlets=job["OUTLETS"], progress=progress.part(0, 0.85), **options
+        )
+        job.save_layer("OUTPUT", found.basins, _basins_style(found))
+        if job.wants("STREAMS"):
+            streams = found.streams()
+            job.save_layer("STREAMS", streams, shared.streams_style(streams, found.caption))
+        if found.snapped is not None:
+            job.save_layer("SNAPPED", found.snapped, _outlets_style(found))
+        if job.wants("FILLED"):
+            title = tr("Filled DEM")
+            style = RasterRamp(*found.height_range(), HEIGHTS, title=title, caption=found.caption)
+            found.write_filled(job.path("FILLED", style), progress.part(0.85, 0.9))
+        if path := job.path("DIRECTION", _directions_style(found.caption)):
+            found.write_directions(path, progress.part(0.9, 0.95))
+        title, top = tr("Flow accumulation"), 2 * found.min_area
+        ramp = RasterRamp(0, top, BLUES, " km²", title=title, caption=found.caption)
+        if path := job.path("ACCUMULATION", ramp):
+            found.write_accumulation(path, progress.part(0.95, 1))
+
+
+def _basins_style(found: "Delineation") -> Style:
+    orders = found.basins["strahler"]
+    classes = [
+        Class(order, tr("Basin of order {order}", order=order), colour)
+        for order, colour in enumerate(spread(LAND, int(orders.max())), 1)
+    ]
+    if orders.min() == 0:
+        classes.append(Class(0, tr("Drains off the map"), "#e6e8eb"))
+    title, aliases = tr("Sub-basins"), shared.basin_aliases()
+    return Classes("strahler", classes, title=title, caption=found.caption, aliases=aliases)
+
+
+def _outlets_style(found: "Delineation") -> Style:
+    classes = [Class(0, tr("Outlet"), ORANGE, 2.4)]
+    if found.unsnapped:
+        classes.append(Class(1, tr("No stream in reach"), RED, 3))
+    aliases = shared.basin_aliases() | {"snap_m": tr("Moved by (m)")}
+    missed, title = 'if("basin_id" IS NULL, 1, 0)', tr("Outlets")
+    return Classes(missed, classes, title=title, caption=found.caption, aliases=aliases)
+
+
+def _directions_style(caption: str) -> Style:
+    arrows = zip("→↘↓↙←↖↑↗", (*SERIES, UNKNOWN), strict=True)
+    classes = [Class(2**k, arrow, colour) for k, (arrow, colour) in enumerate(arrows)]
+    classes.append(Class(0, tr("Drains off the map"), "#000000"))
+    return RasterClasses(classes, title=tr("Flow direction"), caption=caption)

@@ -1,0 +1,149 @@
+"""Parameters and styles that the watershed algorithms have in common."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms.colours import BLUES, spread
+from ...algorithms.i18n import tr
+from .. import parameters as p
+from ..job import Job
+from ..parameters import Definition
+from ..styles import Class, Classes, Style
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def dem(optional: bool = False) -> Definition:
+    help = tr("Ground heights, in a projected or a geographic coordinate reference system.")
+    return p.raster("DEM", tr("Elevation (DEM)"), help, optional=optional)
+
+
+def drainage_parameters(outlets: bool = True) -> list[Definition]:
+    definitions = [
+        p.features(
+            "RIVERS",
+            tr("Rivers to burn in"),
+            tr(
+                "Mapped rivers that the water must follow, drawn in either direction. They matter "
+                "most on plains, where a DEM says little about the way the water takes."
+            ),
+            p.LINES,
+            optional=True,
+        ),
+        p.features(
+            "OUTLETS",
+            tr("Outlets or stations"),
+            tr("A basin ends at each of these points, after it is moved to the nearest stream."),
+            p.POINTS,
+            optional=True,
+        ),
+        p.number(
+            "MIN_AREA",
+            tr("Minimum basin area (km²)"),
+            tr(
+                "A stream begins where this much land drains to it, and smaller basins are merged. "
+                "Give this or the number of basins."
+            ),
+            low=0,
+        ),
+        p.number(
+            "BASIN_COUNT",
+            tr("Number of basins"),
+            tr("About how many basins to make. With this and the minimum area empty, about 300."),
+            low=0,
+            whole=True,
+        ),
+        p.number(
+            "SNAP_DISTANCE",
+            tr("Snapping distance (m)"),
+            tr(
+                "How far a point may move to reach a stream. If empty, 500 m or three cells, "
+                "whichever is more. Points with no stream in reach are listed."
+            ),
+            low=0,
+        ),
+        p.flag(
+            "ONLY_UPSTREAM",
+            tr("Keep only what drains to the outlets"),
+            tr("Leaves out the land whose water passes none of the points."),
+            advanced=not outlets,
+        ),
+        p.number(
+            "BURN_DEPTH",
+            tr("Burn depth (m)"),
+            tr(
+                "How far the rivers are lowered into the DEM. Raise it if streams leave the mapped "
+                "rivers in steep country."
+            ),
+            20,
+            low=0,
+            high=10_000,
+            advanced=True,
+        ),
+    ]
+    return [found for found in definitions if outlets or found.name() != "OUTLETS"]
+
+
+def drainage_options(job: Job) -> dict[str, Any]:
+    """Keywords for `delineate`."""
+    keys = "RIVERS", "MIN_AREA", "BASIN_COUNT", "SNAP_DISTANCE", "ONLY_UPSTREAM", "BURN_DEPTH"
+    return {key.lower(): job[key] for key in keys}
+
+
+def cover_parameters() -> list[Definition]:
+    return [
+        p.rasters(
+            "RASTERS",
+            tr("Other rasters"),
+            tr(
+                "Continuous values such as rainfall, NDVI, soil properties or population, on any "
+                "grid. Each gives its mean, in a field named after it."
+            ),
+            optional=True,
+        ),
+        p.raster(
+            "LANDCOVER",
+            tr("Land cover"),
+            tr("A raster of class codes. It gives each class's share and the Shannon diversity."),
+            optional=True,
+        ),
+        p.features(
+            "LEGEND",
+            tr("Land-cover legend"),
+            tr("A table with a column of codes and a column of names, which label the shares."),
+            p.TABLE,
+            optional=True,
+        ),
+    ]
+
+
+def cover_options(job: Job) -> dict[str, Any]:
+    """Keywords for `basin_statistics`."""
+    return {"rasters": job["RASTERS"] or (), "landcover": job["LANDCOVER"], "legend": job["LEGEND"]}
+
+
+def streams_output() -> Definition:
+    help = tr("The streams that the DEM gives, drawn downstream, with their Strahler order.")
+    return p.layer_output("STREAMS", tr("Streams"), help, p.LINES)
+
+
+def streams_style(streams: "pd.DataFrame", caption: str) -> Style:
+    highest = max(streams["strahler"], default=1)
+    classes = [
+        Class(order, tr("Order {order}", order=order), colour, 0.1 + 0.17 * order)
+        for order, colour in enumerate(spread(BLUES[3:], highest), 1)
+    ]
+    aliases = basin_aliases() | {"length_km": tr("Length (km)")}
+    title = tr("Streams by Strahler order")
+    return Classes("strahler", classes, title=title, caption=caption, aliases=aliases)
+
+
+def basin_aliases() -> dict[str, str]:
+    return {
+        "basin_id": tr("Basin"),
+        "next_down": tr("Drains to basin"),
+        "area_km2": tr("Area (km²)"),
+        "up_km2": tr("Upstream area (km²)"),
+        "strahler": tr("Strahler order"),
+        "truncated": tr("Touches the DEM's edge upstream"),
+    }
