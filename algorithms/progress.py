@@ -35,5 +35,9 @@ class Progress:
         """The progress of a stage that takes this span of the whole."""
         return replace(self, on_fraction=lambda f: self.on_fraction(start + f * (end - start)))
 
+    def without_fractions(self) -> "Progress":
+        """The progress of a stage that can be cancelled but should not move the bar."""
+        return replace(self, on_fraction=_ignore)
+
 
 SILENT = Progress()

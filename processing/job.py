@@ -88,7 +88,7 @@ class Job:
 
         self.progress.check()
         if path := self.path(key, style):
-            write_layer(frame, path)
+            write_layer(frame, path, progress=self.progress.without_fractions())
 
     def save_report(self, build: "Callable[[], Report]") -> None:
         """The report is built only if it is wanted. It ends with this run's settings."""

@@ -88,7 +88,11 @@ class Report:
 
         with charts.drawing(width, height) as figure:
             yield figure
-            self.blocks.append(("chart", {"svg": charts.as_svg(figure), "caption": caption}))
+            self.drawing(charts.as_svg(figure), caption)
+
+    def drawing(self, svg: str, caption: str) -> None:
+        """The one block that is not escaped: the caller answers for any text in the SVG."""
+        self.blocks.append(("chart", {"svg": svg, "caption": caption}))
 
     def html(self, settings: Mapping[str, str] | None = None) -> str:
         return _template().render(
