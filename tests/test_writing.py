@@ -62,7 +62,7 @@ def test_every_kind_of_column_comes_back(tmp_path, extension):
     back = read(path)
     assert len(back) == 3
     expected = {
-        "whole": [1, 2**40]
+        "whole": [1, 2**40],
         "small": [1, 6],
         "real": [0.1, 3],
         "maybe": [1, 0],

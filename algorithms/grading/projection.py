@@ -1,0 +1,139 @@
+"""Projection pursuit on samples drawn from the standard (Sun, Wang, Liu and Wang's PPFS model)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..learning.free_search import Found, free_search
+from ..standards.limits import INDICATORS
+from ..standards.single_factor import ON_LIMIT
+
+MOST_OXYGEN = 14.6  # mg/L at saturation and 0 °C: the top of class I in the published samples
+PUBLISHED_DRAWS, RECOMMENDED_DRAWS = 5, 100  # samples within each class
+HALF_CLASS = 0.49  # a class's limit still rounds to that class
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A direction through the z-scores of some indicators, and a curve from there to a grade."""
+
+    keys: tuple[str, ...]
+    published: bool
+    samples: np.ndarray  # the first six are the boundaries of the classes, cleanest first
+    classes: np.ndarray  # of the samples
+    direction: np.ndarray  # of unit length, rising with pollution
+    search: Found
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each indicator's share of the direction. They add up to 1."""
+        return np.asarray(self.direction**2)
+
+    @property
+    def exact_direction(self) -> np.ndarray:
+        """The optimum in closed form: the covariances of the z-scores with the class."""
+        covariances = _z_scores(self.samples, self.samples).T @ self.classes
+        return np.asarray(covariances / np.linalg.norm(covariances))
+
+    @property
+    def cubic(self) -> np.ndarray:
+        """The published curve's coefficients, highest power first."""
+        projected = self.project(self.samples)
+        # A single indicator whose classes share their limits has too few places for more.
+        degree = min(3, len(np.unique(projected)) - 1)
+        return np.polyfit(projected, self.classes, degree)
+
+    def only(self, present: np.ndarray) -> "Projection":
+        """The model for rows with just these indicators: the optimum keeps its proportions."""
+        direction = self.direction[present]
+        return replace(
+            self,
+            keys=tuple(np.compress(present, self.keys).tolist()),
+            samples=self.samples[:, present],
+            direction=direction / np.linalg.norm(direction),
+        )
+
+    def project(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(_z_scores(values, self.samples) @ self.direction)
+
+    def curve(self, projected: np.ndarray) -> np.ndarray:
+        """The continuous grade. It never falls, and beyond the samples it rises in a line."""
+        bounds = self.project(self.samples[:6])
+        span = bounds[5] - bounds[0]
+        beyond = np.maximum(projected - bounds[5], 0) * 5 / span
+        if self.published:
+            places = np.linspace(bounds[0], bounds[5], 1001)
+            return np.asarray(np.interp(projected, places, _rising(self.cubic, places)) + beyond)
+        # Straight from limit to limit, so water with every indicator in one class gets that class.
+        passed = np.searchsorted(bounds[1:] + span * ON_LIMIT, projected)
+        inside = np.minimum(passed, 4)
+        widths = np.maximum(np.diff(bounds), span * ON_LIMIT)
+        along = np.clip((projected - bounds[inside]) / widths[inside], 0, 1)
+        offsets = np.select([passed == 0, passed == 5], [along, -1], 2 * along - 1)
+        return np.asarray(passed + 1 + HALF_CLASS * offsets + beyond)
+
+
+def fit_projection(
+    keys: Sequence[str], lake: bool = False, published: bool = False, seed: int = 0
+) -> Projection:
+    """Free Search finds the direction that maximises std(z) x |corr(z, class)|."""
+    rng = np.random.default_rng(seed)
+    samples, classes = _standard_samples(keys, lake, published, rng)
+    scores = _z_scores(samples, samples)
+    centred = (classes - classes.mean()) / classes.std(ddof=1)
+
+    def index(positions: np.ndarray) -> np.ndarray:
+        projected = _unit(positions) @ scores.T
+        # The standard deviation of z cancels against that in the correlation.
+        return np.asarray(np.abs(projected @ centred) / (len(classes) - 1))
+
+    found = free_search(index, -np.ones(len(keys)), np.ones(len(keys)), rng)
+    direction = _unit(found.position)
+    direction *= np.sign(scores @ direction @ centred)
+    return Projection(tuple(keys), published, samples, classes, direction, found)
+
+
+def useful_oxygen(oxygen: np.ndarray, temperature: np.ndarray, published: bool) -> np.ndarray:
+    """Oxygen up to where more stops being better, since a surplus comes from algae.
+
+    That is the limit of class I. The published samples reach beyond it, and there it is
+    saturation at sea level (Benson and Krause's equation), at 20 °C if no temperature is known.
+    """
+    if not published:
+        return np.asarray(np.minimum(oxygen, INDICATORS["do"].limits[0]))
+    kelvin = np.clip(np.nan_to_num(temperature, nan=20), 0, 30) + 273.15
+    terms = [-8.621949e11, 1.2438e10, -6.642308e7, 1.575701e5, -139.34411]
+    return np.asarray(np.minimum(oxygen, np.exp(np.polyval(terms, 1 / kelvin))))
+
+
+def _standard_samples(
+    keys: Sequence[str], lake: bool, published: bool, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The six boundaries of the five classes, then uniform draws within each class."""
+    best_oxygen = MOST_OXYGEN if published else INDICATORS["do"].limits[0]
+    bounds = np.array(
+        [[best_oxygen if key == "do" else 0, *INDICATORS[key].limits_for(lake)] for key in keys]
+    ).T
+    draws = PUBLISHED_DRAWS if published else RECOMMENDED_DRAWS
+    shares = rng.random((5, draws, len(keys)))
+    if not published:  # a Latin hypercube, with which the seed no longer sways the weights
+        shares = (shares.argsort(axis=1) + 0.5) / draws
+    drawn = bounds[:-1, None] + shares * np.diff(bounds, axis=0)[:, None]
+    classes = np.concatenate([[1, 1, 2, 3, 4, 5], np.arange(1, 6).repeat(draws)])
+    return np.vstack([bounds, *drawn]), classes
+
+
+def _z_scores(values: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    return np.asarray((values - samples.mean(axis=0)) / samples.std(axis=0, ddof=1))
+
+
+def _unit(positions: np.ndarray) -> np.ndarray:
+    return np.asarray(positions / np.linalg.norm(positions, axis=-1, keepdims=True))
+
+
+def _rising(cubic: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The cubic, held level outwards from the middle wherever it would turn back."""
+    lower, upper = np.split(np.polyval(cubic, places), [len(places) // 2])
+    below = np.minimum.accumulate(np.minimum(lower, upper[0])[::-1])[::-1]
+    return np.concatenate([below, np.maximum.accumulate(upper)])
