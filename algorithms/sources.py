@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+# Files that we read ourselves, because OGR garbles many of them without an error.
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
 
 @dataclass(frozen=True)
 class RasterSource:
@@ -27,6 +30,7 @@ class LayerSource:
     ids: list[int] | None = None  # the features that a selection or filter leaves; None for all
     columns: dict[str, list[Any]] = field(default_factory=dict)
     wkb: list[bytes | None] | None = None
+    xy: tuple[str, str] | None = None  # the shown fields that place a delimited-text layer
 
 
 @dataclass(frozen=True)

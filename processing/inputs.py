@@ -53,6 +53,9 @@ def read_input(
             box = Read.parameterAsExtent(*given)
             bounds = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
             return Extent(bounds, wkt(Read.parameterAsExtentCrs(*given)))
+        case "crs":
+            crs = Read.parameterAsCrs(*given)
+            return crs.authid() or wkt(crs)
         case _:
             return Read.parameterAsString(*given) or None
 

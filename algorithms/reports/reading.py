@@ -1,0 +1,67 @@
+"""The section of a report that tells what was read, converted and dropped."""
+
+import numpy as np
+import pandas as pd
+
+from ..i18n import listing, tr
+from ..tables.cells import Flag
+from ..tables.table import Table
+from ..tables.variables import Basis, Variable
+from ..tables.vocabulary import Kind
+from .page import Report
+
+
+def add_reading(report: Report, *tables: Table) -> None:
+    """Call it after the work, since it lists the columns that were used."""
+    report.section(tr("What was read"))
+    for table in tables:
+        columns = table.columns
+        report.text(tr("{table}: {count:,} rows.", table=table.name, count=len(table)))
+        if used := [columns.cleaned[h] for h in columns.cells if h in columns.cleaned]:
+            counts = pd.DataFrame(map(_row, used))
+            report.table(counts.loc[:, (counts != 0).any()], _caption(used))
+        roles = [
+            f"{header} → {tr(meaning.term.name)}"
+            for header, meaning in columns.meanings.items()
+            if meaning.term and meaning.term.kind is Kind.ROLE
+        ]
+        unknown = [h for h, m in columns.meanings.items() if not m.key and h not in columns.cleaned]
+        lines = [line for line, warning in table.notes.lines.items() if not warning]
+        if unknown:
+            lines.insert(0, tr("Not recognised: {columns}.", columns=listing(unknown, 30)))
+        if roles:
+            lines.insert(0, tr("Also recognised: {columns}.", columns=listing(roles, 30)))
+        report.items([line for line, warning in table.notes.lines.items() if warning] + lines)
+
+
+def _row(variable: Variable) -> dict[str, object]:
+    counts = np.bincount(variable.flags, minlength=len(Flag))
+    return {
+        tr("Column"): variable.header,
+        tr("Read as"): variable.label,
+        tr("Unit"): _unit(variable),
+        tr("Values"): int((~np.isnan(variable.values)).sum()),
+        tr("Missing"): counts[Flag.MISSING],
+        tr("Below detection"): counts[Flag.BELOW] + counts[Flag.NOT_DETECTED],
+        tr("Above range"): counts[Flag.ABOVE],
+        tr("Dropped"): counts[Flag.IMPOSSIBLE] + counts[Flag.TEXT],
+    }
+
+
+def _unit(variable: Variable) -> str:
+    if variable.basis is Basis.IMPLAUSIBLE:
+        return tr("unknown")
+    if not variable.unit or variable.own_unit is None:
+        return "–"
+    if variable.basis is Basis.ASSUMED:
+        return tr("{unit} (assumed)", unit=variable.unit)
+    return " → ".join(dict.fromkeys((variable.own_unit.symbol, variable.unit)))
+
+
+def _caption(variables: list[Variable]) -> str:
+    if not any(np.isin(v.flags, (Flag.BELOW, Flag.NOT_DETECTED)).any() for v in variables):
+        return ""
+    return tr(
+        "In statistics, a value below detection counts as half its limit or, where no limit is "
+        "given, half the lowest value of its column."
+    )

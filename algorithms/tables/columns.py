@@ -1,0 +1,266 @@
+"""A sheet's columns by name: finding them, and cleaning each when it is first asked for."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import listing, tr
+from .cells import (
+    AmbiguousNumberError,
+    Flag,
+    Numbers,
+    as_text,
+    distinct,
+    mapped,
+    mark_shown_by,
+    numbers,
+    recoded,
+    texts,
+)
+from .headers import Meaning, is_identifier, meaning_of, meanings_of
+from .notes import Notes
+from .options import DecimalMark, ReadOptions
+from .sheet import Sheet
+from .spelling import plain, squeezed
+from .units import unit_named
+from .variables import FLAG_WORDS, Basis, Variable, clean, conversion, units_given
+from .vocabulary import TERMS, Kind
+from .words import wind_in_degrees
+
+
+class Columns:
+    def __init__(self, sheet: Sheet, options: ReadOptions, notes: Notes) -> None:
+        self.sheet, self.cells, self.options, self.notes = sheet, sheet.cells, options, notes
+        self.name = notes.name
+        self.companions = self._companions()
+        self.meanings = meanings_of(h for h in self.cells if h not in self.companions.values())
+        for header in self.holding("no"):
+            if self._counts_rows(header):
+                self.meanings[header] = Meaning("serial")
+        self.cleaned: dict[str, Variable] = {}
+        self._numbers: dict[str, Numbers] = {}
+        self._texts: dict[str, pd.Series] = {}
+        self._units = units_given(options.units)
+
+    def _companions(self) -> dict[tuple[str, str], str]:
+        """The columns that give another's flags or units, such as tp_flag, by owner and role."""
+        found, headers = {}, list(self.cells)
+        for place, header in enumerate(headers):
+            for owner in headers[max(place - 2, 0) : place]:
+                for role in ("flag", "unit"):
+                    whole = f"{owner}_{role}"
+                    # A shapefile cuts names to ten characters and numbers those that then clash.
+                    cut = len(header) == 10 and whole.startswith(header.rstrip("0123456789"))
+                    if header == whole or (cut and self._role_of(header) == role):
+                        found[owner, role] = header
+        return found
+
+    def _role_of(self, header: str) -> str | None:
+        cells = set(map(as_text, distinct(self.cells[header])[1][:20])) - {""}
+        if cells and cells <= FLAG_WORDS.keys():
+            return "flag"
+        return "unit" if cells and all(c == "unknown" or unit_named(c) for c in cells) else None
+
+    def _counts_rows(self, header: str) -> bool:
+        start = pd.to_numeric(self.cells[header].iloc[:50].astype(object), errors="coerce")
+        return len(start) > 2 and bool((start.diff().iloc[1:] == 1).all())
+
+    def key(self, header: str) -> str | None:
+        return self.meanings.get(header, Meaning()).key
+
+    def holding(self, key: str) -> list[str]:
+        """The columns that a key names. The time of sampling comes before that of testing."""
+        found = [header for header, meaning in self.meanings.items() if meaning.key == key]
+        return sorted(
+            found, key=lambda h: (h != key, not re.search("采样|sampl|名|name", plain(h)))
+        )
+
+    def find(self, name: str) -> str | None:
+        """By header, then as a word of the vocabulary, then by its place in QGIS's list."""
+        if name in self.cells and (name not in TERMS or self.key(name) in (name, None)):
+            return name
+        key = name if name in TERMS else meaning_of(name).key
+        found = self.holding(key) if key else []
+        if len(found) > 1 and TERMS[key or ""].kind is not Kind.ROLE:
+            found = [header for header in found if self.cells[header].notna().any()] or found[:1]
+        if name in self.cells:
+            return name
+        if len(found) > 1 and TERMS[key or ""].kind is not Kind.ROLE:
+            if self.sheet.aliases.get(name) in found:
+                return self.sheet.aliases[name]
+            raise self.twice(found)
+        if found:
+            return found[0]
+        alike = [header for header in self.cells if plain(header) == plain(name)]
+        return alike[0] if alike else self.sheet.aliases.get(name)
+
+    def twice(self, headers: list[str]) -> InputError:
+        return InputError(
+            tr(
+                "{table}: the columns {columns} hold the same variable. Remove or rename all but "
+                "one, or choose one in the list of fields (FIELDS) where there is one.",
+                table=self.name,
+                columns=listing(headers),
+            )
+        )
+
+    def header(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(
+                tr(
+                    "{table} has no column for {name}. Its columns are: {columns}.",
+                    table=self.name,
+                    name=f"{tr(TERMS[name].name)} ({name})" if name in TERMS else name,
+                    columns=listing(self.cells, 30),
+                )
+            )
+        return found
+
+    def text(self, header: str) -> pd.Series:
+        if header not in self._texts:
+            self._texts[header] = texts(self.cells[header])
+        return self._texts[header]
+
+    def examples(self, header: str, rows: np.ndarray) -> list[str]:
+        """Distinct cells among these rows, each with its row. Number plates are never shown."""
+        places = np.flatnonzero(rows)[:2000]
+        cells = self.cells[header].iloc[places].astype(object).map(as_text)
+        first = ~cells.duplicated().to_numpy()
+        private = self.key(header) == "plate" or (self.holding("plate") and not self.key(header))
+        return [
+            tr("“{cell}” in row {row}", cell="…" if private else cell[:40], row=row)
+            for cell, row in zip(cells[first], self.sheet.rows[places[first]], strict=True)
+        ][:5]
+
+    @cached_property
+    def _mark(self) -> DecimalMark:
+        marks: set[DecimalMark] = set()
+        for header, column in self.cells.items():
+            term = self.meanings.get(header, Meaning()).term
+            if term is None or term.kind is not Kind.ROLE:
+                marks |= mark_shown_by(column.iloc[:500].dropna().astype(object).unique())
+        return marks.pop() if len(marks) == 1 else self.sheet.mark
+
+    def numbers(self, header: str) -> Numbers:
+        if header not in self._numbers:
+            self.notes.progress.check()
+            column = self.cells[header]
+            if self.key(header) == "wd" and not pd.api.types.is_numeric_dtype(column.dtype):
+                codes, cells = distinct(column)
+                column = recoded(codes, (wind_in_degrees(as_text(cell)) for cell in cells))
+            try:
+                self._numbers[header] = numbers(
+                    column, self.options.decimal_mark, lambda: self._mark
+                )
+            except AmbiguousNumberError as error:
+                raise InputError(
+                    tr(
+                        "{table}: the comma of {cell} in the column {column} may mark decimals or "
+                        "thousands. Choose in Decimal mark (DECIMAL_MARK).",
+                        table=self.name,
+                        cell=error,
+                        column=header,
+                    )
+                ) from error
+        return self._numbers[header]
+
+    def is_numeric(self, header: str) -> bool:
+        """Whether a column that we do not know holds measurements, rather than names or codes."""
+        column = self.cells[header]
+        if is_identifier(header) or column.dtype.kind in "bmM":
+            return False
+        if pd.api.types.is_numeric_dtype(column.dtype):
+            return bool(column.notna().any())
+        cells = column.iloc[:: len(column) // 2003 + 1].dropna()
+        cells = (cells if len(cells) else column.dropna().iloc[:2000]).astype(object)
+        if any(isinstance(cell, str) and re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells):
+            return False
+        flags = numbers(cells, DecimalMark.POINT, lambda: DecimalMark.POINT).flags
+        return bool(
+            np.isin(flags, (Flag.OK, Flag.BELOW, Flag.ABOVE)).sum() > (flags == Flag.TEXT).sum()
+        )
+
+    def _unit_given(self, header: str) -> str:
+        for name, unit in self._units.items():
+            key = meaning_of(name).key
+            same = key is not None and key in (self.key(header), meaning_of(header).key)
+            if name and (same or squeezed(name) == squeezed(header)):
+                return unit
+        return ""
+
+    def _units_of(self, header: str, read: Numbers) -> pd.Series | str:
+        """The unit of each row, or one for all: what the table states counts before UNITS."""
+        meaning, given = self.meanings.get(header, Meaning()), self._unit_given(header)
+        stated = meaning.unit
+        if given and not (stated and fits(stated, meaning)):
+            stated = given
+        companion = self.companions.get((header, "unit"))
+        if (rows := self.text(companion) if companion else read.suffixes) is None:
+            return stated
+        if not stated:
+            return rows
+        codes, cells = distinct(rows)
+        labels = [stated if cell == "unknown" else cell for cell in cells]
+        return recoded(np.where(codes < 0, len(labels), codes), [*labels, stated])
+
+    def variable(self, header: str) -> Variable:
+        if header in self.cleaned:
+            return self.cleaned[header]
+        term, read = self.meanings.get(header, Meaning()).term, self.numbers(header)
+        stray = read.flags == Flag.TEXT
+        if 2 * stray.sum() > self.cells[header].count() or self.cells[header].dtype.kind in "mM":
+            raise InputError(
+                tr(
+                    "{table}: the column {column} holds mostly text rather than numbers: "
+                    "{examples}. Correct it, or rename it if it is no measurement.",
+                    table=self.name,
+                    column=header,
+                    examples=listing(self.examples(header, stray), 3),
+                )
+            )
+        known = None
+        if companion := self.companions.get((header, "flag")):
+            known = np.nan_to_num(mapped(self.cells[companion], lambda w: FLAG_WORDS.get(w, 0)))
+        term = term if term and term.kind is not Kind.ROLE else None
+        units = self._units_of(header, read)
+        variable = clean(header, self.name, term, read, units, self._units.get("", ""), known)
+        self.cleaned[header] = variable
+        self._tell(variable)
+        return variable
+
+    def _tell(self, variable: Variable) -> None:
+        header, flags = variable.header, variable.flags
+        if variable.own_unit and variable.own_unit.symbol != variable.unit:
+            told = tr(
+                "{column} was converted from {old} to {new}.",
+                column=header,
+                old=variable.own_unit.symbol,
+                new=variable.unit,
+            )
+            self.notes.add(told)
+        if variable.basis is Basis.IMPLAUSIBLE and variable.term:
+            self.notes.warn(
+                tr(
+                    "{column} states no unit and is unlikely to be in {unit}, so it was left as "
+                    "it is. Units (UNITS) converts it.",
+                    column=header,
+                    unit=variable.term.unit,
+                )
+            )
+        if (dropped := (flags >= Flag.IMPOSSIBLE) & self.cells[header].notna().to_numpy()).any():
+            self.notes.warn(
+                tr(
+                    "{column}: {count:,} impossible values or stray words count as missing: "
+                    "{examples}.",
+                    column=header,
+                    count=dropped.sum(),
+                    examples=listing(self.examples(header, dropped)),
+                )
+            )
+
+
+def fits(unit: str, meaning: Meaning) -> bool:
+    return conversion(unit, meaning.term) is not None

@@ -1,0 +1,240 @@
+"""Dates and clock times as people write them."""
+
+import datetime
+import re
+import zoneinfo
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import tr
+from .options import DateOrder
+from .spelling import plain
+
+NAT = np.datetime64("NaT", "ms")
+DAY = 86_400
+_EXCEL_EPOCH = datetime.date(1899, 12, 30)
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_WEEKDAY = re.compile(
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\(?(?:星期|周)[一二三四五六日天]\)?"
+)
+_CLOCK_AT_END = re.compile(
+    r"(?:(?<=\d)t|[\s_,]+(?:at )?|(?<=[日号]))"
+    r"((?:[上下中]午|凌晨|晚上)?\s*\d{1,2}(?:[:.时点h]|\s*[ap]\.?m|$).*)"
+)
+_CLOCK = re.compile(
+    r"(?P<before>[上下中]午|凌晨|晚上)?\s*(?P<h>\d{1,2})(?:[:.时点h](?:(?P<m>\d{1,2})"
+    r"(?:[:.分](?:(?P<s>\d{1,2}(?:[.,]\d+)?)秒?)?)?)?)?\s*(?P<after>[ap]\.?m\.?|[上下]午)?\s*(?P<zone>.*)"
+)
+_OFFSET = re.compile(r"(?:utc|gmt)?\s*(?:([-+]?)(\d{1,2})(?::?(\d\d))?)?")
+_COMPACT = re.compile(r"((?:19|20)\d{6})[t _]?(\d\d)(\d\d)?(\d\d)?(z|[-+][\d:]+)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+
+
+class Day(NamedTuple):
+    """Three numbers as written, or year, month and day if `settled`. The year may be None."""
+
+    parts: tuple[int | None, int, int]
+    settled: bool = True
+    short_year: bool = False
+
+
+def offset_of(text: str) -> float | None:
+    """Seconds east of Greenwich."""
+    if text in ("z", "北京时间"):
+        return 0 if text == "z" else 8 * 3600
+    if not text or not (found := _OFFSET.fullmatch(text)) or int(found[2] or 0) > 14:
+        return None
+    return (-1 if found[1] == "-" else 1) * (int(found[2] or 0) * 3600 + int(found[3] or 0) * 60)
+
+
+def zone_named(text: str) -> datetime.tzinfo:
+    if (seconds := offset_of(plain(text))) is not None:
+        return datetime.timezone(datetime.timedelta(seconds=seconds))
+    try:
+        return zoneinfo.ZoneInfo(text.strip())
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(
+            tr(
+                "Time zone (TIME_ZONE) cannot be read from “{text}”. Write it like +08:00 or "
+                "Asia/Shanghai.",
+                text=text,
+            )
+        ) from error
+
+
+def clock_of(text: str) -> tuple[float, float] | None:
+    """Seconds since midnight, and the offset or NaN. 24:00 is the end of the day."""
+    if not (found := _CLOCK.fullmatch(text)):
+        return None
+    hour, minute = int(found["h"]), int(found["m"] or 0)
+    second = float((found["s"] or "0").replace(",", "."))
+    if (half := found["before"] or found["after"]) and hour <= 12:
+        late = half[0] in "p下晚" or (half == "中午" and hour != 11)
+        hour = hour % 12 + 12 * late
+    zone = found["zone"]
+    offset = offset_of(zone) if not zone[:1].isdigit() else None
+    seconds = hour * 3600 + minute * 60 + second
+    if minute > 59 or second >= 61 or seconds > DAY or (zone and offset is None):
+        return None
+    return seconds, np.nan if offset is None else offset
+
+
+def clock_alone(text: str) -> tuple[float, float] | None:
+    """A cell of a column of clock times: also 1430, or a spreadsheet's fraction of a day."""
+    text = re.sub(r"^(?:1899-12-3[01]|1900-01-0[01]|1970-01-01)[ t]", "", plain(text))
+    if re.fullmatch(r"0\.(?:5|25|75|\d{3,})", text):
+        return round(float(text) * DAY), np.nan
+    if found := re.fullmatch(r"(\d\d?)(\d\d)(\d\d)?", text):
+        text = ":".join(filter(None, found.groups()))
+    return clock_of(text)
+
+
+def _day_of(text: str) -> Day | None:
+    text = _WEEKDAY.sub("", text).strip(" ,")
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\bof\b", "", text))
+    digits = re.findall(r"\d+", text)
+    if not digits or len(text) > 40 or re.search(r"[^\w\s,./-]|[^\x00-\x7f年月日号份]|^-", text):
+        return None
+    n, sizes = [int(d) for d in digits], [len(d) for d in digits]
+    if words:
+        return _with_month_name(words, n, sizes, text)
+    if sizes == [8] or (sizes == [6] and text[:2] in ("19", "20")):
+        return Day((int(digits[0][:4]), int(digits[0][4:6]), int(digits[0][6:] or 1)))
+    if sizes[0] == 4 and len(n) <= 3 and max(sizes[1:], default=0) <= 2:
+        year, month, day = [*n, 1, 1][:3]
+        return Day((year, month, day))
+    if len(n) == 3 and max(sizes[:2]) <= 2 and sizes[2] <= 4:
+        if "年" in text:
+            return Day((_century(n[0]), n[1], n[2]))
+        return Day((n[0], n[1], n[2]), settled=False, short_year=sizes[2] <= 2)
+    if len(n) == 2 and sizes[1] == 4:
+        return Day((n[1], n[0], 1))
+    if len(n) == 2 and max(sizes) <= 2:
+        if "年" in text:
+            return Day((_century(n[0]), n[1], 1))
+        return Day((None, n[0], n[1]), settled="月" in text)
+    return None
+
+
+def _with_month_name(words: list[str], n: list[int], sizes: list[int], text: str) -> Day | None:
+    if len(words) > 1 or words[0][:3] not in _MONTHS or len(n) > 2:
+        return None
+    month = _MONTHS.index(words[0][:3]) + 1
+    if len(n) == 2:
+        year, day = n if sizes[0] == 4 else n[::-1]
+        return Day((_century(year), month, day))
+    if sizes[0] == 4 or re.match(r"[a-z]+-\d\d$", text):  # Apr-21 is how Excel shows a month
+        return Day((_century(n[0]), month, 1))
+    return Day((None, month, n[0]))
+
+
+def _century(year: int) -> int:
+    return year if year > 99 else year + (2000 if year < 60 else 1900)
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The date and the clock time, with serial numbers written out."""
+    text = plain(text).removeprefix("'")
+    if found := _COMPACT.fullmatch(text):
+        return found[1], ":".join(filter(None, found.groups()[1:4])) + (found[5] or "")
+    if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", text):
+        days, seconds = divmod(round(float(text.replace(",", ".")) * DAY), DAY)
+        return str(_EXCEL_EPOCH + datetime.timedelta(days)), str(datetime.timedelta(0, seconds))
+    if re.fullmatch(r"1[0-8]\d{8}(?:\d{3})?", text):  # Unix time
+        moment = datetime.datetime.fromtimestamp(int(text[:10]), datetime.timezone.utc)
+        return str(moment.date()), f"{moment.time()}z"
+    found = _CLOCK_AT_END.search(text, 3)
+    if found and not (found[1].isdigit() and re.search("[a-z]{3}", text[: found.start()])):
+        return text[: found.start()], found[1]
+    return text, ""
+
+
+def _calendar_day(day: Day | None, order: DateOrder, year: int) -> np.datetime64:
+    if day is None:
+        return NAT
+    a, b, c = day.parts
+    if a is None:
+        parts = (year, b, c) if day.settled or order != DateOrder.DAY_FIRST else (year, c, b)
+    elif day.settled or order == DateOrder.YEAR_FIRST:
+        parts = (a if day.settled else _century(a), b, c)
+    else:
+        parts = (_century(c), b, a) if order == DateOrder.DAY_FIRST else (_century(c), a, b)
+    try:
+        return np.datetime64(datetime.date(*parts), "ms") if 1800 <= parts[0] <= 2200 else NAT
+    except (ValueError, OverflowError):
+        return NAT
+
+
+@dataclass(frozen=True)
+class Written:
+    """Texts taken apart, before the order of day and month and any missing year are known."""
+
+    day_of_text: np.ndarray  # places in `days`
+    days: list[Day | None]
+    day_texts: list[str]
+    seconds: np.ndarray  # NaN where the clock time is unreadable
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, texts: list[str]) -> "Written":
+        halves = [_split(text[:80]) for text in texts]
+        places, day_texts = pd.factorize(np.array([day for day, _ in halves], object))
+        read = cache(lambda clock: (clock_of(clock) or (np.nan, np.nan)) if clock else (0, np.nan))
+        clocks = np.array([read(clock) for _, clock in halves], float).reshape(-1, 2)
+        return cls(places, [_day_of(text) for text in day_texts], list(day_texts), *clocks.T)
+
+    def lacks_year(self) -> str | None:
+        """A date without a year, if there is one."""
+        pairs = zip(self.days, self.day_texts, strict=True)
+        return next((text for day, text in pairs if day and day.parts[0] is None), None)
+
+    def orders(self) -> tuple[list[DateOrder], str]:
+        """The orders that read most dates and differ in their result, and a date that shows it."""
+        open_days = [
+            (d, t) for d, t in zip(self.days, self.day_texts, strict=True) if d and not d.settled
+        ]
+        if not open_days:
+            return [DateOrder.DETECT], ""
+        tried = [DateOrder.MONTH_FIRST, DateOrder.DAY_FIRST]
+        if all(day.short_year for day, _ in open_days):
+            tried.append(DateOrder.YEAR_FIRST)
+        read = {o: np.array([_calendar_day(day, o, 2000) for day, _ in open_days]) for o in tried}
+        if len(tried) == 3:  # a day taken for a year would lie far ahead
+            horizon = np.datetime64("today") + np.timedelta64(400, "D")
+            fits = {order: (days < horizon).sum() for order, days in read.items()}
+        else:
+            fits = {order: (~np.isnat(days)).sum() for order, days in read.items()}
+        first, *rest = (order for order in tried if fits[order] == max(fits.values()))
+        # 04-01 is an ISO date without its year.
+        if all(day.parts[0] is None and "-" in text for day, text in open_days):
+            return [first], ""
+        differing = {o: np.flatnonzero(read[o].view("i8") != read[first].view("i8")) for o in rest}
+        rivals = [order for order in rest if len(differing[order])]
+        return [first, *rivals], open_days[differing[rivals[0]][0]][1] if rivals else ""
+
+    def moments(self, order: DateOrder, year: int) -> np.ndarray:
+        days = np.array([_calendar_day(day, order, year) for day in self.days], "M8[ms]")
+        return days[self.day_of_text] + as_duration(self.seconds)
+
+
+def as_duration(seconds: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        milliseconds = np.rint(seconds * 1000).astype("i8").view("m8[ms]")
+    return np.where(np.isnan(seconds), np.timedelta64("NaT", "ms"), milliseconds)
+
+
+def iso_moments(texts: list[str]) -> np.ndarray | None:
+    """The quick way, for texts that are all like 2021-04-01 08:00."""
+    if not all(map(_ISO.fullmatch, texts)):
+        return None
+    try:
+        moments = np.array(texts, "M8[ms]")
+    except ValueError:
+        return None
+    usable = (moments >= np.datetime64("1800")) & (moments < np.datetime64("2201"))
+    return np.where(usable, moments, NAT)

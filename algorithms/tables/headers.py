@@ -1,0 +1,132 @@
+"""What a header names, and in which unit."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from .spelling import plain, squeezed
+from .units import UNITS, looks_like_unit, unit_named
+from .vocabulary import TERMS, Kind, Term
+
+_KEYS = {
+    squeezed(spelling): term.key
+    for term in TERMS.values()
+    for spelling in (term.key, *term.spellings.split())
+}
+_BRACKETS = re.compile(r"[(\[【]((?:[^()\[\]【】]|\([^()]*\))*)[)\]】]")
+# Words around a name that do not change what it means.
+_FILLER = re.compile(
+    r"(?:浓度|含量|监测值|[月年日]?平?均值|值|conc(?:entration)?|as[npf]|以\w{1,4}计|湖库)$"
+)
+_REMARK = re.compile(r"以.{1,6}计|as \w{1,3}|湖.?库.*|[-/]?")
+_IDENTIFIER = re.compile(
+    r"(?:^|[\W_])(?:id|code|no|number|uuid)\W*$|(?:编号|编码|代码|代号|号码|电话)$", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    key: str | None = None
+    unit: str = ""  # as it was written
+
+    @property
+    def term(self) -> Term | None:
+        return TERMS[self.key] if self.key else None
+
+
+def _key_of(name: str) -> str | None:
+    word = squeezed(name)
+    return _KEYS.get(word) or _KEYS.get(_FILLER.sub("", word))
+
+
+def _one_key(*names: str) -> str | None:
+    """The key of a name in two languages, such as 氨氮 NH3-N, if both agree."""
+    keys = {_key_of(name) for name in names}
+    return "codmn" if keys == {"cod", "codmn"} else keys.pop() if len(keys) == 1 else None
+
+
+def _named(name: str) -> str | None:
+    halves = re.fullmatch(r"([一-鿿]+)(\W*[a-z].*)|([a-z][^一-鿿]*)([一-鿿]+)", name)
+    return _key_of(name) or (_one_key(*filter(None, halves.groups())) if halves else None)
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(header: str) -> Meaning:
+    """What a header means on its own."""
+    text = plain(header)[:120]
+    if re.fullmatch(r"no\s*[.:]|#", text):
+        return Meaning("serial")
+    name = _BRACKETS.sub(" ", text).strip(" /,")
+    asides = [aside.strip() for aside in _BRACKETS.findall(text)]
+    asides = [part.strip() for aside in asides for part in aside.split(",")]
+    asides = [re.sub(r"^(?:单位|units?)\s*:", "", a) for a in asides if not _REMARK.fullmatch(a)]
+    unit = next((a for a in asides if looks_like_unit(a) and not _same(a, name)), "")
+    others = [aside for aside in asides if aside != unit]
+    if not unit and not _named(name):
+        name, unit = _without_trailing_unit(name)
+    key = _named(name)
+    if others:
+        whole = _key_of(name + "".join(others))  # 铬(六价), COD(Mn)
+        if whole or (key and TERMS[key].kind is not Kind.ROLE):
+            # TP (dissolved) is another quantity.
+            key = whole or _one_key(name, *others)
+    elif "%" in name and not unit:
+        unit = "%"
+    if key == "do" and unit_named(unit) == UNITS["%"]:
+        key = "do_sat"
+    return Meaning(key, unit)
+
+
+def _same(aside: str, name: str) -> bool:
+    """Whether 氟化物(F) gives a symbol, rather than degrees Fahrenheit."""
+    return _key_of(aside) is not None and _key_of(aside) == _named(name)
+
+
+def _without_trailing_unit(text: str) -> tuple[str, str]:
+    """For TP_ugL, TP mg/L and 总磷mg/L."""
+    for cut in range(1, len(text)):
+        name, unit = text[:cut], text[cut:].lstrip(" _,/-:")
+        apart = len(name + unit) < len(text) or name[-1].isascii() != text[cut].isascii()
+        if not (apart or "/" in unit) or unit in ("1", "in", "ph"):
+            continue
+        found = unit_named(unit) or unit_named(unit.replace("_", "/"))
+        # A lone letter after an unknown name, as in zone_c, is no unit.
+        if found and (_named(name) or (apart and found.family == "mass")):
+            return name, found.symbol
+    return text, ""
+
+
+def meanings_of(headers: Iterable[str]) -> dict[str, Meaning]:
+    """What headers mean in one another's company: NO2 is nitrite in a table about water."""
+    meanings = {header: meaning_of(header) for header in headers}
+    two_faced = ("temp", "no", "no2", "nox", "co")
+    kinds = {m.term.kind for m in meanings.values() if m.term and m.key not in two_faced}
+    keys = {meaning.key for meaning in meanings.values()}
+    wet = Kind.WATER in kinds and Kind.AIR not in kinds
+    airy = Kind.AIR in kinds or (not wet and bool(keys & {"no2", "nox", "co"}))
+    for header, meaning in meanings.items():
+        key, word = meaning.key, squeezed(header)
+        if key in two_faced[1:] and not re.search("[一-鿿]|oxide", word):
+            dissolved = meaning.unit.lower().endswith("l") and not meaning.unit.endswith("mol")
+            if key == "no" and not meaning.unit and not (airy or Kind.WEATHER in kinds):
+                key = "serial"
+            elif dissolved or (wet and "m" not in meaning.unit):
+                key = "no2n" if key == "no2" else None
+        elif key == "temp" and word.startswith(("temp", "温度")):
+            other = sum(m.key == "temp" for m in meanings.values()) > 1
+            if other or (Kind.WATER not in kinds and (airy or Kind.WEATHER in kinds)):
+                key = "air_temp"
+        elif (key in ("x", "y") and not {"x", "y"} <= keys) or (
+            key in ("parameter", "value", "unit", "qualifier") and {"parameter", "value"} - keys
+        ):
+            key = None
+        elif word in ("sd", "ss", "f", "cn", "lead", "wt") and not meaning.unit:
+            # Also a standard deviation, a curve number or a lead time: they need company.
+            key = key if sum(m.term is not None for m in meanings.values()) > 1 else None
+        meanings[header] = replace(meaning, key=key)
+    return meanings
+
+
+def is_identifier(header: str) -> bool:
+    return bool(_IDENTIFIER.search(header) or re.search(r"[a-z]I[Dd]$", header))

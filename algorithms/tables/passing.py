@@ -1,0 +1,44 @@
+"""A file's columns with proper types, to pass through to outputs. No cell loses its meaning."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .cells import Flag, as_text, distinct, spread
+from .columns import Columns
+from .vocabulary import Kind
+
+_COUNTED = ("serial", "year", "month", "day", "hour", "minute", "lon", "lat", "x", "y")
+
+
+def typed_column(columns: Columns, header: str) -> pd.Series:
+    """Numbers if every cell is one or is blank; otherwise text, which keeps 001 and <0.01."""
+    column = columns.cells[header]
+    if columns.sheet.typed and not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    term = columns.meanings[header].term if header in columns.meanings else None
+    measured = term is not None and term.kind is not Kind.ROLE
+    if measured or (term.key in _COUNTED if term else columns.is_numeric(header)):
+        try:
+            read = columns.numbers(header)
+        except InputError:  # the decimal mark is asked only of columns that are used
+            return as_strings(column)
+        words = columns.key(header) == "wd" and not columns.is_numeric(header)
+        if read.suffixes is None and not words and (read.flags <= Flag.MISSING).all():
+            values = pd.Series(read.values)
+            whole = (
+                not measured and ((values % 1 == 0) & (values.abs() < 2**53) | values.isna()).all()
+            )
+            return values.astype("Int64") if whole else values
+    cells = column.dropna() if column.dtype == object else ()  # a workbook's, with its own dates
+    if len(cells) and all(isinstance(cell, datetime.date) for cell in cells):
+        return pd.to_datetime(column, errors="coerce")
+    return as_strings(column)
+
+
+def as_strings(column: pd.Series) -> pd.Series:
+    codes, cells = distinct(column)
+    words = np.array([as_text(cell) or None for cell in cells], object)
+    return pd.Series(spread(words, codes, None), dtype=object)

@@ -1,0 +1,109 @@
+"""The one way in for monitoring tables, whether they come as files, layers or frames."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..limits import require_memory
+from ..progress import SILENT, Progress
+from ..sources import TABLE_SUFFIXES, LayerSource
+from ..vectors.reading import Layer, read_layer
+from .columns import Columns
+from .delimited import read_delimited
+from .joining import join_stations
+from .long import is_long, widened
+from .notes import Notes
+from .options import DEFAULTS, ReadOptions
+from .sheet import Sheet, unique_names
+from .table import Table
+from .workbooks import SIGNATURES, read_workbook
+
+TableSource: TypeAlias = Layer | Table
+# Peak memory for each byte of a file, through grading and writing. Workbooks are compressed.
+_TEXT_GROWTH, _WORKBOOK_GROWTH = 10, 40
+
+
+def read_table(
+    source: TableSource,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress = SILENT,
+    stations: TableSource | None = None,
+) -> Table:
+    """Read a CSV file, a workbook, a layer or a frame, and join a table of stations to it."""
+    table = source if isinstance(source, Table) else _read(source, options, progress)
+    if stations is not None:
+        table = join_stations(table, read_table(stations, options, progress.part(1, 1)))
+    progress.step(1)
+    return table
+
+
+def _read(source: Layer, options: ReadOptions, progress: Progress) -> Table:
+    if isinstance(source, str | Path):
+        source = LayerSource(Path(source).name, path=Path(source))
+    if isinstance(source, pd.DataFrame):
+        notes = Notes(source.attrs.get("name") or tr("The table"), progress)
+    else:
+        notes = Notes(source.name, progress)
+    if (
+        isinstance(source, LayerSource)
+        and source.path
+        and source.path.suffix.lower() in TABLE_SUFFIXES
+    ):
+        sheet = _from_file(source.path, source, notes)
+    else:
+        sheet = _from_frame(read_layer(source), notes)
+    columns = Columns(sheet, options, notes)
+    if is_long(columns):
+        columns = Columns(widened(columns), options, notes)
+    known = [f"{header} → {m.key}" for header, m in columns.meanings.items() if m.key]
+    progress.info(
+        tr(
+            "{table}: {count:,} rows. Recognised: {columns}.",
+            table=notes.name,
+            count=len(columns.cells),
+            columns=listing(known, 60) or "–",
+        )
+    )
+    return Table(columns)
+
+
+def file_content(path: Path) -> bytes:
+    try:
+        growth = (
+            _WORKBOOK_GROWTH if path.suffix.lower().startswith((".xls", ".ods")) else _TEXT_GROWTH
+        )
+        require_memory(growth * path.stat().st_size, tr("Split the table, by year or by region."))
+        return path.read_bytes()
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(tr("Cannot read {name}: {cause}", name=path.name, cause=cause)) from error
+
+
+def _from_file(path: Path, source: LayerSource, notes: Notes) -> Sheet:
+    content = file_content(path)
+    if content.startswith(SIGNATURES):  # whatever its name: portals save text as .xls
+        sheet = read_workbook(content, notes, source.shown_fields, source.layer)
+    else:
+        sheet = read_delimited(content, notes, source.shown_fields)
+    if source.xy and all(name in sheet.aliases for name in source.xy):
+        x, y = (sheet.aliases[name] for name in source.xy)
+        sheet = replace(sheet, xy=(x, y, source.crs))
+    return sheet
+
+
+def _from_frame(frame: pd.DataFrame, notes: Notes) -> Sheet:
+    if len(frame) == 0:
+        raise InputError(tr("{name} has no rows of data.", name=notes.name))
+    shapes = None
+    if isinstance(frame, gpd.GeoDataFrame):
+        shapes = frame.geometry.reset_index(drop=True)
+        frame = pd.DataFrame(frame.drop(columns=frame.geometry.name))
+    frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame)
+    cells = frame.set_axis(unique_names(map(str, frame.columns)), axis=1)
+    return Sheet(cells, np.arange(1, len(cells) + 1), typed=True, geometry=shapes)

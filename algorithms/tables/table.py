@@ -1,0 +1,318 @@
+"""A table that has been read. Each part is worked out, and may ask a question, when first used."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..vectors.reading import no_crs
+from .cells import distinct, is_missing, mapped
+from .columns import Columns
+from .headers import is_identifier
+from .passing import typed_column
+from .places import read_places
+from .stations import counted_once, first_rows, groups_of, station_header, station_labels
+from .times import Times, aligned, read_times, time_headers
+from .variables import Variable
+from .vocabulary import Kind
+from .words import grade_of, lake_of, out_of_service
+
+
+class Table:
+    """Rows are numbered from 0 in every array and frame that it gives.
+
+    A `name` or `field` is a header, a word of the vocabulary, or a name in QGIS's field list.
+    A `field` of None is recognised from the headers.
+    """
+
+    def __init__(self, columns: Columns, places: gpd.GeoSeries | None = None) -> None:
+        self.columns, self.name, self.notes = columns, columns.name, columns.notes
+        self.note, self.warn = self.notes.add, self.notes.warn
+        self._given_places = places
+        self._stations: dict[str, pd.Series] = {}
+        self._times: dict[tuple[str | None, bool], Times] = {}
+
+    def __len__(self) -> int:
+        return len(self.columns.cells)
+
+    def has(self, name: str) -> bool:
+        if name == "station":
+            return station_header(self.columns) is not None
+        if name == "time":
+            return bool(self.time_headers)
+        return bool(self.columns.holding(name)) or self.columns.find(name) is not None
+
+    def header(self, name: str) -> str:
+        """The column of `frame` that a name stands for."""
+        if name == "station" and (header := station_header(self.columns)):
+            return header
+        if name == "time" and self.time_headers:
+            return next(iter(self.time_headers.values()))
+        return self.columns.header(name)
+
+    def keys(self, *kinds: Kind) -> list[str]:
+        """The keys of the recognised measurements, of these kinds or of all."""
+        terms = (meaning.term for meaning in self.columns.meanings.values() if meaning.term)
+        wanted = set(kinds or Kind) - {Kind.ROLE}
+        return list(dict.fromkeys(term.key for term in terms if term.kind in wanted))
+
+    def measured(self) -> list[str]:
+        """Those keys, and the headers of other numeric columns but ids, places and dates."""
+        station = station_header(self.columns)
+        names = [
+            meaning.key or header
+            for header, meaning in self.columns.meanings.items()
+            if (
+                meaning.term.kind is not Kind.ROLE
+                if meaning.term
+                else header != station and self.columns.is_numeric(header)
+            )
+        ]
+        return list(dict.fromkeys(names))
+
+    def variable(self, name: str) -> Variable:
+        return self.columns.variable(self.columns.header(name))
+
+    def variables(self, names: Iterable[str]) -> list[Variable]:
+        found: dict[str, Variable] = {}
+        for variable in map(self.variable, names):
+            if (first := found.setdefault(variable.key, variable)) is not variable:
+                raise self.columns.twice([first.header, variable.header])
+        return list(found.values())
+
+    def text(self, name: str) -> pd.Series:
+        """A column as trimmed text, in a categorical Series."""
+        return self.columns.text(self.header(name))
+
+    def stations(self, field: str | None = None) -> pd.Series:
+        """Each row's station, in a categorical Series. Namesakes are told apart: 江口 (湖南省)."""
+        header = self.columns.header(field) if field else station_header(self.columns)
+        if header is None:
+            raise InputError(
+                tr(
+                    "{table}: no column of stations was recognised. Name it “station”, or choose "
+                    "it in Station field (STATION_FIELD).",
+                    table=self.name,
+                )
+            )
+        if header not in self._stations:
+            if not field and not self.columns.key(header):
+                self.note(tr("{column} was taken to name the stations.", column=header))
+            self._stations[header] = station_labels(self.columns, header)
+        return self._stations[header]
+
+    @cached_property
+    def time_headers(self) -> dict[str, str]:
+        return time_headers(self.columns)
+
+    def _read_times(self, field: str | None, guess: bool = False) -> Times:
+        if (field, guess) not in self._times:
+            parts = time_headers(self.columns, field) if field else self.time_headers
+            if not parts:
+                raise InputError(
+                    tr(
+                        "{table}: no column of dates was recognised. Name it “date” or “time”, or "
+                        "choose it as the date or time field.",
+                        table=self.name,
+                    )
+                )
+            times = self._times.get((field, False)) or read_times(self.columns, parts, guess)
+            self._times[field, guess] = times
+        return self._times[field, guess]
+
+    def times(self, field: str | None = None, like: "Table | None" = None) -> pd.Series:
+        """Local clock times; with `like`, on the clock of that table, so that the two can merge."""
+        times = self._read_times(field)
+        for remark in times.remarks:
+            self.note(*remark)
+        if like is None or not (like._times or like.has("time")):
+            return pd.Series(times.local, name="time")
+        theirs = next(iter(like._times.values()), None) or like._read_times(None)
+        return pd.Series(aligned(times, self.name, theirs, like.name), name="time")
+
+    @cached_property
+    def in_service(self) -> np.ndarray:
+        """False for rows taken while the station was under maintenance or stopped."""
+        out = np.zeros(len(self), bool)
+        for header in self.columns.holding("status"):
+            out |= mapped(self.columns.cells[header], out_of_service) == 1
+        for header in self.columns.holding("remark"):  # but not a word within a longer remark
+            out |= (
+                mapped(self.columns.cells[header], lambda t: len(t) < 12 and out_of_service(t)) == 1
+            )
+        return ~out
+
+    def grades(self, field: str | None = None) -> np.ndarray:
+        """1 to 6, or NaN."""
+        return self._worded(field or "grade", grade_of)
+
+    def lakes(self, field: str | None = None) -> np.ndarray:
+        """1 for a lake or reservoir, 0 for a river, or NaN."""
+        return self._worded(field or "water_body", lake_of)
+
+    def _worded(self, name: str, read: Callable[[str], float]) -> np.ndarray:
+        header = self.columns.header(name)
+        values = mapped(self.columns.cells[header], read)
+        if (
+            unread := np.isnan(values) & (mapped(self.columns.cells[header], is_missing) == 0)
+        ).any():
+            self.warn(
+                tr(
+                    "{column}: {count:,} cells were not understood: {examples}.",
+                    column=header,
+                    count=unread.sum(),
+                    examples=listing(self.columns.examples(header, unread)),
+                )
+            )
+        return values
+
+    @cached_property
+    def places(self) -> gpd.GeoSeries | None:
+        """Each row's geometry, or None. Raises if the coordinates cannot be placed."""
+        return read_places(self.columns) if self._given_places is None else self._given_places
+
+    @cached_property
+    def usable_places(self) -> gpd.GeoSeries | None:
+        """For jobs that can do without places."""
+        try:
+            return self.places
+        except InputError as error:
+            self.warn(str(error).removeprefix(f"{self.name}: "))
+            return None
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The input's own columns; a GeoDataFrame if the rows have places."""
+        typed = {header: typed_column(self.columns, header) for header in self.columns.cells}
+        parts = self.time_headers
+        if not self.columns.sheet.typed and list(parts) in (["date"], ["date", "year"]):
+            with suppress(InputError):  # dates that leave a question open stay text
+                times = self._read_times(None)
+                if times.zone is None and not any(warning for _, warning in times.remarks):
+                    typed[parts["date"]] = pd.Series(times.local)
+        return with_places(
+            pd.DataFrame(typed, range(len(self)), copy=False), self.usable_places, self.name
+        )
+
+    def located(self) -> gpd.GeoDataFrame:
+        """`frame`, for jobs that need places and their CRS."""
+        if self.places is None:
+            raise InputError(
+                tr(
+                    "{table} has no locations. Add longitude and latitude columns, or give a "
+                    "table or layer of the stations (STATIONS).",
+                    table=self.name,
+                )
+            )
+        if self.places.crs is None:
+            raise no_crs(self.name)
+        return self.frame
+
+    def samples(
+        self,
+        variables: Sequence[Variable],
+        station_field: str | None = None,
+        time_field: str | None = None,
+        dated: bool = False,
+        graded: bool = False,
+    ) -> pd.DataFrame:
+        """What statistics and training use: rows in service, one for each station and time.
+
+        The index is each sample's first row. The columns are `station`, `time` if `dated`, and
+        each variable's key. A table that names no stations is one station.
+        """
+        keep, named = self.in_service, bool(station_field) or self.has("station")
+        if not keep.all():
+            told = tr(
+                "{count:,} rows from stations out of service are left out of statistics.",
+                count=(~keep).sum(),
+            )
+            self.note(told)
+        whole = pd.Series(pd.Categorical.from_codes(np.zeros(len(self), np.int8), [self.name]))
+        labels = {"station": self.stations(station_field) if named else whole}
+        if dated:
+            labels["time"] = self.times(time_field)
+        for what, column in labels.items():
+            if (blank := keep & column.isna().to_numpy()).any():
+                count, keep = blank.sum(), keep & ~blank
+                self.warn(
+                    tr("{count:,} rows without a time are left out of statistics.", count=count)
+                    if what == "time"
+                    else tr(
+                        "{count:,} rows without a station are left out of statistics.", count=count
+                    )
+                )
+        rows = np.flatnonzero(keep)
+        values = {v.key: (v.graded() if graded else v.values)[rows] for v in variables}
+        samples = pd.DataFrame(values, index=rows)
+        if len(rows) and (moments := self._moments(time_field)) is not None:
+            where = distinct(labels["station"])[0]
+            if not named and self.usable_places is not None:
+                ids = [distinct(c)[0] for h, c in self.columns.cells.items() if is_identifier(h)]
+                where = groups_of(*shapely.bounds(self.usable_places.to_numpy()).T[:2], *ids)
+            samples = counted_once(samples, groups_of(where[rows], moments[rows]), self.columns)
+        for place, (what, column) in enumerate(labels.items()):
+            samples.insert(place, what, column.iloc[samples.index], allow_duplicates=True)
+        return samples
+
+    def _moments(self, field: str | None) -> np.ndarray | None:
+        """Numbers that are equal for rows of one time. A row without a time equals no other."""
+        if not (field or self.has("time")):
+            return None
+        try:
+            local = self._read_times(field, guess=True).local
+        except InputError:
+            return None
+        return np.where(
+            np.isnat(local), np.iinfo(np.int64).max - np.arange(len(local)), local.view("i8")
+        )
+
+    def sites(self, field: str | None = None) -> pd.DataFrame:
+        """One row for each station, by its label: its place, and the text that never varies."""
+        labels = self.stations(field)
+        codes, names = distinct(labels)
+        kept = {}
+        for header, meaning in self.columns.meanings.items():
+            describes = (
+                meaning.key in _OF_SITES if meaning.key else not self.columns.is_numeric(header)
+            )
+            if describes:
+                cells, words = distinct(self.columns.text(header))
+                first = first_rows(groups_of(codes, cells))
+                first = first[(codes[first] >= 0) & (cells[first] >= 0)]
+                if len(first) and len(set(codes[first])) == len(first):
+                    kept[header] = pd.Series([words[c] for c in cells[first]], codes[first], object)
+        frame, places = pd.DataFrame(kept).reindex(range(len(names))), self.usable_places
+        if places is not None:
+            rows = np.flatnonzero((codes >= 0) & places.notna().to_numpy())
+            rows = rows[first_rows(groups_of(codes[rows]))]
+            places = places.iloc[rows].set_axis(codes[rows]).reindex(frame.index)
+        return with_places(frame, places, self.name).set_axis(pd.Index(names, object))
+
+
+_OF_SITES = (
+    "station",
+    "station_id",
+    "province",
+    "city",
+    "district",
+    "basin",
+    "river",
+    "water_body",
+    "target",
+)
+
+
+def with_places(frame: pd.DataFrame, places: gpd.GeoSeries | None, name: str) -> pd.DataFrame:
+    if places is not None:
+        frame = gpd.GeoDataFrame(
+            frame.rename(columns={"geometry": "geometry_in"}), geometry=places, copy=False
+        )
+    frame.attrs["name"] = name
+    return frame
