@@ -1,0 +1,155 @@
+"""Which columns a model learns from, and matching them again in a later table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..tables.table import Table
+from ..tables.variables import Basis, Variable
+from ..tables.vocabulary import Kind
+from .classifier import moments
+from .model import BloomModel, Measurement
+from .records import Columns
+
+COVERAGE = 0.8  # the share of recent rows in which an unnamed predictor must have a value
+UNIT_RATIO = 30  # medians this far apart are taken for different units
+
+
+def offered(
+    table: Table, fields: Sequence[str] | None, target: Variable, columns: Columns
+) -> list[Variable]:
+    """The named columns, or else every measured one. The target is never among them."""
+    if fields:
+        found = table.variables(list(fields))
+    else:
+        taken = {table.header(c) for c in (columns.station, columns.date, columns.reach) if c}
+        found = [
+            table.variable(name) for name in table.measured() if table.header(name) not in taken
+        ]
+        # A direction has no order, and a depth says how a sample was taken.
+        found = [v for v in found if v.key != "wd" and not (v.term and v.term.kind is Kind.SITE)]
+    return list({v.key: v for v in found if v.key != target.key}.values())
+
+
+def worth_using(
+    table: Table, values: pd.DataFrame, variables: list[Variable], target: pd.Series, named: bool
+) -> list[Variable]:
+    """Leave out, with a note, what cannot be learned from or would often leave stations unknown."""
+    numbers = values.index.get_level_values(1)
+    lately = (numbers >= np.quantile(numbers, 2 / 3)) & target.notna()
+    usable = moments(values[[v.key for v in variables]].to_numpy(float))[2]
+    flat = [v for v, fit in zip(variables, usable, strict=True) if not fit]
+    if flat:
+        text = tr("Left out for having few values or only one: {names}.", names=_headers(flat))
+        table.warn(text) if named else table.note(text)
+    kept = [v for v, fit in zip(variables, usable, strict=True) if fit]
+    if named:
+        return kept
+    if sparse := [v for v in kept if values.loc[lately, v.key].notna().mean() < COVERAGE]:
+        table.note(
+            tr(
+                "Left out for being often missing in the last third of the record: {names}. "
+                "To use them, choose the predictors (FIELDS).",
+                names=_headers(sparse),
+            )
+        )
+    if copies := [v for v in kept if _restates(values[v.key], target)]:
+        table.note(tr("Left out for restating the target: {names}.", names=_headers(copies)))
+    return [v for v in kept if v.key not in {left.key for left in sparse + copies}]
+
+
+def _headers(variables: list[Variable]) -> str:
+    return listing((v.header for v in variables), 30)
+
+
+def _restates(values: pd.Series, target: pd.Series) -> bool:
+    """Whether a column only ever rises, or falls, with the target, as a bloom flag does."""
+    both = pd.DataFrame({"target": target, "value": values}).dropna()
+    steps = both.groupby("target")["value"].mean().diff().dropna()
+    return len(steps) >= 10 and bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def describe(variable: Variable, values: pd.Series) -> Measurement:
+    sizes = values[values > 0] if (values > 0).any() else pd.Series([0.0])
+    low, median, high = sizes.quantile([0, 0.5, 1])
+    return Measurement(variable.key, variable.header, variable.unit, low, median, high)
+
+
+def matched(table: Table, model: BloomModel) -> list[Variable]:
+    """The model's variables in a table, by name, in the units of training."""
+    names = {m.key: m.header if table.has(m.header) else m.key for m in model.used}
+    missing = [m.header for m in model.used if not table.has(names[m.key])]
+    if model.columns.reach and not table.has(model.columns.reach):
+        missing.append(model.columns.reach)
+    if missing:
+        raise InputError(
+            tr(
+                "{table} lacks variables that the model needs: {names}. Add these columns, or "
+                "train a model without them.",
+                table=table.name,
+                names=listing(missing),
+            )
+        )
+    return [_as_trained(table.variable(names[m.key]), m, table) for m in model.used]
+
+
+def _as_trained(variable: Variable, trained: Measurement, table: Table) -> Variable:
+    values, unit = variable.values, variable.unit
+    if not trained.unit and variable.basis is Basis.STATED:
+        # Training had no unit. Of the column as written and as converted, take the one that fits.
+        written = values / variable.factor
+        values = min(values, written, key=lambda column: _ratio(column, trained))
+    elif unit and trained.unit and unit != trained.unit:
+        raise InputError(
+            tr(
+                "{table}: {column} is in {unit}, but the model was trained on {trained}. "
+                "Convert the column, or train the model again.",
+                table=table.name,
+                column=variable.header,
+                unit=unit,
+                trained=trained.unit,
+            )
+        )
+    median = _median(values)
+    if median < trained.low or median > trained.high:
+        facts = {
+            "column": variable.header,
+            "median": median,
+            "low": trained.low,
+            "high": trained.high,
+        }
+        # A stated unit is believed: the values may be those of a record bloom.
+        certain = trained.unit and variable.basis is Basis.STATED
+        unlikely = trained.unit and variable.basis is Basis.IMPLAUSIBLE
+        if unlikely or (not certain and _ratio(values, trained) >= UNIT_RATIO):
+            raise InputError(
+                tr(
+                    "{column} seems to be in another unit than in training: its median is "
+                    "{median:.3g}, and training ran from {low:.3g} to {high:.3g}. Convert the "
+                    "column, or state its unit in Units (UNITS), here and in training.",
+                    **facts,
+                )
+            )
+        table.warn(
+            tr(
+                "Most values of {column} lie outside the training range of {low:.3g} to "
+                "{high:.3g} (median {median:.3g}), so these warnings are less certain.",
+                **facts,
+            )
+        )
+    return replace(variable, key=trained.key, values=values)
+
+
+def _median(values: np.ndarray) -> float:
+    """Zeros read the same in any unit."""
+    return float(pd.Series(values[values > 0]).median())
+
+
+def _ratio(values: np.ndarray, trained: Measurement) -> float:
+    """How many times larger or smaller the values are than in training."""
+    ratio = _median(values) / (trained.median or np.nan)
+    return max(ratio, 1 / ratio)

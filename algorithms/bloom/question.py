@@ -1,0 +1,61 @@
+"""What a model is asked, and the words for its periods and answers. The dialogs import this."""
+
+from dataclasses import dataclass
+
+from ..colours import BLUE, ORANGE, RED, SKY
+from ..i18n import mark, tr
+
+
+@dataclass(frozen=True)
+class Period:
+    name: str
+    days: int  # at most
+    windows: tuple[int, ...]  # the target's history is averaged over these numbers of periods
+    date_format: str
+    next: str
+    ahead: str
+
+
+PERIODS = {
+    "D": Period(
+        mark("Day"), 1, (1, 7, 366), "%Y-%m-%d", mark("next day"), mark("{lead} days ahead")
+    ),
+    "W": Period(
+        mark("Week"), 7, (1, 4, 53), "%Y-%m-%d", mark("next week"), mark("{lead} weeks ahead")
+    ),
+    "M": Period(
+        mark("Month"), 31, (1, 13), "%Y-%m", mark("next month"), mark("{lead} months ahead")
+    ),
+}
+
+MOST_LEAD = 366
+
+# By the value of the `risk` field. The last two are warnings.
+RISKS = (
+    (mark("Low risk"), BLUE),
+    (mark("Watch"), SKY),
+    (mark("Warning"), ORANGE),
+    (mark("Strong warning"), RED),
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    """Will a station's mean of `target` reach `threshold`, `lead` periods after its records?"""
+
+    target: str  # as the reader is shown it
+    threshold: float  # in the unit that the table reader gives the target
+    stated: str  # the threshold as the user gave it, with its unit
+    period: str  # a key of PERIODS
+    lead: int
+
+    @property
+    def bloom(self) -> str:
+        return f"{self.target} ≥ {self.stated}"
+
+    @property
+    def horizon(self) -> str:
+        if self.lead == 0:
+            return tr("same period")
+        period = PERIODS[self.period]
+        return tr(period.next) if self.lead == 1 else tr(period.ahead, lead=self.lead)
