@@ -20,7 +20,10 @@ class RasterSource:
 
 @dataclass(frozen=True)
 class LayerSource:
-    """A layer, either as a file to read or as the rows that QGIS handed over."""
+    """A layer, as a file to read or as the rows that QGIS handed over.
+
+    A CSV file or workbook that is narrowed or edited comes as both, since QGIS may garble it.
+    """
 
     name: str
     crs: str | None = None  # WKT
@@ -30,6 +33,8 @@ class LayerSource:
     ids: list[int] | None = None  # the features that a selection or filter leaves; None for all
     columns: dict[str, list[Any]] = field(default_factory=dict)
     wkb: list[bytes | None] | None = None
+    edited: bool = False  # the rows differ from the file's: unsaved edits, or added fields
+    numbered_by_line: bool = False  # the ids count blank lines too
     xy: tuple[str, str] | None = None  # the shown fields that place a delimited-text layer
 
 

@@ -28,7 +28,7 @@ def read_input(
     given = definition, {definition.name(): value}, context
     match definition.type():
         case "source":
-            return layer_source(*given, progress)
+            return layer_source(definition, values | given[1], context, progress)
         case "raster":
             return _raster_source(Read.parameterAsRasterLayer(*given), value)
         case "multilayer" if definition.layerType() == Kind.File:

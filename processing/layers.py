@@ -12,19 +12,23 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterFeatureSource,
     QgsProcessingParameters,
+    QgsProcessingUtils,
+    QgsProperty,
     QgsProviderRegistry,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, QTime, QVariant
+from qgis.PyQt.QtCore import QDate, QDateTime, QTime, QUrl, QUrlQuery, QVariant
 
 from ..algorithms.errors import InputError
 from ..algorithms.i18n import tr
 from ..algorithms.progress import Progress
-from ..algorithms.sources import LayerSource
+from ..algorithms.sources import TABLE_SUFFIXES, LayerSource
 
 # Invalid polygons are repaired where they matter, so they need not stop a run.
 UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+_OUR_ENCODINGS = ("utf", "system", "gb", "iso-8859-1", "windows-1252")
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str | None:
@@ -42,6 +46,26 @@ def plain(value: Any) -> Any:
     return value.toString() if isinstance(value, QTime) else value
 
 
+class TableParameter(QgsProcessingParameterFeatureSource):
+    """A layer, or a CSV file or workbook, even one that QGIS cannot open."""
+
+    def clone(self) -> "TableParameter":
+        return TableParameter(self)
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return bool(_table_file(value) or super().checkValueIsAcceptable(value, context))
+
+
+def _table_file(value: Any) -> LayerSource | None:
+    if not isinstance(value, str):
+        return None
+    name, _, sheet = value.partition("|layername=")
+    path = Path(name)
+    if path.suffix.lower() not in TABLE_SUFFIXES or "|" in sheet or not path.is_file():
+        return None
+    return LayerSource(path.name, path=path, layer=sheet or None)
+
+
 def layer_source(
     definition: QgsProcessingParameterDefinition,
     values: dict[str, Any],
@@ -50,31 +74,86 @@ def layer_source(
 ) -> LayerSource:
     """Files are read later, in bulk and in their true encoding; other layers are copied now."""
     value = values[definition.name()]
+    narrowed = isinstance(value, QgsProcessingFeatureSourceDefinition)
+    whole = value.source if narrowed else value
+    if isinstance(whole, QgsProperty):
+        whole = whole.valueAsString(context.expressionContext())[0]
+    is_table = isinstance(definition, TableParameter)
+    file = _table_file(whole) if is_table else None
+    if narrowed and not (
+        value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0
+    ):
+        narrowed = False
+    # Opening a large file in QGIS takes long, and gives only the names of its field lists.
+    loaded = file and QgsProcessingUtils.mapLayerFromString(whole, context, False)
+    if file and not (narrowed or loaded or _fields_are_named(definition, values)):
+        return file
     source = QgsProcessingParameters.parameterAsSource(definition, values, context)
     if source is None:
-        raise InputError(tr("{name} cannot be opened as a layer.", name=value))
-    narrowed = isinstance(value, QgsProcessingFeatureSourceDefinition)
+        if file and not narrowed:
+            return file
+        raise InputError(tr("{name} cannot be opened as a layer.", name=whole))
     layer = QgsProcessingParameters.parameterAsVectorLayer(
-        definition, {definition.name(): value.source if narrowed else value}, context
+        definition, {definition.name(): whole}, context
     )
     described = LayerSource(
         source.sourceName(), wkt(source.sourceCrs()), tuple(source.fields().names())
     )
-    if layer is None or (parts := _file_behind(layer)) is None:
+    if layer is None:
+        return _copied(source, described, progress)
+    narrowed = narrowed or bool(layer.subsetString())
+    edited = layer.isModified() or layer.fields().count() != layer.dataProvider().fields().count()
+    if is_table and (found := _table_behind(layer, described)):
+        if not (narrowed or edited):
+            return found
+        return replace(_copied(source, found, progress), edited=edited)
+    if edited or (parts := _file_behind(layer)) is None or _table_file(parts["path"]):
         return _copied(source, described, progress)
     ids = None
-    if narrowed or layer.subsetString():
+    if narrowed:
         request = QgsFeatureRequest().setNoAttributes().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
         ids = sorted(feature.id() for feature in source.getFeatures(request, UNCHECKED))
-    within = parts.get("layerName") or plain(parts.get("layerId"))
-    return replace(described, path=Path(parts["path"]), layer=within, ids=ids)
+    return replace(described, path=Path(parts["path"]), layer=_within(parts), ids=ids)
+
+
+def _fields_are_named(definition: QgsProcessingParameterDefinition, values: dict[str, Any]) -> bool:
+    algorithm = definition.algorithm()
+    return algorithm is None or any(
+        plain(values.get(other.name())) and definition.name() in other.dependsOnOtherParameters()
+        for other in algorithm.parameterDefinitions()
+    )
+
+
+def _within(parts: dict[str, Any]) -> Any:
+    return parts.get("layerName") or plain(parts.get("layerId"))
+
+
+def _table_behind(layer: QgsVectorLayer, described: LayerSource) -> LayerSource | None:
+    """The CSV file or workbook that a layer shows, unless only QGIS knows how to read it."""
+    if not (layer.dataProvider().encoding() or "utf").lower().startswith(_OUR_ENCODINGS):
+        return None
+    if layer.providerType() == "delimitedtext":
+        address = QUrl.fromEncoded(layer.source().encode())
+        query = dict(QUrlQuery(address).queryItems(QUrl.ComponentFormattingOption.FullyDecoded))
+        special = "wktField" in query or query.get("type", "csv") != "csv"
+        special = special or not query.get("encoding", "utf").lower().startswith(_OUR_ENCODINGS)
+        if special or not (file := _table_file(address.toLocalFile())):
+            return None
+        xy = (query["xField"], query["yField"]) if {"xField", "yField"} <= query.keys() else None
+        return replace(described, path=file.path, xy=xy, numbered_by_line=True)
+    parts = _file_behind(layer)
+    if parts is None or layer.isSpatial() or not (file := _table_file(parts["path"])):
+        return None
+    name = file.name if described.name == Path(file.name).stem else described.name
+    is_text = layer.storageType() == "CSV"
+    return replace(
+        described, name=name, path=file.path, layer=_within(parts), numbered_by_line=not is_text
+    )
 
 
 def _file_behind(layer: QgsVectorLayer) -> dict[str, Any] | None:
-    """The parts of the layer's address, if it shows just what a file holds."""
-    if layer.providerType() != "ogr" or layer.isModified():
-        return None
-    if layer.fields().count() != layer.dataProvider().fields().count():  # joined or virtual fields
+    """The parts of the layer's address, if it is a plain file."""
+    if layer.providerType() != "ogr":
         return None
     parts: dict[str, Any] = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
     special = any(parts.get(part) for part in ("vsiPrefix", "geometryType", "openOptions"))
@@ -84,10 +163,11 @@ def _file_behind(layer: QgsVectorLayer) -> dict[str, Any] | None:
 def _copied(
     source: QgsProcessingFeatureSource, described: LayerSource, progress: Progress
 ) -> LayerSource:
-    rows, shapes = [], []
-    spatial = source.wkbType() != Qgis.WkbType.NoGeometry
+    ids, rows, shapes = [], [], []
+    spatial = source.wkbType() != Qgis.WkbType.NoGeometry and described.path is None
     for feature in source.getFeatures(QgsFeatureRequest(), UNCHECKED):
         progress.check()
+        ids.append(feature.id())
         rows.append(feature.attributes())
         if spatial:
             geometry = feature.geometry()
@@ -97,4 +177,4 @@ def _copied(
         name: [plain(row[position]) for row in rows]
         for position, name in enumerate(described.shown_fields)
     }
-    return replace(described, columns=columns, wkb=shapes if spatial else None)
+    return replace(described, ids=ids, columns=columns, wkb=shapes if spatial else None)

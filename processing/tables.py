@@ -7,6 +7,7 @@ from qgis.core import QgsProcessingParameterCrs
 from ..algorithms.i18n import tr
 from ..algorithms.tables.options import Coordinates, DateOrder, DecimalMark, ReadOptions
 from . import parameters as p
+from .layers import TableParameter
 from .parameters import Definition
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def table(key: str, label: str, help: str, **flags: bool) -> Definition:
     """A layer, or a CSV file or workbook. It reads as a `LayerSource` for `read_table`."""
-    return p.features(key, label, help, p.TABLE, **flags)
+    return p.finish(TableParameter(key, label, [p.TABLE]), help, **flags)
 
 
 def stations(help: str = "", **flags: bool) -> Definition:
@@ -100,6 +101,15 @@ def reading() -> list[Definition]:
             0,
             advanced=True,
         ),
+        p.text(
+            "IGNORE",
+            tr("Columns to ignore"),
+            tr(
+                "Headers, separated by semicolons, that must not be recognised: one of two columns "
+                "for the same variable, or a column that is not what its header suggests."
+            ),
+            advanced=True,
+        ),
     ]
 
 
@@ -112,4 +122,5 @@ def read_options(job: "Job") -> ReadOptions:
         coordinates=Coordinates(job["COORDINATES"]),
         crs=job["TABLE_CRS"],
         decimal_mark=DecimalMark(job["DECIMAL_MARK"]),
+        ignore=job["IGNORE"],
     )

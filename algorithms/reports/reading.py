@@ -23,12 +23,12 @@ def add_reading(report: Report, *tables: Table) -> None:
         roles = [
             f"{header} → {tr(meaning.term.name)}"
             for header, meaning in columns.meanings.items()
-            if meaning.term and meaning.term.kind is Kind.ROLE
+            if meaning.term and meaning.term.kind is Kind.ROLE and meaning.key != "derived"
         ]
         unknown = [h for h, m in columns.meanings.items() if not m.key and h not in columns.cleaned]
         lines = [line for line, warning in table.notes.lines.items() if not warning]
         if unknown:
-            lines.insert(0, tr("Not recognised: {columns}.", columns=listing(unknown, 30)))
+            lines.insert(0, tr("Not recognised: {columns}.", columns=columns.shown(unknown)))
         if roles:
             lines.insert(0, tr("Also recognised: {columns}.", columns=listing(roles, 30)))
         report.items([line for line, warning in table.notes.lines.items() if warning] + lines)

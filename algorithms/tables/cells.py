@@ -22,8 +22,9 @@ class Flag(IntEnum):
     BELOW = 2  # a detection limit that is given
     NOT_DETECTED = 3  # with no limit given
     ABOVE = 4
-    IMPOSSIBLE = 5
-    TEXT = 6
+    REPAIRED = 5  # an estimate that fills a gap
+    IMPOSSIBLE = 6
+    TEXT = 7
 
 
 _MISSING = re.compile(
@@ -86,6 +87,19 @@ def recoded(codes: np.ndarray, labels: Iterable[str | None]) -> pd.Series:
     """A categorical column from a label for each code. Equal labels merge, and they are sorted."""
     merged, names = pd.factorize(np.array([label or None for label in labels], object), sort=True)
     return pd.Series(pd.Categorical.from_codes(spread(merged, codes, -1), pd.Index(names, object)))
+
+
+def joined(pieces: list[pd.Series], tidy: Callable[[Any], Any] = as_text) -> pd.Series:
+    """Columns end to end, as one categorical column of tidied cells."""
+    split = [distinct(piece) for piece in pieces]
+    cells = [tidy(cell) for _, values in split for cell in values]
+    merged, values = pd.factorize(np.array(cells, object))
+    starts = np.cumsum([0, *(len(found) for _, found in split)])
+    codes = [
+        spread(merged[start : start + len(found)].astype(np.int32), own, np.int32(-1))
+        for (own, found), start in zip(split, starts, strict=False)
+    ]
+    return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), pd.Index(values, object)))
 
 
 def texts(column: pd.Series) -> pd.Series:

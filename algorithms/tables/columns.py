@@ -1,7 +1,9 @@
 """A sheet's columns by name: finding them, and cleaning each when it is first asked for."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ from .cells import (
     recoded,
     texts,
 )
-from .headers import Meaning, is_identifier, meaning_of, meanings_of
+from .headers import Meaning, is_identifier, key_in_unit, meaning_of, meanings_of
 from .notes import Notes
 from .options import DecimalMark, ReadOptions
 from .sheet import Sheet
@@ -35,32 +37,45 @@ class Columns:
     def __init__(self, sheet: Sheet, options: ReadOptions, notes: Notes) -> None:
         self.sheet, self.cells, self.options, self.notes = sheet, sheet.cells, options, notes
         self.name = notes.name
+        self._units = units_given(options.units)
         self.companions = self._companions()
-        self.meanings = meanings_of(h for h in self.cells if h not in self.companions.values())
-        for header in self.holding("no"):
-            if self._counts_rows(header):
-                self.meanings[header] = Meaning("serial")
+        self.meanings = self._meanings()
         self.cleaned: dict[str, Variable] = {}
         self._numbers: dict[str, Numbers] = {}
         self._texts: dict[str, pd.Series] = {}
-        self._units = units_given(options.units)
+
+    def _meanings(self) -> dict[str, Meaning]:
+        """Of every column but companions and those that the user wants ignored."""
+        ignored = {plain(name) for name in re.split("[;；\n]", self.options.ignore or "")}
+        meanings = meanings_of(
+            header
+            for header in self.cells
+            if header not in self.companions.values() and plain(header) not in ignored
+        )
+        for header, meaning in meanings.items():
+            if meaning.key == "no" and self._counts_rows(header):
+                meanings[header] = Meaning("serial")
+            elif not meaning.unit:
+                given = self._unit_given(header, meaning.key)
+                meanings[header] = Meaning(key_in_unit(meaning.key, given))
+        return meanings
 
     def _companions(self) -> dict[tuple[str, str], str]:
         """The columns that give another's flags or units, such as tp_flag, by owner and role."""
-        found, headers = {}, list(self.cells)
-        for place, header in enumerate(headers):
-            for owner in headers[max(place - 2, 0) : place]:
-                for role in ("flag", "unit"):
-                    whole = f"{owner}_{role}"
-                    # A shapefile cuts names to ten characters and numbers those that then clash.
-                    cut = len(header) == 10 and whole.startswith(header.rstrip("0123456789"))
-                    if header == whole or (cut and self._role_of(header) == role):
-                        found[owner, role] = header
+        endings = ("_flag", "_unit")
+        unclaimed = [h for h in self.cells if h.endswith(endings) or len(h) == 10]
+        found = {}
+        for header, owner, role in product(unclaimed, self.cells, ("flag", "unit")):
+            names = (f"{owner}_{role}", f"{meaning_of(owner).key or owner}_{role}")
+            # A shapefile cuts names to ten characters, and numbers those that then clash.
+            cut = header != owner and names[1].startswith(header.rstrip("0123456789") or "?")
+            if header in names or (cut and self._role_of(header) == role):
+                found[owner, role] = header
         return found
 
     def _role_of(self, header: str) -> str | None:
         cells = set(map(as_text, distinct(self.cells[header])[1][:20])) - {""}
-        if cells and cells <= FLAG_WORDS.keys():
+        if cells & {"ok", *FLAG_WORDS}:
             return "flag"
         return "unit" if cells and all(c == "unknown" or unit_named(c) for c in cells) else None
 
@@ -80,28 +95,27 @@ class Columns:
 
     def find(self, name: str) -> str | None:
         """By header, then as a word of the vocabulary, then by its place in QGIS's list."""
-        if name in self.cells and (name not in TERMS or self.key(name) in (name, None)):
-            return name
         key = name if name in TERMS else meaning_of(name).key
         found = self.holding(key) if key else []
-        if len(found) > 1 and TERMS[key or ""].kind is not Kind.ROLE:
-            found = [header for header in found if self.cells[header].notna().any()] or found[:1]
-        if name in self.cells:
+        # Algorithms ask by key, and must not get one of two rivals because of how it is spelled.
+        if name in self.cells and name not in TERMS:
             return name
         if len(found) > 1 and TERMS[key or ""].kind is not Kind.ROLE:
-            if self.sheet.aliases.get(name) in found:
+            found = [header for header in found if self.cells[header].notna().any()] or found[:1]
+            if name not in TERMS and self.sheet.aliases.get(name) in found:
                 return self.sheet.aliases[name]
-            raise self.twice(found)
-        if found:
-            return found[0]
+            if len(found) > 1:
+                raise self.twice(found)
+        if name in TERMS:  # a header that only looks like the key, such as NO for a row number
+            return found[0] if found else name if name in self.meanings else None
         alike = [header for header in self.cells if plain(header) == plain(name)]
-        return alike[0] if alike else self.sheet.aliases.get(name)
+        return next(iter(alike + found), self.sheet.aliases.get(name))
 
     def twice(self, headers: list[str]) -> InputError:
         return InputError(
             tr(
-                "{table}: the columns {columns} hold the same variable. Remove or rename all but "
-                "one, or choose one in the list of fields (FIELDS) where there is one.",
+                "{table}: the columns {columns} hold the same variable. Name the one to leave "
+                "out in Columns to ignore (IGNORE).",
                 table=self.name,
                 columns=listing(headers),
             )
@@ -114,10 +128,14 @@ class Columns:
                     "{table} has no column for {name}. Its columns are: {columns}.",
                     table=self.name,
                     name=f"{tr(TERMS[name].name)} ({name})" if name in TERMS else name,
-                    columns=listing(self.cells, 30),
+                    columns=self.shown(self.cells),
                 )
             )
         return found
+
+    def shown(self, headers: Iterable[str]) -> str:
+        """Headers for a message. In a file without a header row they are cells too."""
+        return listing((h if self.key(h) or not self.options.private else "…" for h in headers), 30)
 
     def text(self, header: str) -> pd.Series:
         if header not in self._texts:
@@ -129,7 +147,7 @@ class Columns:
         places = np.flatnonzero(rows)[:2000]
         cells = self.cells[header].iloc[places].astype(object).map(as_text)
         first = ~cells.duplicated().to_numpy()
-        private = self.key(header) == "plate" or (self.holding("plate") and not self.key(header))
+        private = self.options.private or self.holding("plate")
         return [
             tr("“{cell}” in row {row}", cell="…" if private else cell[:40], row=row)
             for cell, row in zip(cells[first], self.sheet.rows[places[first]], strict=True)
@@ -183,19 +201,19 @@ class Columns:
             np.isin(flags, (Flag.OK, Flag.BELOW, Flag.ABOVE)).sum() > (flags == Flag.TEXT).sum()
         )
 
-    def _unit_given(self, header: str) -> str:
+    def _unit_given(self, header: str, key: str | None) -> str:
         for name, unit in self._units.items():
-            key = meaning_of(name).key
-            same = key is not None and key in (self.key(header), meaning_of(header).key)
+            same = meaning_of(name).key in {key, meaning_of(header).key} - {None}
             if name and (same or squeezed(name) == squeezed(header)):
                 return unit
         return ""
 
     def _units_of(self, header: str, read: Numbers) -> pd.Series | str:
         """The unit of each row, or one for all: what the table states counts before UNITS."""
-        meaning, given = self.meanings.get(header, Meaning()), self._unit_given(header)
+        meaning = self.meanings.get(header, Meaning())
+        given = self._unit_given(header, meaning.key)
         stated = meaning.unit
-        if given and not (stated and fits(stated, meaning)):
+        if given and not (stated and conversion(stated, meaning.term)):
             stated = given
         companion = self.companions.get((header, "unit"))
         if (rows := self.text(companion) if companion else read.suffixes) is None:
@@ -215,7 +233,7 @@ class Columns:
             raise InputError(
                 tr(
                     "{table}: the column {column} holds mostly text rather than numbers: "
-                    "{examples}. Correct it, or rename it if it is no measurement.",
+                    "{examples}. Correct it, or name it in Columns to ignore (IGNORE).",
                     table=self.name,
                     column=header,
                     examples=listing(self.examples(header, stray), 3),
@@ -260,7 +278,3 @@ class Columns:
                     examples=listing(self.examples(header, dropped)),
                 )
             )
-
-
-def fits(unit: str, meaning: Meaning) -> bool:
-    return conversion(unit, meaning.term) is not None

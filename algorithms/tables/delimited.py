@@ -16,11 +16,11 @@ from ..errors import InputError
 from ..i18n import tr
 from ..text import encoding_of
 from ..threads import in_threads
-from .cells import distinct, mark_shown_by, spread
+from .cells import distinct, joined, mark_shown_by, spread
 from .headers import is_identifier
 from .notes import Notes
 from .options import DecimalMark
-from .sheet import HEAD_ROWS, Header, Sheet, find_header, sheet_under, too_many_cells
+from .sheet import HEAD_ROWS, Header, Sheet, find_header, no_rows, sheet_under, too_many_cells
 
 BLOCK_BYTES = 8 * 2**20
 FIRST_BLOCK_BYTES = 2**20
@@ -82,7 +82,7 @@ def _layout(lines: list[str], notes: Notes) -> tuple[str, Header, int]:
         if best is None or score > best[0]:
             best = score, separator, header, records[header.end - 1][1]
     if best is None:
-        raise InputError(tr("{name} has no rows of data.", name=notes.name))
+        raise no_rows(notes.name)
     return best[1:]
 
 
@@ -144,7 +144,7 @@ def _columns(
     for place in range(max(part.shape[1] for part in parts)):
         notes.progress.check()
         pieces = [part.get(place, pd.Series(np.nan, part.index)) for part in parts]
-        columns.append(_joined(pieces, decimal=kinds.get(place, True) is None))
+        columns.append(_column(pieces, decimal=kinds.get(place, True) is None))
     return columns
 
 
@@ -158,7 +158,7 @@ def _kind(column: pd.Series, name: str) -> Any:
     return None if decimal else object
 
 
-def _joined(pieces: list[pd.Series], decimal: bool) -> pd.Series:
+def _column(pieces: list[pd.Series], decimal: bool) -> pd.Series:
     if decimal and all(piece.dtype.kind == "f" for piece in pieces[1:]):
         codes, cells = distinct(pieces[0])
         try:
@@ -166,18 +166,7 @@ def _joined(pieces: list[pd.Series], decimal: bool) -> pd.Series:
             return pd.Series(np.concatenate([spread(first, codes, np.nan), *pieces[1:]]))
         except ValueError:
             pass
-    split = [distinct(piece) for piece in pieces]
-    cells = [_unguarded(cell) for _, values in split for cell in values]
-    merged, values = pd.factorize(np.array(cells, object))
-    merged = merged.astype(np.int32)
-    ends = np.cumsum([len(values) for _, values in split])
-    codes = np.concatenate(
-        [
-            spread(merged[end - len(found) : end], own, np.int32(-1))
-            for (own, found), end in zip(split, ends, strict=True)
-        ]
-    )
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(values, object)))
+    return joined(pieces, _unguarded)
 
 
 def _unguarded(cell: Any) -> Any:

@@ -19,7 +19,14 @@ _BRACKETS = re.compile(r"[(\[【]((?:[^()\[\]【】]|\([^()]*\))*)[)\]】]")
 _FILLER = re.compile(
     r"(?:浓度|含量|监测值|[月年日]?平?均值|值|conc(?:entration)?|as[npf]|以\w{1,4}计|湖库)$"
 )
-_REMARK = re.compile(r"以.{1,6}计|as \w{1,3}|湖.?库.*|[-/]?")
+_REMARK = re.compile(
+    r"as \w{1,3}|湖.?库.*|[-/]?|field|lab|laboratory|in ?situ|surface|total|mean|average|avg|[np]"
+    r"|2[05] ?°?c|\d+ ?h|lr"
+)
+_OTHER_QUANTITY = re.compile(
+    r"dissolved|filtered|particulate|class|grade|limit|flag|min|max|sd|std|sediment|soil|index"
+    r"|.*(?:溶解态|可溶|颗粒|类别|等级|限值|标准|倍数|指数|最[大小高低]|底泥|沉积物|土壤|同期|同比).*"
+)
 _IDENTIFIER = re.compile(
     r"(?:^|[\W_])(?:id|code|no|number|uuid)\W*$|(?:编号|编码|代码|代号|号码|电话)$", re.IGNORECASE
 )
@@ -54,7 +61,9 @@ def _named(name: str) -> str | None:
 @lru_cache(maxsize=4096)
 def meaning_of(header: str) -> Meaning:
     """What a header means on its own."""
-    text = plain(header)[:120]
+    text = re.sub(r" #\d+$", "", plain(header))[:120]  # a header that occurs twice is numbered
+    if re.fullmatch(r"g_[a-z\d_]+", text):  # an indicator's class, from grading
+        return Meaning("derived")
     if re.fullmatch(r"no\s*[.:]|#", text):
         return Meaning("serial")
     name = _BRACKETS.sub(" ", text).strip(" /,")
@@ -66,16 +75,23 @@ def meaning_of(header: str) -> Meaning:
     if not unit and not _named(name):
         name, unit = _without_trailing_unit(name)
     key = _named(name)
-    if others:
-        whole = _key_of(name + "".join(others))  # 铬(六价), COD(Mn)
-        if whole or (key and TERMS[key].kind is not Kind.ROLE):
-            # TP (dissolved) is another quantity.
-            key = whole or _one_key(name, *others)
+    if others and (whole := _key_of(name + "".join(others))):  # 铬(六价), COD(Mn)
+        key = whole
+    elif others and key and TERMS[key].kind is not Kind.ROLE:
+        words = [aside for aside in others if _key_of(aside)]
+        if any(map(_OTHER_QUANTITY.fullmatch, others)):  # such as TP (dissolved)
+            key = None
+        elif words:
+            key = _one_key(name, *words)
+        elif not unit:  # one that we do not know, which must not pass for the standard one
+            unit = next(filter(str.isascii, others), "")
     elif "%" in name and not unit:
         unit = "%"
-    if key == "do" and unit_named(unit) == UNITS["%"]:
-        key = "do_sat"
-    return Meaning(key, unit)
+    return Meaning(key_in_unit(key, unit), unit)
+
+
+def key_in_unit(key: str | None, unit: str) -> str | None:
+    return "do_sat" if key == "do" and unit_named(unit) == UNITS["%"] else key
 
 
 def _same(aside: str, name: str) -> bool:
@@ -92,7 +108,9 @@ def _without_trailing_unit(text: str) -> tuple[str, str]:
             continue
         found = unit_named(unit) or unit_named(unit.replace("_", "/"))
         # A lone letter after an unknown name, as in zone_c, is no unit.
-        if found and (_named(name) or (apart and found.family == "mass")):
+        key = _named(name)
+        measured = key is not None and (TERMS[key].kind is not Kind.ROLE or key in ("lon", "lat"))
+        if found and (measured or (apart and found.family == "mass")):
             return name, found.symbol
     return text, ""
 

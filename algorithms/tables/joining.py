@@ -17,13 +17,31 @@ from .stations import first_rows, groups_of, spelling_of, station_header
 from .table import Table
 from .vocabulary import Kind
 
-_NOT_JOINED = "time date year month day hour minute status grade serial remark"
+_NOT_JOINED = "time date year month day hour minute time_zone status in_service grade serial remark"
 
 
-def join_stations(table: Table, stations: Table) -> Table:
-    """The table's own columns and places count first. Rows without a match are kept."""
+def join_stations(tables: list[Table], stations: Table) -> list[Table]:
+    """A table's own columns and places count first. Rows without a match are kept."""
+    pairs = [_join_columns(table.columns, stations.columns) for table in tables]
+    message = tr(
+        "No station of {table} was found in {stations}. Both need a column of station names or "
+        "codes that are spelled alike.",
+        table=listing(t.name for t, pair in zip(tables, pairs, strict=True) if pair is None),
+        stations=stations.name,
+    )
+    if not any(pairs):
+        raise InputError(message)
+    for table, pair in zip(tables, pairs, strict=True):
+        if pair is None:
+            table.warn(message)
+    return [
+        _joined(table, stations, *pair) if pair else table
+        for table, pair in zip(tables, pairs, strict=True)
+    ]
+
+
+def _joined(table: Table, stations: Table, header: str, their_header: str) -> Table:
     ours, theirs = table.columns, stations.columns
-    header, their_header = _join_columns(ours, theirs)
     rows = _matches(table, header, stations, their_header)
     taken = {plain(name) for name in ours.cells} | {m.key for m in ours.meanings.values() if m.key}
     skipped = {their_header, *(coordinate_headers(theirs) or ())}
@@ -67,7 +85,7 @@ def _names(columns: Columns, header: str) -> set[str]:
     return {_bare(spelling_of(name)) for name in distinct(columns.text(header))[1]}
 
 
-def _join_columns(ours: Columns, theirs: Columns) -> tuple[str, str]:
+def _join_columns(ours: Columns, theirs: Columns) -> tuple[str, str] | None:
     """The pair of columns that matches most stations, among the likeliest kind that matches any."""
 
     def naming(columns: Columns) -> list[str]:
@@ -91,14 +109,7 @@ def _join_columns(ours: Columns, theirs: Columns) -> tuple[str, str]:
         }
         if any(shares.values()):
             return max(shares, key=shares.__getitem__)
-    raise InputError(
-        tr(
-            "No station of {table} was found in {stations}. Both need a column of station names "
-            "or codes that are spelled alike.",
-            table=ours.name,
-            stations=theirs.name,
-        )
-    )
+    return None
 
 
 def _matches(table: Table, header: str, stations: Table, their_header: str) -> np.ndarray:

@@ -32,6 +32,8 @@ class ReadOptions:
     coordinates: Coordinates = Coordinates.WGS84
     crs: str | None = None  # of coordinate columns that are not in degrees
     decimal_mark: DecimalMark = DecimalMark.DETECT
+    ignore: str | None = None  # "DO (lab); F": columns that are not what their headers suggest
+    private: bool = False  # the cells are personal data, so no message may quote them
 
 
 DEFAULTS = ReadOptions()

@@ -2,11 +2,10 @@
 
 import datetime
 
-import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .cells import Flag, as_text, distinct, spread
+from .cells import Flag, as_text, distinct, recoded
 from .columns import Columns
 from .vocabulary import Kind
 
@@ -40,5 +39,4 @@ def typed_column(columns: Columns, header: str) -> pd.Series:
 
 def as_strings(column: pd.Series) -> pd.Series:
     codes, cells = distinct(column)
-    words = np.array([as_text(cell) or None for cell in cells], object)
-    return pd.Series(spread(words, codes, None), dtype=object)
+    return recoded(codes, map(as_text, cells))

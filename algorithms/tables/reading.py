@@ -20,7 +20,8 @@ from .joining import join_stations
 from .long import is_long, widened
 from .notes import Notes
 from .options import DEFAULTS, ReadOptions
-from .sheet import Sheet, unique_names
+from .sheet import Sheet, no_rows, unique_names
+from .shown import as_shown
 from .table import Table
 from .workbooks import SIGNATURES, read_workbook
 
@@ -38,7 +39,7 @@ def read_table(
     """Read a CSV file, a workbook, a layer or a frame, and join a table of stations to it."""
     table = source if isinstance(source, Table) else _read(source, options, progress)
     if stations is not None:
-        table = join_stations(table, read_table(stations, options, progress.part(1, 1)))
+        [table] = join_stations([table], read_table(stations, options, progress.part(1, 1)))
     progress.step(1)
     return table
 
@@ -94,12 +95,12 @@ def _from_file(path: Path, source: LayerSource, notes: Notes) -> Sheet:
     if source.xy and all(name in sheet.aliases for name in source.xy):
         x, y = (sheet.aliases[name] for name in source.xy)
         sheet = replace(sheet, xy=(x, y, source.crs))
-    return sheet
+    return as_shown(sheet, source, content, notes)
 
 
 def _from_frame(frame: pd.DataFrame, notes: Notes) -> Sheet:
     if len(frame) == 0:
-        raise InputError(tr("{name} has no rows of data.", name=notes.name))
+        raise no_rows(notes.name)
     shapes = None
     if isinstance(frame, gpd.GeoDataFrame):
         shapes = frame.geometry.reset_index(drop=True)

@@ -182,7 +182,7 @@ def sheet_under(
         if (cells & keep).any():
             raise too_many_cells(notes.name, int(rows[cells & keep][0]))
     if not keep.any():
-        raise InputError(tr("{name} has no rows of data.", name=notes.name))
+        raise no_rows(notes.name)
     if header.start:
         notes.add(tr("The header is in row {row}.", row=header.start + 1))
     if skipped.any():
@@ -198,6 +198,25 @@ def sheet_under(
     aliases |= {header.written[place]: names[place] for place in reversed(places)}
     sheet = Sheet(cells, rows, aliases=aliases)
     return sheet if keep.all() else sheet.only(keep)
+
+
+def sheet_of(
+    header: Header, rows: Sequence[Sequence[Any]], notes: Notes, shown: Sequence[str]
+) -> Sheet:
+    """`sheet_under`, for a grid of Python values."""
+    columns = []
+    for _, cells in pd.DataFrame(rows[header.end :], dtype=object).items():
+        notes.progress.check()
+        codes, values = distinct(cells)
+        trimmed = [(v.strip() or None) if isinstance(v, str) else v for v in values]
+        columns.append(pd.Series(np.array([*trimmed, None], object)[codes], dtype=object))
+    if not columns:
+        raise no_rows(notes.name)
+    return sheet_under(header, columns, notes, shown)
+
+
+def no_rows(name: str) -> InputError:
+    return InputError(tr("{name} has no rows of data.", name=name))
 
 
 def _is_aside(cell: str) -> bool:

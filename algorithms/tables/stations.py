@@ -50,7 +50,7 @@ def station_labels(columns: Columns, header: str) -> pd.Series:
     codes, names = distinct(columns.text(header))
     spelled: dict[str, str] = {}
     labels = recoded(codes, (spelled.setdefault(spelling_of(name), name) for name in names))
-    for key in ("province", "city", "station_id"):
+    for key in ("province", "city", "river", "station_id"):
         if columns.key(header) == "station_id" or not (found := columns.holding(key)):
             continue
         codes, names = distinct(labels)

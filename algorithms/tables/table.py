@@ -1,5 +1,6 @@
 """A table that has been read. Each part is worked out, and may ask a question, when first used."""
 
+import datetime
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -136,6 +137,10 @@ class Table:
         theirs = next(iter(like._times.values()), None) or like._read_times(None)
         return pd.Series(aligned(times, self.name, theirs, like.name), name="time")
 
+    def time_zone(self, field: str | None = None) -> datetime.tzinfo | None:
+        """Of the clock that `times` gives, if the table or TIME_ZONE tells it."""
+        return self._read_times(field).zone
+
     @cached_property
     def in_service(self) -> np.ndarray:
         """False for rows taken while the station was under maintenance or stopped."""
@@ -146,6 +151,8 @@ class Table:
             out |= (
                 mapped(self.columns.cells[header], lambda t: len(t) < 12 and out_of_service(t)) == 1
             )
+        for header in self.columns.holding("in_service"):  # as grading writes it
+            out |= mapped(self.columns.cells[header], lambda t: t.lower() in ("0", "false")) == 1
         return ~out
 
     def grades(self, field: str | None = None) -> np.ndarray:
@@ -202,6 +209,10 @@ class Table:
 
     def located(self) -> gpd.GeoDataFrame:
         """`frame`, for jobs that need places and their CRS."""
+        self.places_with_crs()
+        return self.frame
+
+    def places_with_crs(self) -> gpd.GeoSeries:
         if self.places is None:
             raise InputError(
                 tr(
@@ -212,7 +223,7 @@ class Table:
             )
         if self.places.crs is None:
             raise no_crs(self.name)
-        return self.frame
+        return self.places
 
     def samples(
         self,

@@ -1,6 +1,7 @@
 """When each row was taken: from one column or several, on one clock."""
 
 import datetime
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +15,6 @@ from .dates import NAT, Written, as_duration, clock_alone, iso_moments, zone_nam
 from .options import DateOrder
 
 _LEAP_YEAR = 2000
-
-
-class OpenQuestionError(InputError):
-    """The dates are readable, but their year or order must be given."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +106,22 @@ def read_times(columns: Columns, parts: dict[str, str], guess: bool = False) -> 
         _check_readable(columns, header, np.isnan(seconds), codes >= 0, remarks)
         local = local + as_duration(seconds + 60 * np.nan_to_num(whole.get("minute", 0)))
         offsets = np.where(np.isnan(zones), offsets, zones)
-    return _on_one_clock(local.astype("M8[ns]"), offsets, columns.options.time_zone, remarks)
+    local = local.astype("M8[ns]")
+    for header in columns.holding("time_zone")[:1]:
+        offsets = np.where(np.isnan(offsets), _offsets_in(columns.text(header), local), offsets)
+    return _on_one_clock(local, offsets, columns.options.time_zone, remarks)
+
+
+def _offsets_in(zones: pd.Series, local: np.ndarray) -> np.ndarray:
+    """Each row's offset, from a column that names its zone."""
+    offsets = np.full(len(local), np.nan)
+    for name in zones.cat.categories[:100]:
+        with suppress(InputError):  # such as CST, which is three zones
+            rows = (zones == name).to_numpy()
+            clock = pd.DatetimeIndex(local[rows])
+            placed = clock.tz_localize(zone_named(name), np.zeros(len(clock), bool), "NaT")
+            offsets[rows] = (clock - placed.tz_convert(None)).total_seconds()
+    return offsets
 
 
 def _assembled(parts: dict[str, object]) -> np.ndarray:
@@ -144,7 +156,7 @@ def _dates(
     if not guess and yearless and options.year is None and years is None:
         raise _no_year(columns, header, yearless)
     if not guess and len(orders) > 1:
-        raise OpenQuestionError(
+        raise InputError(
             tr(
                 "{table}: dates such as {example} in the column {column} can be read in more than "
                 "one order. Choose it in Date order (DATE_ORDER).",
@@ -220,8 +232,8 @@ def _check_readable(
     remarks.append((told, True))
 
 
-def _no_year(columns: Columns, header: str, example: str) -> OpenQuestionError:
-    return OpenQuestionError(
+def _no_year(columns: Columns, header: str, example: str) -> InputError:
+    return InputError(
         tr(
             "{table}: dates such as {example} in the column {column} have no year. Give it in "
             "Year (YEAR).",

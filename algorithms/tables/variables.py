@@ -121,6 +121,8 @@ def conversion(written: str, term: Term | None) -> tuple[Unit, Unit] | None:
         standard = UNITS["ppm" if term.key == "co" else "ppb"]
     elif unit.family == "moles" and term.molar_mass:
         unit = Unit(unit.symbol, "mass", unit.size * term.molar_mass)
+    elif unit.family == "count" and unit.size == 1:  # 个/L, cells/L and CFU/L are one unit
+        unit = standard if standard.family == "count" else unit
     elif unit.family == "angle" and standard.family in ("temperature", "turbidity"):  # 度
         unit = standard
     return (unit, standard) if unit.family == standard.family else None
@@ -148,9 +150,17 @@ def clean(
     values[void], flags[void] = np.nan, Flag.IMPOSSIBLE
 
     own, standard = _convert(values, units, header, table, term)
-    basis = Basis.STATED if standard else _basis(values, term, units)
+    bare = np.full(len(values), not standard)
+    if not isinstance(units, str):
+        bare |= (units.isna() | (units == NO_UNIT)).to_numpy()
+    basis = basis_of(values[bare], term)
+    if not isinstance(units, str) and (units == NO_UNIT).any():
+        basis = Basis.IMPLAUSIBLE
     if basis is Basis.IMPLAUSIBLE and fallback_unit and conversion(fallback_unit, term):
-        own, standard = _convert(values, fallback_unit, header, table, term)
+        rows = pd.Series(pd.Categorical.from_codes(bare - np.int8(1), [fallback_unit]))
+        own, standard = _convert(values, rows, header, table, term)
+        basis = Basis.STATED
+    elif standard and basis is not Basis.IMPLAUSIBLE:
         basis = Basis.STATED
     elif basis is Basis.ASSUMED and term:
         own = standard = UNITS.get(term.unit)
@@ -219,11 +229,10 @@ def _convert(
     return pairs[0]
 
 
-def _basis(values: np.ndarray, term: Term | None, units: pd.Series | str) -> Basis:
+def basis_of(values: np.ndarray, term: Term | None) -> Basis:
+    """For values that state no unit."""
     if term is None or is_gas(term) or not (term.unit or term.key == "ph"):
         return Basis.UNKNOWN
-    if not isinstance(units, str) and (units == NO_UNIT).any():
-        return Basis.IMPLAUSIBLE
     low, high = term.typical
     # Zeros read the same in any unit, and nothing is a hundred degrees below freezing.
     median = _median(values[(values != 0) & (values > -100)])

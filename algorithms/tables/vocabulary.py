@@ -141,16 +141,17 @@ _TERMS = [
     Term("depth", mark("Sampling depth"), "采样深度 sampledepth samplingdepth", Kind.SITE, "m"),
     Term("station", mark("Station"), "断面名称 断面 监测断面 断面名 站点名称 站点 站名 测站 "
          "测站名称 监测站 监测站点 监测站名称 监测点 监测点位 监测点名称 点位 点位名称 测点 "
-         "测点名称 采样点 采样点位 采样点名称 采样地点 卡口 卡口名称 stationname site "
-         "sitename section sectionname "
-         "monitoringstation monitoringsite samplingsite samplingpoint stn"),
+         "测点名称 采样点 采样点位 采样点名称 采样地点 卡口 卡口名称 抓拍点位 抓拍地点 "
+         "stationname site sitename section sectionname monitoringstation monitoringsite "
+         "samplingsite samplingpoint stn"),
     Term("station_id", mark("Station code"), "断面编码 断面代码 断面编号 站点编码 站点代码 "
-         "站点编号 站号 站码 测站编码 测站编号 点位编码 点位代码 点位编号 监测点编码 测点编号 卡口编号 "
-         "stationcode stationno stationnumber siteid sitecode siteno sitenumber stcd "
+         "站点编号 站号 站码 测站编码 测站编号 点位编码 点位代码 点位编号 监测点编码 测点编号 "
+         "卡口编号 stationcode stationno stationnumber siteid sitecode siteno sitenumber stcd "
          "monitoringlocationidentifier"),
     Term("time", mark("Time"), "监测时间 检测时间 采样时间 时间 时刻 日期时间 数据时间 观测时间 "
-         "测量时间 过车时间 抓拍时间 通过时间 经过时间 datetime timestamp sampletime samplingtime "
-         "monitoringtime capturetime passtime"),
+         "测量时间 过车时间 抓拍时间 抓拍时刻 通过时间 经过时间 datetime timestamp sampletime "
+         "samplingtime monitoringtime capturetime passtime"),
+    Term("time_zone", mark("Time zone"), "时区 tz utcoffset"),
     Term("date", mark("Date"), "日期 监测日期 检测日期 采样日期 观测日期 年月 年月日 sampledate "
          "samplingdate monitoringdate yearmonth activitystartdate datum"),
     Term("year", mark("Year"), "年 年份 年度 yr"),
@@ -180,6 +181,9 @@ _TERMS = [
     Term("plate", mark("Number plate"), "车牌 车牌号 车牌号码 号牌 号牌号码 牌照 hphm plateno "
          "platenumber numberplate licenseplate licenceplate vrm registration"),
     Term("serial", mark("Row number"), "序号 行号 fid objectid ogcfid index row rowid"),
+    Term("derived", mark("Earlier result"), "gradename pollutants tli trophic nused partial "
+         "limits compliant exceeded nsamples until ppgrade ppclass ppname sfclass"),
+    Term("in_service", mark("In service"), ""),
     Term("parameter", mark("Parameter"), "监测项目 检测项目 分析项目 项目 项目名称 指标 指标名称 "
          "监测指标 监测因子 因子 参数 污染物 param parametername variable indicator determinand "
          "analyte pollutant item characteristicname"),

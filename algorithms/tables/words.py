@@ -3,16 +3,9 @@
 import math
 import re
 
+from ..standards.scale import parse_grade
 from .spelling import plain, squeezed
 
-_GRADES = {
-    word: grade
-    for words in ("i ii iii iv v vi", "1 2 3 4 5 6", "一 二 三 四 五 六")
-    for grade, word in enumerate(words.split(), 1)
-}
-_WORST = re.compile(
-    r"(?:劣于?|超|>|worse ?than|inferior(?: to)?|below)\s*(?:class|grade)?\s*[v5五]|v\+|劣"
-)
 _OUT_OF_SERVICE = re.compile(
     r"维护|维修|检修|停站|停运|停电|停用|不具备|故障|校准|调试|离线|无效"
     r"|maint|offline|out of (?:service|order)|fault|calibrat|invalid|shut ?down|suspended|stopped"
@@ -33,8 +26,7 @@ _CALM = ("c", "calm", "静", "无", "cv", "vrb", "var", "variable", "无持续�
 
 def grade_of(text: str) -> float:
     """1 to 5 for classes I to V, and 6 for worse than V."""
-    word = re.sub(r"^(?:class|grade|第)\s*|\s*[类级]?(?:水质?)?$|\.0+$", "", plain(text))
-    return 6 if _WORST.fullmatch(word) else _GRADES.get(word, math.nan)
+    return parse_grade(plain(text)) or math.nan
 
 
 def lake_of(text: str) -> float:

@@ -4,14 +4,12 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ..errors import InputError
 from ..i18n import listing, tr
 from .notes import Notes
-from .sheet import HEAD_ROWS, Header, Sheet, find_header, sheet_under
+from .sheet import HEAD_ROWS, Header, Sheet, find_header, no_rows, sheet_of
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -50,7 +48,7 @@ def read_workbook(
     """The sheet that is named, or else the one whose header we know best."""
     sheets = list(sheets_in(content, notes.name, only))
     if not sheets:
-        raise InputError(tr("{name} has no rows of data.", name=notes.name))
+        raise no_rows(notes.name)
     title, header, rows = max(sheets, key=lambda sheet: sheet[1].known)
     if others := [other for other, top, _ in sheets if other != title and top.known > 1]:
         notes.warn(
@@ -61,10 +59,4 @@ def read_workbook(
                 others=listing(others),
             )
         )
-    columns = []
-    for cells in np.array(rows[header.end :], object).T:
-        notes.progress.check()
-        codes, values = pd.factorize(cells)
-        trimmed = [(v.strip() or None) if isinstance(v, str) else v for v in values]
-        columns.append(pd.Series(np.array([*trimmed, None], object)[codes], dtype=object))
-    return sheet_under(header, columns, notes, shown)
+    return sheet_of(header, rows, notes, shown)
