@@ -41,6 +41,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[-+]?(?:\d[\d.,' ’]{0,40}|[.,]\d{1,40}))"
     r"(?:(?:e|\s*[×x*]\s*10\^?)(?P<power>[-+]?\d{1,3}))?\s*(?P<low>l|\(l\))?\)?\s*(?P<rest>.*)"
 )
+_ACCOUNTING = re.compile(r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _SPACED = re.compile(_GROUPED % "[ '’]" + r"(?:[.,]\d+)?")
 _POINT_FORM = re.compile(rf"(?:{_GROUPED % ','}|[-+]?\d*)(?:\.\d*)?")
@@ -137,6 +138,11 @@ def _readings(digits: str) -> dict[DecimalMark, str]:
     return readings
 
 
+def signed(text: str) -> str:
+    """A negative number as some spreadsheet formats show it, (0.5) or 0.5-, with its sign first."""
+    return _ACCOUNTING.sub(r"-\1\2", text) if text.endswith((")", "-")) else text
+
+
 def read_number(text: str, mark: DecimalMark = DecimalMark.POINT) -> tuple[float, Flag, str]:
     """A cell's number as written, its flag, and any text after the number, such as a unit."""
     text = plain(text).removeprefix("'")
@@ -144,7 +150,7 @@ def read_number(text: str, mark: DecimalMark = DecimalMark.POINT) -> tuple[float
         return math.nan, Flag.MISSING, ""
     if _NOT_DETECTED.fullmatch(text):
         return math.nan, Flag.NOT_DETECTED, ""
-    found = _NUMBER.fullmatch(text)
+    found = _NUMBER.fullmatch(signed(text))
     if not found or not (readings := _readings(found["digits"])):
         return math.nan, Flag.TEXT, ""
     if mark == DecimalMark.DETECT and len(readings) == 2 and "," in found["digits"]:
@@ -182,7 +188,7 @@ def numbers(column: pd.Series, mark: DecimalMark, table_mark: Callable[[], Decim
             marks.add(DecimalMark.POINT)
         mark = marks.pop() if len(marks) == 1 else DecimalMark.DETECT if marks else table_mark()
     if mark == DecimalMark.COMMA:  # 1.234 is then no ordinary number
-        odd = np.flatnonzero([isinstance(cell, str) for cell in cells] | ~np.isfinite(values))
+        odd = np.union1d(odd, np.flatnonzero([isinstance(cell, str) for cell in cells]))
     for place in odd:
         values[place], flags[place], rest = read_number(as_text(cells[place]), mark)
         if (len(rest) > 1 and unit_named(rest)) or rest in ("%", "°", "m"):

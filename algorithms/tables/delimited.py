@@ -38,10 +38,10 @@ _BLANKS = ["", "--", "-", "*", "/", "NA", "NaN", "nan", "N/A", "null", "NULL"]
 def read_delimited(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
     if (encoding := encoding_of(content, notes.name)) not in ("utf_8", "ascii"):
         content = content.decode(encoding, "replace").encode()
-    content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a\x00")
+    content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a").replace(b"\0", b"")
     if b"\n" not in content[:FIRST_BLOCK_BYTES]:
         content = content.replace(b"\r", b"\n")
-    if b"\x00" in content or re.match(rb"\s*<(?:!doctype|html|\?xml|table)", content, re.I):
+    if re.match(rb"\s*<(?:!doctype|html|\?xml|table)", content, re.I):
         raise InputError(
             tr("{name} is not a table that can be read. Save it as CSV or .xlsx.", name=notes.name)
         )

@@ -28,7 +28,7 @@ def is_long(columns: Columns) -> bool:
     known = [meaning_of(name).term for name in names]
     wide = [m.term for m in columns.meanings.values() if m.key != "depth"]
     measures = [any(t and t.kind is not Kind.ROLE for t in terms) for terms in (known, wide)]
-    return measures[0] or not measures[1]
+    return bool(names) and (measures[0] or not measures[1])
 
 
 def widened(columns: Columns) -> Sheet:

@@ -11,7 +11,7 @@ import shapely
 
 from ..errors import InputError
 from ..i18n import listing, tr
-from .cells import mapped
+from .cells import is_missing, mapped, signed
 from .columns import Columns
 from .datums import to_wgs84
 from .options import Coordinates
@@ -27,7 +27,7 @@ _ANGLE = re.compile(
 
 def degrees_of(text: str) -> float:
     """From 119.913, 119,913 or 119°54′47″E. Plain numbers of any size pass, for metres."""
-    text = plain(text)[:60].replace(",", ".")
+    text = signed(plain(text))[:60].replace(",", ".")
     try:
         return float(text) if math.isfinite(float(text)) else math.nan
     except ValueError:
@@ -62,7 +62,7 @@ def read_places(columns: Columns) -> gpd.GeoSeries | None:
         return _points(shapes.x.to_numpy(), shapes.y.to_numpy(), shapes.crs, columns)
     if (headers := coordinate_headers(columns)) is None:
         return shapes
-    x, y = (_coordinates(columns.cells[header]) for header in headers)
+    x, y = (_coordinates(columns, header) for header in headers)
     void = np.isnan(x + y) | ((x == 0) & (y == 0)) | (np.minimum(x, y) == -9999)
     if void.all():
         return None
@@ -102,10 +102,23 @@ def _all_points(shapes: gpd.GeoSeries) -> bool:
     return bool((shapely.get_type_id(shapes.to_numpy()) <= 0).all())
 
 
-def _coordinates(column: pd.Series) -> np.ndarray:
+def _coordinates(columns: Columns, header: str) -> np.ndarray:
+    column = columns.cells[header]
     if pd.api.types.is_numeric_dtype(column.dtype):
-        return column.to_numpy(float, na_value=np.nan, copy=True)
-    return mapped(column, degrees_of)
+        values = column.to_numpy(float, na_value=np.nan)
+        return np.where(np.isfinite(values), values, np.nan)
+    values = mapped(column, degrees_of)
+    if np.isnan(values).all() and (unread := mapped(column, is_missing) == 0).any():
+        raise InputError(
+            tr(
+                "{table}: the column {column} does not hold coordinates: {examples}. Write them "
+                "like 119.913 or 119°54′47″.",
+                table=columns.name,
+                column=header,
+                examples=listing(columns.examples(header, unread), 3),
+            )
+        )
+    return values
 
 
 def _crs(text: str | None) -> pyproj.CRS:

@@ -177,7 +177,7 @@ def sheet_under(
     ]
     if repeats:
         skipped |= np.all(repeats, axis=0)
-    keep = (counts > 0) & ~skipped
+    keep = ~(skipped | _ruled(columns, filled))
     for cells in filled[len(header.names) :]:
         if (cells & keep).any():
             raise too_many_cells(notes.name, int(rows[cells & keep][0]))
@@ -213,6 +213,16 @@ def sheet_of(
     if not columns:
         raise no_rows(notes.name)
     return sheet_under(header, columns, notes, shown)
+
+
+def _ruled(columns: list[pd.Series], filled: list[np.ndarray]) -> np.ndarray:
+    """The rows that are blank, or hold only dashes and the like."""
+    ruled = np.ones(len(filled[0]), bool)
+    for column, cells in zip(columns, filled, strict=True):
+        ruled &= ~cells | _where(column, lambda cell: not cell.strip("-=_*/`:—－ "))
+        if not ruled.any():
+            break
+    return ruled
 
 
 def no_rows(name: str) -> InputError:
