@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 
 from envirogauge.algorithms.learning.trees import Trees
 
@@ -16,3 +16,12 @@ def test_stored_trees_predict_as_the_forest_and_refuse_a_loop():
     arrays["t_right"][0] = 0
     with pytest.raises(ValueError, match="not trees"):
         Trees.of_arrays(arrays, "t", 3)
+
+
+def test_stored_trees_predict_as_the_booster():
+    rng = np.random.default_rng(0)
+    rows = np.where(rng.random((600, 3)) < 0.1, np.nan, rng.normal(size=(600, 3)))
+    targets = 5 + np.nansum(rows, axis=1)
+    booster = HistGradientBoostingRegressor(max_iter=8).fit(rows[:300], targets[:300])
+    trees = Trees.of_arrays(Trees.of_boosting(booster).arrays("t"), "t", 3)
+    assert trees.sum(rows)[:, 0] == pytest.approx(booster.predict(rows))

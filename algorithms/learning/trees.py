@@ -50,6 +50,28 @@ class Trees:
             ]
         )
 
+    @classmethod
+    def of_boosting(cls, booster: Any) -> "Trees":
+        """From a HistGradientBoostingRegressor, whose starting value joins its first tree.
+
+        scikit-learn has no public way to these nodes, so check the result against the booster.
+        """
+        trees = []
+        for number, (tree,) in enumerate(booster._predictors):
+            nodes = tree.nodes
+            start = 0.0 if number else booster._baseline_prediction.item()
+            trees.append(
+                (
+                    np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.int64)),
+                    nodes["right"].astype(np.int64),
+                    nodes["feature_idx"],
+                    nodes["num_threshold"],
+                    nodes["missing_go_to_left"],
+                    nodes["value"][:, None] + start,
+                )
+            )
+        return cls.joined(trees)
+
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
         return {f"{prefix}_{part.name}": getattr(self, part.name) for part in fields(self)}
 
@@ -92,13 +114,14 @@ def _sum_leaves(
     value: np.ndarray,
 ) -> np.ndarray:
     total = np.zeros((len(rows), value.shape[1]))
-    for root in roots:
-        for row in range(len(rows)):
-            node = root
-            while left[node] >= 0:
-                x = rows[row, feature[node]]
-                goes_left = missing_left[node] if np.isnan(x) else x <= threshold[node]
-                node = left[node] if goes_left else right[node]
-            for output in range(value.shape[1]):
-                total[row, output] += value[node, output]
+    for first in range(0, len(rows), 256):  # a block of rows stays in cache for all the trees
+        for root in roots:
+            for row in range(first, min(first + 256, len(rows))):
+                node = root
+                while left[node] >= 0:
+                    x = rows[row, feature[node]]
+                    goes_left = missing_left[node] if np.isnan(x) else x <= threshold[node]
+                    node = left[node] if goes_left else right[node]
+                for output in range(value.shape[1]):
+                    total[row, output] += value[node, output]
     return total

@@ -1,0 +1,67 @@
+"""The pace of a record, and averages over periods."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+WEEK_HOURS = 168
+# Amounts per row, which add up over a period where other variables average.
+AMOUNTS = ("traffic", "rain")
+
+
+def seconds_of(times: ArrayLike) -> np.ndarray:
+    return np.asarray(times, "datetime64[s]").astype(np.int64)
+
+
+def times_of(seconds: ArrayLike) -> np.ndarray:
+    return np.asarray(seconds, np.int64).astype("datetime64[s]").astype("datetime64[ns]")
+
+
+def step_of(seconds: np.ndarray) -> int:
+    """The commonest interval between rising times, or an hour if there is only one time."""
+    gaps = np.diff(seconds)
+    # Loggers stamp their rows a second or two early or late.
+    gaps = np.where(gaps > 45, np.rint(gaps / MINUTE).astype(np.int64) * MINUTE, gaps)
+    sizes, counts = np.unique(gaps[gaps > 0], return_counts=True)
+    return int(sizes[counts.argmax()]) if len(sizes) else HOUR
+
+
+def hour_of_week(hours: np.ndarray) -> np.ndarray:
+    """0 is Monday's first hour. Hours are counted from 1970, which began on a Thursday."""
+    return (hours + 72) % WEEK_HOURS
+
+
+def period_means(
+    periods: np.ndarray,
+    values: np.ndarray,
+    count: int,
+    circular: bool = False,
+    weights: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the values in each of `count` periods, and the weight (number) behind it.
+
+    Degrees are averaged as unit vectors, so that 350 and 10 give north.
+    """
+    found = ~np.isnan(values)
+    periods, values = periods[found], values[found]
+    weights = np.ones(len(values)) if weights is None else weights[found]
+    totals = np.bincount(periods, weights, count)
+    if circular:
+        angles = np.radians(values)
+        east, north = (np.bincount(periods, weights * f(angles), count) for f in (np.sin, np.cos))
+        means = bearing(east, north)
+    else:
+        means = np.bincount(periods, weights * values, count) / np.where(totals > 0, totals, 1)
+    return np.where(totals > 0, means, np.nan), totals
+
+
+def bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
+    """Degrees from 0 up to 360. Rounding keeps north at 0 rather than at 359.999..."""
+    return np.asarray(np.degrees(np.arctan2(east, north)).round(9) % 360)
+
+
+def shifted(values: np.ndarray, lag: int, before: float = np.nan) -> np.ndarray:
+    """Each place's value of `lag` places earlier."""
+    result = np.full(values.shape, before)
+    result[lag:] = values[: max(len(values) - lag, 0)]
+    return result

@@ -1,0 +1,200 @@
+"""Vehicle counts from camera records. Number plates are read here and go no further."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..progress import SILENT, Progress
+from ..tables.options import DEFAULTS, ReadOptions
+from ..tables.reading import TableSource, read_table
+from ..tables.table import Table
+from ..vectors.writing import beside_input
+from .clock import DAY, HOUR, MINUTE, times_of
+from .plates import plate_codes, plate_header, shows_plates
+from .stations import UNNAMED, Track, at_stations, placed_row, public_frame, tracks_of
+
+REPEAT_SECONDS = 60
+OUTAGE_HOURS = 6
+MOST_SPAN = 400 * DAY  # of one silence; a longer one comes from a camera whose clock was reset
+
+
+def count_traffic(
+    source: TableSource,
+    series: TableSource | None = None,
+    *,
+    time_field: str | None = None,
+    station_field: str | None = None,
+    plate_field: str | None = None,
+    series_time_field: str | None = None,
+    series_station_field: str | None = None,
+    minutes: int = 1,
+    repeat_seconds: float = REPEAT_SECONDS,
+    outage_hours: float = OUTAGE_HOURS,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress = SILENT,
+) -> pd.DataFrame:
+    """Vehicles in each period of `minutes`, or with `series`, in the period of each of its rows.
+
+    A plate that is seen again within `repeat_seconds` counts once. A period without captures
+    counts 0, unless the silence lasts more than `outage_hours`: then its count is unknown.
+    """
+    if minutes < 1 or DAY % (minutes * MINUTE):
+        raise InputError(tr("The period (PERIOD) must divide a day, as 1, 30 and 60 minutes do."))
+    merged = None if series is None else read_table(series, options, progress.part(0, 0.2))
+    targets = {} if merged is None else tracks_of(merged, series_station_field, series_time_field)
+    fields = time_field, station_field, plate_field
+    table, tracks, plates = _read_captures(source, fields, merged, options, progress.part(0.2, 0.7))
+    if plates is None:
+        progress.warn(
+            tr(
+                "No column of number plates was recognised, so repeated captures cannot be "
+                "dropped. Choose it in Number plate field (PLATE_FIELD)."
+            )
+        )
+    passes = {name: _passes(track, plates, repeat_seconds) for name, track in tracks.items()}
+    dated, vehicles = sum(len(t.rows) for t in tracks.values()), sum(map(len, passes.values()))
+    if dated < len(table):
+        progress.warn(
+            tr(
+                "{count:,} rows have no time or no station and were not used.",
+                count=len(table) - dated,
+            )
+        )
+    progress.step(
+        0.8,
+        tr(
+            "{vehicles:,} vehicles were counted and {repeats:,} repeated captures dropped.",
+            vehicles=vehicles,
+            repeats=dated - vehicles,
+        ),
+    )
+    outage = outage_hours * HOUR
+    if merged is None:
+        return _on_their_own(table, tracks, passes, minutes * MINUTE, outage)
+    return _beside(merged, targets, passes, outage, progress)
+
+
+def _read_captures(
+    source: TableSource,
+    fields: tuple[str | None, str | None, str | None],
+    like: Table | None,
+    options: ReadOptions,
+    progress: Progress,
+) -> tuple[Table, dict[str, Track], np.ndarray | None]:
+    """The reader quotes cells and headers, and any of them could be a plate, so it is not heard."""
+    time_field, station_field, plate_field = fields
+    quiet = replace(progress, info=SILENT.info, warn=SILENT.warn)
+    cause = tr(
+        "The camera records cannot be read as a table. They need a header row, and a row for "
+        "each capture with its time."
+    )
+    try:
+        table = read_table(source, replace(options, private=True), quiet)
+        cause = tr("The camera records have no column of that name. Choose the fields again.")
+        plate = table.header(plate_field) if plate_field else plate_header(table)
+        named = table.columns.holding("station") + table.columns.holding("station_id")
+        station = table.header(station_field) if station_field else next(iter(named), None)
+        cause = tr(
+            "The times of the camera records cannot be read. Choose their column in Time field "
+            "(TIME_FIELD), and set Year (YEAR), Date order (DATE_ORDER) or Time zone (TIME_ZONE) "
+            "if they leave that open. No cell is quoted, since it could be a number plate."
+        )
+        tracks = tracks_of(table, station, time_field, like, apart=station is not None)
+    except InputError:
+        tracks = {}
+    if not tracks:  # raised out here, so that no traceback carries the reader's words
+        raise InputError(cause)
+    if station is not None and shows_plates(table, station, plate, list(tracks)):
+        raise InputError(
+            tr(
+                "The station column of the camera records holds number plates, which must not "
+                "reach the output. Choose another in Station field (STATION_FIELD), and check "
+                "that no row has slipped by a column."
+            )
+        )
+    if not any((track.seconds % DAY).any() for track in tracks.values()):
+        raise InputError(
+            tr(
+                "The camera records have dates but no times of day. Choose their column in Time "
+                "field (TIME_FIELD)."
+            )
+        )
+    return table, tracks, None if plate is None else plate_codes(table, plate)
+
+
+def _passes(track: Track, plates: np.ndarray | None, window: float) -> np.ndarray:
+    """The times at which vehicles passed. One that queues under the camera counts once."""
+    if plates is None or window <= 0:
+        return track.seconds
+    own = plates[track.rows]
+    order = np.argsort(own, kind="stable")
+    same = (np.diff(own[order]) == 0) & (own[order][1:] >= 0)
+    return np.delete(track.seconds, order[1:][same & (np.diff(track.seconds[order]) <= window)])
+
+
+def _counts(passes: np.ndarray, starts: np.ndarray, size: int, outage: float) -> np.ndarray:
+    """NaN for an empty period that lies in an outage, or before or after the records."""
+    first, after = np.searchsorted(passes, starts), np.searchsorted(passes, starts + size)
+    silences = np.diff(np.r_[-np.inf, passes, np.inf])
+    return np.where((after == first) & (silences[first] > outage), np.nan, after - first)
+
+
+def _on_their_own(
+    table: Table, tracks: dict[str, Track], passes: dict[str, np.ndarray], size: int, outage: float
+) -> pd.DataFrame:
+    parts, places = [], []
+    for name, times in passes.items():
+        spells = np.split(times // size, np.flatnonzero(np.diff(times) > MOST_SPAN) + 1)
+        starts = size * np.concatenate([np.arange(spell[0], spell[-1] + 1) for spell in spells])
+        counts = pd.array(_counts(times, starts, size, outage), "Int64")
+        station = {} if name == UNNAMED else {"station": name}
+        parts.append(pd.DataFrame(station | {"time": times_of(starts), "traffic": counts}))
+        places.append(np.full(len(starts), placed_row(tracks[name], table)))
+    return at_stations(pd.concat(parts, ignore_index=True), np.concatenate(places), table)
+
+
+def _beside(
+    series: Table,
+    tracks: dict[str, Track],
+    passes: dict[str, np.ndarray],
+    outage: float,
+    progress: Progress,
+) -> pd.DataFrame:
+    cameras = {name: [passes[name]] for name in tracks if name in passes}
+    if not cameras and len(tracks) == 1:  # the paper's case: a camera for each direction
+        cameras = {next(iter(tracks)): list(passes.values())}
+        progress.info(tr("All the cameras were counted for the one station of the series."))
+    if not cameras:
+        raise InputError(
+            tr(
+                "The camera records name none of the stations of {table}: {stations}. Give them a "
+                "station column with the same names.",
+                table=series.name,
+                stations=listing(tracks),
+            )
+        )
+    if lacking := [name for name in tracks if name not in cameras]:
+        progress.warn(tr("There are no camera records for {stations}.", stations=listing(lacking)))
+    traffic, times = np.full(len(series), np.nan), np.full(len(series), "NaT", "datetime64[ns]")
+    for name, track in tracks.items():
+        times[track.rows] = times_of(track.seconds)
+        if name in cameras:
+            traffic[track.rows] = sum(
+                _counts(c, track.seconds, track.step, outage) for c in cameras[name]
+            )
+    if np.isnan(traffic).all():
+        raise InputError(
+            tr("The camera records and {table} have no time in common.", table=series.name)
+        )
+    if series.has("traffic"):  # two columns of one variable would stop the next step
+        progress.warn(tr("The series already had traffic, which is kept as old_count."))
+    frame = public_frame(series)
+    frame = frame.rename(columns=dict.fromkeys(series.columns.holding("traffic")[:1], "old_count"))
+    ours = pd.DataFrame({"time": times, "traffic": pd.array(traffic, "Int64")})
+    has_ours = "time" in frame and pd.Series(frame["time"]).astype(object).equals(
+        ours["time"].astype(object)
+    )
+    return beside_input(frame, ours.drop(columns="time") if has_ours else ours)

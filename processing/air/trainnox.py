@@ -1,0 +1,147 @@
+"""Train a roadside NOx model."""
+
+from typing import Any
+
+from ...algorithms.i18n import mark, tr
+from .. import parameters as p
+from .. import tables
+from ..base import Algorithm
+from ..job import Job
+from .shared import nox_style
+
+
+class TrainNox(Algorithm):
+    title = mark("Train NOx model")
+    summary = mark(
+        "Learns to forecast hourly roadside NOx from weather, traffic and past readings."
+    )
+    help = mark(
+        "Takes minute, half-hourly or hourly data of one or many stations. Traffic is optional. "
+        "Two months give a useful model, and a year or more also teaches it the seasons.\n\n"
+        "The model learns from the first four fifths of the record and is scored on the rest, "
+        "beside the published regression tree (CART), a support vector regression, a BP network "
+        "and two naive baselines. A forecast uses no concentration that was measured after it "
+        "would have been issued. Repaired values are never used."
+    )
+    keywords = mark("nitrogen oxides, air quality, forecast, CART, boosting, regression tree")
+
+    def declare(self) -> list[Any]:
+        return [
+            tables.table(
+                "INPUT",
+                tr("Station series"),
+                tr("NOx, or NO and NO2, with the weather and any traffic and other pollutants."),
+            ),
+            tables.time_field(),
+            tables.station_field(),
+            p.field(
+                "TARGET_FIELD",
+                tr("NOx field"),
+                tr("What to forecast. Leave it empty for the NOx column, or else NO plus NO2."),
+            ),
+            p.field(
+                "KNOWN_FIELDS",
+                tr("Weather and traffic fields"),
+                tr(
+                    "What will be known for the hour that is forecast. Leave it empty for all that "
+                    "are recognised."
+                ),
+                many=True,
+            ),
+            p.field(
+                "POLLUTANT_FIELDS",
+                tr("Pollutant fields"),
+                tr(
+                    "What is known only up to the issue time. Leave it empty for all that are "
+                    "recognised."
+                ),
+                many=True,
+            ),
+            p.number(
+                "LEAD",
+                tr("Lead (hours)"),
+                tr(
+                    "How far ahead to forecast. 0 estimates the present from the other "
+                    "instruments, without NO or NO2."
+                ),
+                24,
+                0,
+                168,
+                whole=True,
+            ),
+            p.method(
+                tr(
+                    "The recommended boosted trees also use the hour, the weekday and the recent "
+                    "past. The published method is a single regression tree."
+                )
+            ),
+            p.text(
+                "SPECIAL_START",
+                tr("Special period, first day"),
+                tr(
+                    "Such as 2016-08-24. A period of traffic controls or a holiday is scored on "
+                    "its own, and not learned from."
+                ),
+                advanced=True,
+            ),
+            p.text(
+                "SPECIAL_END",
+                tr("Special period, last day"),
+                tr("Such as 2016-09-06."),
+                advanced=True,
+            ),
+            p.text(
+                "TEST_START",
+                tr("First day to test on"),
+                tr("Leave it empty to test on the last fifth of the record."),
+                advanced=True,
+            ),
+            p.seed(),
+            *tables.reading(),
+            p.model_output(tr("For Forecast NOx.")),
+            p.layer_output(
+                "VALIDATION",
+                tr("Held-out hours"),
+                tr("Each held-out hour, observed and as each method predicted it."),
+                p.TABLE,
+                by_default=False,
+            ),
+            p.report_output(
+                tr("Scores beside the baselines, charts, importances and the tree's rules.")
+            ),
+            p.number_output("R2", tr("R²")),
+            p.number_output("MAE", tr("Mean absolute error")),
+            p.number_output("COVERAGE", tr("Within the 80% interval")),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...algorithms.air.training import train_nox
+
+        training = train_nox(
+            job["INPUT"],
+            time_field=job["TIME_FIELD"],
+            station_field=job["STATION_FIELD"],
+            target_field=job["TARGET_FIELD"],
+            known_fields=job["KNOWN_FIELDS"],
+            pollutant_fields=job["POLLUTANT_FIELDS"],
+            lead=job["LEAD"],
+            published=bool(job["METHOD"]),
+            test_start=job["TEST_START"],
+            special_start=job["SPECIAL_START"],
+            special_end=job["SPECIAL_END"],
+            compare=job.wants("REPORT") or job.wants("VALIDATION"),
+            seed=job["SEED"],
+            options=tables.read_options(job),
+            progress=job.progress,
+        )
+        model = training.model
+        model.save(job.path("MODEL"))
+        style = nox_style(
+            "predicted", model, model.variables["nox"].unit, training.validation["time"].max()
+        )
+        job.save_layer("VALIDATION", training.validation, style)
+        job.numbers |= {name.upper(): score for name, score in model.scores.items()}
+        if job.wants("REPORT"):
+            from ...algorithms.air.training_report import training_report
+
+            job.save_report(lambda: training_report(training))
