@@ -1,0 +1,34 @@
+"""The area of applicability (Meyer and Pebesma 2021): is a row like those a model was tested on?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
+
+from .folds import Fold
+
+MOST_PAIRED = 2000  # rows enough for a mean distance
+
+
+@dataclass(frozen=True)
+class Domain:
+    rows: np.ndarray  # the training rows, standardised
+    weights: np.ndarray  # importances, scaled so that the rows lie 1 apart on average
+    threshold: float
+
+    @classmethod
+    def of(cls, rows: np.ndarray, importance: np.ndarray, folds: Sequence[Fold]) -> "Domain":
+        """The threshold is the upper whisker of the dissimilarities that validation met."""
+        spacing = pdist(rows[:: len(rows) // MOST_PAIRED + 1] * importance).mean()
+        weights = importance / (spacing or 1)
+        met = np.concatenate(
+            [cls(rows[train], weights, 0).dissimilarity(rows[test]) for train, test in folds]
+        )
+        lower, upper = np.percentile(met, [25, 75])
+        return cls(rows, weights, float(met[met <= upper + 1.5 * (upper - lower)].max()))
+
+    def dissimilarity(self, rows: np.ndarray) -> np.ndarray:
+        """The weighted distance from each row to the nearest training row."""
+        return np.asarray(KDTree(self.rows * self.weights).query(rows * self.weights)[0])

@@ -1,0 +1,1 @@
+"""Water-quality classes of stations by SOM, carried to every basin by a random forest."""

@@ -1,0 +1,192 @@
+"""Water-quality classes of stations (Wang, Wang and Yu 2020), ordered from clean to polluted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.impute import KNNImputer
+
+from ...errors import InputError
+from ...i18n import listing, tr
+from ...progress import SILENT, Progress
+from ...standards.limits import INDICATORS
+from ...tables.options import DEFAULTS, ReadOptions
+from ...tables.reading import TableSource, read_table
+from ...tables.table import Table
+from ...tables.variables import Variable
+from ...tables.vocabulary import Kind
+from ...vectors.writing import beside_input
+from .clustering import Clustering, Scaling, cluster, smallest_class
+from .legend import MOST_CLASSES, WaterClass, describe, lettered
+from .summary import COUNT, StationSummary, summarize_stations
+
+FEWEST_STATIONS = 8
+SOURCES = "wq_from"  # names the indicators, so that the forest can refuse them as features
+# How an indicator speaks of pollution, where more of it is not simply worse.
+DIRECTIONS = {"do": -1, "do_sat": -1, "secchi": -1, "ph": 0, "temp": 0}
+
+
+@dataclass(frozen=True)
+class StationClasses:
+    stations: pd.DataFrame  # a row for each station, with wq_class and wq_name
+    classes: list[WaterClass]
+    summary: StationSummary
+    variables: list[Variable]  # those that made the classes
+    classed: np.ndarray  # whether each station has enough values for a class
+    scaling: Scaling
+    scores: np.ndarray  # classed stations x variables
+    clustering: Clustering  # its labels are positions in `classes`
+    published: bool
+    chosen: bool  # whether the number of classes was left to the Davies-Bouldin index
+    seed: int
+
+    @property
+    def medians(self) -> pd.DataFrame:
+        return self.summary.medians.loc[self.classed, [v.key for v in self.variables]]
+
+    @property
+    def caption(self) -> str:
+        return tr(
+            "Classes by self-organising map from the medians of {indicators} at {count:,} "
+            "stations. They are not GB 3838 grades.",
+            indicators=listing(map(short_label, self.variables)),
+            count=len(self.scores),
+        )
+
+
+def cluster_stations(
+    records: TableSource,
+    *,
+    station_field: str | None = None,
+    fields: Sequence[str] | None = None,
+    classes: int = 0,
+    published: bool = False,
+    seed: int = 0,
+    stations: TableSource | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress = SILENT,
+) -> StationClasses:
+    """Class stations by `fields`, or by every recognised water indicator but temperature.
+
+    `records` holds samples or a row for each station. `classes` 0 chooses their number.
+    """
+    if classes and not 2 <= classes <= MOST_CLASSES:
+        raise InputError(
+            tr("Number of classes must be 0, to choose it, or from 2 to {most}.", most=MOST_CLASSES)
+        )
+    table = read_table(records, options, progress.part(0, 0.3), stations)
+    summary = summarize_stations(
+        table,
+        station_field=station_field,
+        fields=fields or _recognised(table),
+        progress=progress.part(0.3, 0.5),
+    )
+    variables, classed = _usable(summary)
+    values = summary.medians.loc[classed, [v.key for v in variables]].to_numpy(float)
+    scaling, scores = standardise(values, published)
+    found = cluster(scores, classes, published, seed, progress)
+    found, legend = _clean_to_polluted(found, scores, variables)
+    if np.bincount(found.labels).min() < smallest_class(len(scores)):
+        table.warn(tr("A class has very few stations. Try fewer classes or other indicators."))
+
+    ours = pd.DataFrame(index=range(len(classed)))
+    ours["wq_class"] = pd.Series(found.labels + 1, np.flatnonzero(classed), "Int64")
+    ours["wq_name"] = ours["wq_class"].astype(float).map({c.value: c.name for c in legend})
+    ours[SOURCES] = "; ".join(variable.key for variable in variables)
+    frame = summary.stations
+    if len(frame) == len(table):  # already a row for each station, so the user's columns stay
+        frame = table.frame.iloc[summary.first_rows].reset_index(drop=True)
+        if "station" not in frame:
+            ours.insert(0, "station", summary.medians.index)
+    progress.step(1)
+    found_how = scaling, scores, found, published, not classes, seed
+    return StationClasses(
+        beside_input(frame, ours), legend, summary, variables, classed, *found_how
+    )
+
+
+def short_label(variable: Variable) -> str:
+    return INDICATORS[variable.key].name if variable.key in INDICATORS else variable.label
+
+
+def standardise(values: np.ndarray, published: bool) -> tuple[Scaling, np.ndarray]:
+    """Z-scores, with each gap filled from the five stations most alike."""
+    scaling = Scaling.of(values, published)
+    return scaling, KNNImputer().fit_transform(scaling.scores(values))
+
+
+def _recognised(table: Table) -> list[str]:
+    keys = [key for key in table.keys(Kind.WATER) if key != "temp"]
+    others = [table.header(key) for key in table.measured() if key not in (*keys, COUNT)]
+    if keys and others:
+        table.note(
+            tr(
+                "These columns did not shape the classes: {columns}. To use them, choose the "
+                "indicators yourself.",
+                columns=listing(others),
+            )
+        )
+    return keys
+
+
+def _usable(summary: StationSummary) -> tuple[list[Variable], np.ndarray]:
+    """Indicators that vary and that most stations have, and stations with most of those."""
+    medians, table = summary.medians, summary.table
+    shares = medians.dropna(how="all").notna().mean()
+    kept = medians.columns[(shares >= 0.5) & (medians.nunique() > 1)]
+    classed = (medians[kept].notna().mean(axis=1) >= 0.5).to_numpy()
+    if min(len(medians), classed.sum() if len(kept) else np.inf) < FEWEST_STATIONS:
+        raise InputError(
+            tr(
+                "Classes need at least {fewest} stations with measurements, and {name} has "
+                "{count}. Check the station field, or add stations.",
+                fewest=FEWEST_STATIONS,
+                name=table.name,
+                count=classed.sum() if len(kept) else len(medians),
+            )
+        )
+    kept = kept[medians.loc[classed, kept].nunique() > 1]
+    if kept.empty:
+        raise InputError(
+            tr("No indicator is measured at half of the stations and differs between them.")
+        )
+    if dropped := [v.label for v in summary.variables if v.key not in kept]:
+        table.warn(
+            tr(
+                "Left out, being the same everywhere or measured at under half of the stations: "
+                "{indicators}.",
+                indicators=listing(dropped),
+            )
+        )
+    if not classed.all():
+        table.warn(
+            tr(
+                "These stations lack most indicators and have no class: {stations}.",
+                stations=listing(medians.index[~classed]),
+            )
+        )
+    if len(gaps := medians.index[classed & medians[kept].isna().any(axis=1)]):
+        table.note(
+            tr(
+                "To class these stations, a missing indicator was estimated from similar "
+                "stations: {stations}.",
+                stations=listing(gaps),
+            )
+        )
+    return [variable for variable in summary.variables if variable.key in kept], classed
+
+
+def _clean_to_polluted(
+    found: Clustering, scores: np.ndarray, variables: list[Variable]
+) -> tuple[Clustering, list[WaterClass]]:
+    means = pd.DataFrame(scores).groupby(found.labels).mean().to_numpy()
+    directions = np.array([DIRECTIONS.get(variable.key, 1) for variable in variables])
+    order = np.argsort(means @ directions, kind="stable")
+    telling = directions != 0 if directions.any() else 1
+    labels = [short_label(variable) for variable in variables]
+    names = {
+        position + 1: describe(position, len(order), means[label] * telling, labels)
+        for position, label in enumerate(order)
+    }
+    return replace(found, unit_labels=np.argsort(order)[found.unit_labels]), lettered(names)

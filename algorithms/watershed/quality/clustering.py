@@ -1,0 +1,151 @@
+"""Classes of rows: a SOM, then k-means on its units (Vesanto and Alhoniemi 2000)."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from minisom import MiniSom
+from scipy.stats import skew
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score, davies_bouldin_score
+
+from ...errors import InputError
+from ...i18n import tr
+from ...progress import SILENT, Progress
+from .som import codebook, map_shape, nearest, new_map, train
+
+MOST_CHOSEN = {False: 6, True: 8}  # classes tried, by whether the recipe is the published one
+SKEWED = 0.5
+FARTHEST = 3.0  # standard deviations; beyond this one station would make a class of its own
+STARTS = 30
+SUBSAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Z-scores, of logarithms where `offset` is not NaN."""
+
+    offset: np.ndarray
+    mean: np.ndarray
+    spread: np.ndarray
+    limit: float
+
+    @classmethod
+    def of(cls, values: np.ndarray, published: bool) -> "Scaling":
+        offset = np.array([np.nan if published else _log_offset(column) for column in values.T])
+        logged = cls(offset, np.zeros(1), np.ones(1), np.inf).scores(values)
+        limit = np.inf if published else FARTHEST
+        return cls(offset, np.nanmean(logged, 0), np.nanstd(logged, 0), limit)
+
+    @property
+    def logged(self) -> np.ndarray:
+        return np.isfinite(self.offset)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        values = np.where(self.logged, np.log(values + self.offset), values)
+        return np.clip((values - self.mean) / self.spread, -self.limit, self.limit)
+
+    def values(self, scores: np.ndarray) -> np.ndarray:
+        values = scores * self.spread + self.mean
+        return np.where(self.logged, np.exp(values * self.logged) - self.offset, values)
+
+
+def _log_offset(column: np.ndarray) -> float:
+    """What to add before taking logarithms, or NaN if they would not make the column more even."""
+    known = column[np.isfinite(column)]
+    if known.min() < 0 or skew(known) < SKEWED:
+        return np.nan
+    offset = 0.0 if known.min() > 0 else known[known > 0].min() / 2
+    return offset if abs(skew(np.log(known + offset))) < skew(known) else np.nan
+
+
+@dataclass(frozen=True)
+class Clustering:
+    som: MiniSom
+    winners: np.ndarray  # each row's unit
+    unit_labels: np.ndarray  # from 0, in no order
+    davies_bouldin: dict[int, float]  # by number of classes
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.asarray(self.unit_labels[self.winners])
+
+
+def smallest_class(count: int) -> int:
+    """The forest cannot learn a class from fewer stations."""
+    return max(2, min(5, count // 6), min(math.ceil(0.05 * count), 30))
+
+
+def cluster(
+    scores: np.ndarray,
+    classes: int = 0,
+    published: bool = False,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Clustering:
+    """`classes` 0 takes the lowest Davies-Bouldin index. Only the published recipe reads `seed`."""
+    som = new_map(scores, map_shape(len(scores)), seed if published else None)
+    units = codebook(train(som, scores, progress=progress))
+    winners = nearest(scores, units)
+    hits = np.bincount(winners, minlength=len(units))
+    most = min(np.count_nonzero(hits), len(scores) - 1)
+    least = smallest_class(len(scores))
+    found, indexes = {}, {}
+    for count in [classes] if classes else range(2, MOST_CHOSEN[published] + 1):
+        progress.check()
+        if count > most:
+            break
+        if published:
+            labels = KMeans(count, n_init=10, random_state=seed).fit_predict(units)
+        else:
+            options = list(_partitions(units, hits, count, least, most))
+            labels = options[-1] if _sizes(options[-1], hits, count).min() >= least else options[0]
+        sizes = _sizes(labels, hits, count)
+        if sizes.min() >= (1 if published or classes else least):
+            judged = (units, labels) if published else (scores, labels[winners])
+            found[count], indexes[count] = labels, float(davies_bouldin_score(*judged))
+    if not found:
+        raise InputError(
+            tr(
+                "The stations are too few or too alike to form {count} classes. Add stations or "
+                "indicators, or set a lower Number of classes.",
+                count=classes or 2,
+            )
+        )
+    return Clustering(som, winners, found[min(indexes, key=indexes.__getitem__)], indexes)
+
+
+def _sizes(labels: np.ndarray, hits: np.ndarray, count: int) -> np.ndarray:
+    return np.bincount(labels, hits, count)
+
+
+def _partitions(
+    units: np.ndarray, hits: np.ndarray, count: int, least: int, most: int
+) -> Iterator[np.ndarray]:
+    """K-means on units weighted by their rows, until every class has `least` rows.
+
+    When a few outliers take a class, spare centres are added for them and then left out.
+    """
+    for centres in range(count, min(count + 2, most) + 1):
+        means = KMeans(centres, n_init=STARTS, random_state=0).fit(units, sample_weight=hits)
+        largest = np.argsort(-_sizes(means.labels_, hits, centres), kind="stable")[:count]
+        yield (labels := nearest(units, means.cluster_centers_[largest]))
+        if _sizes(labels, hits, count).min() >= least:
+            return
+
+
+def stability(
+    scores: np.ndarray, labels: np.ndarray, published: bool, progress: Progress = SILENT
+) -> float:
+    """The mean adjusted Rand index with the classes found again without a tenth of the rows."""
+    count, agreements = len(np.unique(labels)), []
+    for turn in range(min(SUBSAMPLES, 2 + 20_000 // len(scores))):
+        kept = np.random.default_rng(turn).permutation(len(scores))[len(scores) // 10 :]
+        try:
+            again = cluster(scores[kept], count, published, turn, progress)
+        except InputError:  # the classes cannot even be formed again
+            agreements.append(0.0)
+        else:
+            agreements.append(adjusted_rand_score(labels[kept], again.labels))
+    return float(np.mean(agreements))

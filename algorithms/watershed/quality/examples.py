@@ -1,0 +1,213 @@
+"""What a forest learns from: each station's class beside the basin that it belongs to."""
+
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...errors import InputError
+from ...i18n import listing, tr
+from ...tables.table import Table
+from ...tables.vocabulary import Kind
+from .classes import SOURCES
+from .legend import MOST_CLASSES, WaterClass, as_named, graded, lettered
+from .places import has_places, metric_crs
+
+BASIN_ID = "basin_id"
+FEWEST_BASINS = 10
+ON_THE_EDGE = 100  # metres; an outlet may lie just outside the outline of its catchment
+
+
+@dataclass(frozen=True)
+class Examples:
+    frame: pd.DataFrame  # station, basin_id where known, and the stations' geometry
+    rows: np.ndarray  # each example's row among the basins
+    labels: np.ndarray  # positions in `classes`
+    groups: np.ndarray  # examples of one basin share a group
+    classes: list[WaterClass]
+    ordered: bool
+    answers: set[str]  # the columns that hold the classes, or that made them
+
+
+def gather(basins: Table, stations: Table | None, class_field: str | None) -> Examples:
+    """The classes come from `stations`, or without them from the basins' own rows."""
+    source = basins if stations is None else stations
+    header = _class_header(source, class_field)
+    values, classes, ordered = _classes(source, header)
+    rows = np.arange(len(basins)) if stations is None else _basin_rows(basins, stations)
+    is_named = source.has("station")
+    names = source.stations() if is_named else pd.Series(np.arange(len(source)) + 1)
+    names = names.astype(object).where(names.notna(), np.arange(len(source)) + 1).astype(str)
+    found = pd.DataFrame({"station": names, "row": rows, "value": values})
+    found = found[np.isfinite(values) & source.in_service]
+    if len(lost := found["station"][found["row"] < 0].unique()):
+        source.warn(
+            tr("These stations lie in no basin and were left out: {names}.", names=listing(lost))
+        )
+    found = _one_class_each(found[found["row"] >= 0], ordered)
+
+    frame, rows = found[["station"]].reset_index(drop=True), found["row"].to_numpy()
+    groups = rows
+    if BASIN_ID in basins.frame:
+        frame[BASIN_ID] = basins.frame[BASIN_ID].array[rows]
+        codes = pd.factorize(frame[BASIN_ID])[0]
+        groups = np.where(codes < 0, -1 - rows, codes)
+    elif has_places(basins.frame):
+        groups = pd.factorize(basins.frame.geometry.iloc[rows].to_wkb())[0]
+    if (
+        placed := next((t.frame for t in (source, basins) if has_places(t.frame)), None)
+    ) is not None:
+        shapes = placed.geometry.array[found.index if placed is source.frame else rows]
+        frame = gpd.GeoDataFrame(frame, geometry=shapes)
+
+    classes = [each for each in classes if each.value in found["value"].to_numpy()]
+    _require_enough(len(np.unique(groups)), classes)
+    labels = np.searchsorted([each.value for each in classes], found["value"])
+    answers = {header, *(stations.keys(Kind.WATER) if stations is not None else ())}
+    if SOURCES in source.frame:
+        answers |= {
+            key for text in source.text(SOURCES).dropna().unique() for key in text.split("; ")
+        }
+    return Examples(frame, rows, labels, groups, classes, ordered, answers)
+
+
+def _class_header(source: Table, field: str | None) -> str:
+    if field:
+        return source.header(field)
+    columns = {name.lower(): name for name in source.frame}
+    if {"wq_class", "confidence", "applicable"} <= columns.keys():
+        raise InputError(
+            tr(
+                "The classes in {name} are a forest's predictions, not observations. Give the "
+                "classed stations in Stations (STATIONS).",
+                name=source.name,
+            )
+        )
+    if "wq_class" in columns:
+        return str(columns["wq_class"])
+    if "grade" in columns or source.has("grade"):
+        return source.header("grade")
+    raise InputError(
+        tr(
+            "{name} has no wq_class or grade. Give classed or graded stations in Stations "
+            "(STATIONS), or choose the Class field (CLASS_FIELD).",
+            name=source.name,
+        )
+    )
+
+
+def _classes(source: Table, header: str) -> tuple[np.ndarray, list[WaterClass], bool]:
+    """Each row's class or NaN, the classes, and whether they run from clean to polluted."""
+    if header == "grade" or (source.has("grade") and header == source.header("grade")):
+        grades = source.grades(header)
+        return grades, graded(np.unique(grades[np.isfinite(grades)]).astype(int).tolist()), True
+    text = source.text(header).astype(object)
+    distinct = sorted(text.dropna().unique())
+    if not 0 < len(distinct) <= MOST_CLASSES:
+        raise InputError(
+            tr(
+                "The class field {field} has {count} different values. Choose a field with 2 to "
+                "{most} classes.",
+                field=header,
+                count=len(distinct),
+                most=MOST_CLASSES,
+            )
+        )
+    whole = all(word.removeprefix("-").isdecimal() and len(word) < 10 for word in distinct)
+    codes = {word: int(word) if whole else place for place, word in enumerate(distinct, 1)}
+    values = text.map(codes).to_numpy(float)
+    is_ours = header.lower() in ("wq_class", "wq_name")
+    if not is_ours or not set(codes.values()) <= set(range(1, MOST_CLASSES + 1)):
+        return values, as_named({code: word for word, code in codes.items()}), False
+    names = dict.fromkeys(codes.values(), "")
+    if "wq_name" in source.frame:
+        names |= source.text("wq_name").astype(object).groupby(values).first().dropna().to_dict()
+    return values, lettered(names), True
+
+
+def _one_class_each(found: pd.DataFrame, ordered: bool) -> pd.DataFrame:
+    """A station with several rows, such as monthly grades, takes its median or commonest class."""
+    if not found.duplicated(["station", "row"]).any():
+        return found
+    grouped = found.groupby(["station", "row"], sort=False)["value"]
+    typical = grouped.transform(
+        lambda values: values.quantile(0.5, "higher") if ordered else values.mode().iloc[0]
+    )
+    return found.assign(value=typical).drop_duplicates(["station", "row"])
+
+
+def _require_enough(basins: int, classes: list[WaterClass]) -> None:
+    if basins < FEWEST_BASINS:
+        raise InputError(
+            tr(
+                "A forest needs classed stations in at least {fewest} basins, and there are "
+                "{count}. Check that the stations lie in the basins, or add stations.",
+                fewest=FEWEST_BASINS,
+                count=basins,
+            )
+        )
+    if len(classes) < 2:
+        raise InputError(
+            tr(
+                "All stations are in one class, {name}, so there is nothing to learn. A forest "
+                "needs at least two classes.",
+                name=classes[0].short,
+            )
+        )
+
+
+def _basin_rows(basins: Table, stations: Table) -> np.ndarray:
+    """Each station's row among the basins, or -1: by basin_id where it has one, else by place."""
+    rows = np.full(len(stations), -1)
+    by_place = np.ones(len(stations), bool)
+    is_keyed = BASIN_ID in basins.frame and BASIN_ID in stations.frame
+    if is_keyed:
+        ids, wanted = (table.text(BASIN_ID).astype(object) for table in (basins, stations))
+        if len(repeated := ids[ids.duplicated() & ids.isin(wanted.dropna())]):
+            raise InputError(
+                tr(
+                    "{name} has several rows with the same basin_id: {ids}. Give each basin one row.",
+                    name=basins.name,
+                    ids=listing(repeated.unique()),
+                )
+            )
+        ids = ids.dropna().drop_duplicates()
+        rows = np.array(wanted.map(pd.Series(ids.index, ids)).fillna(-1), int)
+        by_place = wanted.isna().to_numpy()
+    if is_keyed and not (has_places(basins.frame) and has_places(stations.frame)):
+        return rows
+    areas, points = basins.located(), stations.located()
+    if not (has_places(areas) and has_places(points)):
+        return rows
+    crs = metric_crs(areas)
+    shapes = np.asarray(areas.geometry.to_crs(crs))
+    spots = np.asarray(points.geometry.to_crs(crs).representative_point())
+    _require_near(shapes[rows[rows >= 0]], spots[rows >= 0], stations.name)
+    return np.where(by_place, containing(shapes, spots), rows)
+
+
+def containing(shapes: np.ndarray, spots: np.ndarray) -> np.ndarray:
+    """For each point, the smallest shape that holds it or else the nearest in reach, or -1."""
+    rows, finite = np.full(len(spots), -1), np.isfinite(shapely.bounds(spots)).all(1)
+    tree, spots = shapely.STRtree(shapes), np.where(finite, spots, None)
+    spot, shape = tree.query_nearest(spots, ON_THE_EDGE)
+    order = np.lexsort((shapely.area(shapes)[shape], spot))
+    spot, first = np.unique(spot[order], return_index=True)
+    rows[spot] = shape[order][first]
+    return rows
+
+
+def _require_near(shapes: np.ndarray, spots: np.ndarray, name: str) -> None:
+    """Every delineation numbers its basins from 1, so ids from another would join silently."""
+    reach = np.sqrt(shapely.area(shapes))
+    if 2 * ((shapely.distance(shapes, spots) > reach) & (reach > 0)).sum() > len(shapes):
+        raise InputError(
+            tr(
+                "Most stations in {name} lie far from the basin with their basin_id, so those ids "
+                "belong to other basins. Use the stations and basins of one delineation, or remove "
+                "basin_id from the stations.",
+                name=name,
+            )
+        )

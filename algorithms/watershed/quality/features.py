@@ -1,0 +1,190 @@
+"""Which columns describe a basin, and which would give the answer away."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...i18n import listing, mark, tr
+from ...tables.headers import is_identifier, meaning_of, meanings_of
+from ...tables.spelling import squeezed
+from ...tables.table import Table
+from ...tables.vocabulary import Kind
+
+UPSTREAM = "up_"
+SHARE = re.compile(r"(up_)?lc_m?\d+")
+MOST_FEATURES = 200
+_NO_DATA = (-999, -9999, -32768, -99999)
+
+IDENTIFIER = mark("an identifier, a date or a coordinate")
+INDICATOR = mark("a water-quality measurement")
+RESULT = mark("a class, or another result about water quality")
+BOOKKEEPING = mark("describes the data or the outline, not the land")
+NOT_LOCAL = mark("the published method uses local features only")
+SPARSE = mark("missing at most stations")
+CONSTANT = mark("the same at every station")
+
+# Matched whole, in lower case, without the `_in` that a clash adds.
+_NEVER = {
+    IDENTIFIER: r"next_?down|fid_?\d*|[gu]id|(hybas|pfaf|huc)\w*|comid|(from|to)_?node|(ds|us)?linkno\d?"
+    r"|(cent(roid|er|re)?|point|coord|utm|inside)_?(x|y|lon|lat)|(x|y|lon|lat)(_?(c|cent\w*|coord\w*|"
+    r"m|km|utm|dd|deg|min|max|\d))?|中心[经纬]度",
+    RESULT: r"wq_\w+|pp_\w+|grade(_\w+)?|confidence|applicable|observed|predicted|fold|tli|n_used"
+    r"|partial|pollutants|g_\w+|sf_class|trophic|compliant|exceeded|correct",
+    BOOKKEEPING: r"cov_.+|truncated|snap_m|n_samples|in_service|.+_flag",
+}
+# Unless the user chooses them. A delineated basin's own size depends on where stations cut it.
+_UNASKED = {
+    IDENTIFIER: r"value|gridcode|dn|cat|subbasin|left|right|top|bottom|unnamed.*",
+    BOOKKEEPING: r"area_km2|shape_\w+|perimeter|count",
+    INDICATOR: r"ca|mg|na|cl|so4|po4|ton|tkn|tdp|tdn|din|doc|tds|ssc|nox?|no2|alkalinity|hardness",
+}
+_LABELS = {
+    "elev": mark("Elevation"),
+    "slope": mark("Slope (°)"),
+    "shannon": mark("Shannon diversity"),
+    "up_km2": mark("Upstream area (km²)"),
+    "strahler": mark("Strahler order"),
+}
+
+
+def choose_features(
+    basins: Table,
+    trained: np.ndarray,
+    fields: Sequence[str] | None,
+    answers: Collection[str],
+) -> tuple[list[str], dict[str, str]]:
+    """The features, and why each other numeric column is none.
+
+    `trained` are the rows with a class, and `answers` the columns that hold or made the classes.
+    """
+    frame = basins.frame
+    if fields:
+        offered = list(dict.fromkeys(map(basins.header, fields)))
+    else:
+        offered = [
+            name
+            for name in basins.columns.meanings
+            if name in frame and (_is_number(frame[name]) or basins.columns.is_numeric(name))
+        ]
+    meanings, left_out = meanings_of(frame.columns), {}
+    answers = {squeezed(answer) for answer in answers}
+    for name in offered:
+        term, values = meanings[name].term, numbers(basins, name)[trained]
+        local = name.lower().removeprefix(UPSTREAM)
+        # A raster of soil pH or of temperature has a coverage column beside it.
+        is_water = term and term.kind is Kind.WATER and f"cov_{name}" not in frame
+        if is_water and (term.key in answers or term.key != "temp"):
+            left_out[name] = INDICATOR
+        elif squeezed(_stem(local)) in answers and f"cov_{local}" not in frame:
+            left_out[name] = _matching(name, _NEVER) or INDICATOR
+        elif reason := _matching(name, _NEVER) or (not fields and _matching(name, _UNASKED)):
+            left_out[name] = reason
+        elif is_identifier(name) or (term and term.kind is Kind.ROLE):
+            left_out[name] = RESULT if term and term.key in ("grade", "target") else IDENTIFIER
+        elif np.isfinite(values).mean() < 0.5:
+            left_out[name] = SPARSE
+        elif np.nanmin(values) == np.nanmax(values):
+            left_out[name] = CONSTANT
+        elif not fields and _only_numbers_rows(numbers(basins, name)):
+            left_out[name] = IDENTIFIER
+    return [name for name in offered if name not in left_out], left_out
+
+
+def is_local(name: str) -> bool:
+    return not name.lower().startswith(UPSTREAM) and name != "strahler"
+
+
+def _is_number(column: pd.Series) -> bool:
+    return bool(pd.api.types.is_numeric_dtype(column))
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(_in)+$", "", name.lower())
+
+
+def _matching(name: str, patterns: dict[str, str]) -> str | None:
+    return next((why for why, text in patterns.items() if re.fullmatch(text, _stem(name))), None)
+
+
+def _only_numbers_rows(values: np.ndarray) -> bool:
+    return bool(np.all(np.diff(np.sort(values)) == 1))
+
+
+def copies_of_places(values: pd.DataFrame, places: np.ndarray) -> list[str]:
+    """Columns that repeat x or y under another name."""
+    axes = [pd.Series(axis, values.index) for axis in places.T if np.ptp(axis) > 0]
+    return [name for name in values if any(abs(values[name].corr(a)) > 0.998 for a in axes)]
+
+
+def numbers(table: Table, header: str) -> np.ndarray:
+    """A column as it stands: the limits that suit water samples do not suit a basin's features."""
+    if not _is_number(table.frame[header]):
+        return table.variable(header).values
+    values = table.frame[header].to_numpy(float, na_value=np.nan)
+    return np.where((abs(values) < 1e30) & ~np.isin(values, _NO_DATA), values, np.nan)
+
+
+def matched(basins: Table, names: Sequence[str]) -> np.ndarray:
+    """The model's features in another layer, by name: rows x features."""
+    headers = [header for header in basins.frame if basins.frame[header].dtype != "geometry"]
+    columns, missing = [], []
+    for name in names:
+        if header := _header_for(name, names, headers):
+            columns.append(numbers(basins, header))
+        elif (absent := _absent_cover(basins, name, headers)) is not None:
+            columns.append(absent)
+        else:
+            missing.append(name)
+    if missing:
+        raise InputError(
+            tr(
+                "{name} lacks these features of the model: {features}. Describe the basins with "
+                "the same rasters, under the same names and in the same units, as in training.",
+                name=basins.name,
+                features=listing(missing),
+            )
+        )
+    return np.column_stack(columns)
+
+
+def _header_for(name: str, names: Sequence[str], headers: list[str]) -> str | None:
+    """The same name, in any case, or as a shapefile cuts it where that leaves no doubt."""
+    if name in headers:
+        return name
+    for spelt in (str.lower, _as_in_shapefile):
+        found = [header for header in headers if spelt(header) == spelt(name)]
+        if len(found) == sum(spelt(other) == spelt(name) for other in names) == 1:
+            return found[0] if spelt(name) in (name.lower(), found[0].lower()) else None
+    return None
+
+
+def _as_in_shapefile(name: str) -> str:
+    return name.lower().encode()[:10].decode(errors="ignore")
+
+
+def _absent_cover(basins: Table, name: str, headers: list[str]) -> np.ndarray | None:
+    """Zeros for a land-cover class that this region lacks: the other shares then add up to 100."""
+    if (share := SHARE.fullmatch(name)) is None:
+        return None
+    others = [h for h in headers if (other := SHARE.fullmatch(h)) and other[1] == share[1]]
+    total = sum((numbers(basins, header) for header in others), np.zeros(len(basins)))
+    return None if (abs(total - 100) > 0.1).any() else total * 0
+
+
+def label_of(name: str) -> str:
+    """A readable name for the fields that Describe basins makes."""
+    local = name.removeprefix(UPSTREAM)
+    if name in _LABELS:
+        return tr(_LABELS[name])
+    if local != name:
+        return tr("{name}, upstream", name=label_of(local))
+    if SHARE.fullmatch(name):
+        return tr("{name} (%)", name=tr("Land cover {code}", code=name.removeprefix("lc_")))
+    return name
+
+
+def unit_of(name: str) -> str:
+    return "%" if SHARE.fullmatch(name) else meaning_of(name).unit

@@ -1,0 +1,223 @@
+"""The stations' classes: what they are, how the map found them, and how they compare with GB 3838."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from matplotlib import cm, colors
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from ....colours import INK, RED
+from ....errors import InputError
+from ....i18n import listing, sentences, tr
+from ....progress import SILENT, Progress
+from ....reports.page import Report, show
+from ....reports.reading import add_reading
+from ....standards.scale import GRADES, grade_name
+from ....standards.single_factor import single_factor
+from ....tables.grades import can_grade, indicator_values, lakes_for
+from ....tables.water_body import UNSTATED, WaterBodies, lake_rows
+from ..classes import StationClasses, standardise
+from ..clustering import cluster, stability
+from ..legend import method_name, swatches
+from ..som import codebook, unit_places
+from .maps import add_map
+
+STABLE = 0.6  # adjusted Rand index
+PLANES_ACROSS = 4
+_CORNERS = np.exp(1j * np.radians(np.arange(30, 390, 60))) / np.sqrt(3)
+HEXAGON = np.column_stack([_CORNERS.real, _CORNERS.imag])
+
+
+def classes_report(
+    found: StationClasses, water: WaterBodies = UNSTATED, progress: Progress = SILENT
+) -> Report:
+    sizes = np.bincount(found.clustering.labels)
+    verdict = tr(
+        "The {stations:,} stations fall into {count} classes of water quality: {first} in the "
+        "cleanest, A, and {last} in the most polluted, {letter}.",
+        stations=sizes.sum(),
+        count=len(sizes),
+        first=sizes[0],
+        last=sizes[-1],
+        letter=found.classes[-1].short,
+    )
+    report = Report(tr("Water-quality classes of the stations"), verdict)
+    add_map(report, found.caption, found.classes, stations=found.stations)
+    add_classes(report, found, water)
+    add_som(report, found, progress)
+    add_reading(report, found.summary.table)
+    return report
+
+
+def add_classes(report: Report, found: StationClasses, water: WaterBodies) -> None:
+    report.section(
+        tr("What the classes mean"),
+        tr(
+            "Stations with similar water form a class. The letters rank these stations against "
+            "each other, from clean to polluted: they are not GB 3838 grades."
+        ),
+    )
+    labels = found.clustering.labels
+    table = (
+        found.medians.groupby(labels).median().set_axis([v.title for v in found.variables], axis=1)
+    )
+    table.insert(0, tr("Stations"), np.bincount(labels), allow_duplicates=True)
+    table.insert(0, tr("Class"), [each.short for each in found.classes], allow_duplicates=True)
+    report.items(each.name for each in found.classes)
+    report.table(table, tr("The median station of each class."), colours=swatches(found.classes))
+    if can_grade(found.summary.table):
+        try:
+            _add_grades(report, found, water)
+        except InputError as error:  # the classes stand without this table
+            report.caution(sentences(tr("The classes were not compared with GB 3838."), str(error)))
+
+
+def _add_grades(report: Report, found: StationClasses, water: WaterBodies) -> None:
+    summary, table = found.summary, found.summary.table
+    values = indicator_values(table)
+    caption = tr(
+        "The share of each class's stations in each GB 3838 grade, by the worst of their median "
+        "indicators. Total nitrogen does not count."
+    )
+    try:
+        cases = {"": lakes_for(table, water, values)}
+    except InputError:
+        cases = {
+            tr("as rivers"): lake_rows(table, water, False),
+            tr("as lakes"): lake_rows(table, replace(water, lake=True), False),
+        }
+        unstated = tr(
+            "The water body was not given and lakes have stricter limits for total phosphorus, "
+            "so both are shown. Set Water body to choose."
+        )
+        caption = sentences(caption, unstated)
+    rows = pd.DataFrame(values).iloc[summary.samples.index]
+    medians = rows.groupby(summary.samples["station"], sort=False, observed=True).median()
+    parts = []
+    for case, lakes in cases.items():
+        grades = single_factor(medians, lakes[summary.first_rows])[found.classed]
+        counts = np.zeros((len(found.classes), len(GRADES) + 1))
+        np.add.at(counts, (found.clustering.labels, grades), 1)
+        graded = counts[:, 1:].sum(1)
+        shares = np.where(counts > 0, counts, np.nan)[:, 1:] / np.maximum(graded, 1)[:, None]
+        part = pd.DataFrame(shares, columns=[grade_name(grade) for grade in GRADES])
+        part.insert(0, tr("Stations"), graded.astype(int))
+        if case:
+            part.insert(0, tr("Graded"), case)
+        part.insert(0, tr("Class"), [each.short for each in found.classes])
+        parts.append(part)
+    formats = {grade_name(grade): ".0%" for grade in GRADES}
+    report.table(pd.concat(parts), caption, formats, swatches(found.classes))
+
+
+def add_som(report: Report, found: StationClasses, progress: Progress) -> None:
+    across, down, _ = found.clustering.som.get_weights().shape
+    method = tr(
+        "A self-organising map of {across} × {down} units lays the stations out so that similar "
+        "ones lie together, and k-means divides its units into classes.",
+        across=across,
+        down=down,
+    )
+    if logged := [
+        v.label for v, log in zip(found.variables, found.scaling.logged, strict=True) if log
+    ]:
+        told = tr(
+            "These are skewed, so their logarithms were used: {names}.", names=listing(logged)
+        )
+        method = sentences(method, told)
+    report.section(tr("How the classes were found"), method)
+    _add_planes(report, found)
+    _add_cluster_map(report, found)
+    _add_comparison(report, found, progress)
+
+
+def _hexagons(axes: Axes, places: np.ndarray, fills: object) -> None:
+    shapes = PolyCollection(places[:, None] + HEXAGON, facecolors=fills, ec="white", lw=0.4)
+    shapes.set_rasterized(len(places) > 600)
+    axes.add_collection(shapes)
+    axes.set_aspect("equal")
+    axes.autoscale()
+    axes.set_axis_off()
+
+
+def _add_planes(report: Report, found: StationClasses) -> None:
+    """All on one set of axes: a layout of many, each with a colour bar, takes seconds."""
+    places, scores = unit_places(found.clustering.som), codebook(found.clustering.som)
+    values = found.scaling.values(scores)
+    size = np.ptp(places, axis=0) + 1
+    rows, columns = np.divmod(np.arange(len(found.variables)), PLANES_ACROSS)
+    corners = np.column_stack([columns, -rows]) * (size * [1.12, 1.55])
+    shades = (scores - scores.min(0)) / np.maximum(np.ptp(scores, axis=0), 1e-12)
+    ramp = cm.ScalarMappable(colors.Normalize(0, 1), "viridis")
+    caption = tr(
+        "Component planes: the same map, shaded by each indicator over the range given. "
+        "Indicators with a like pattern rise and fall together."
+    )
+    with report.chart(caption, height=1.75 * (rows[-1] + 1) + 0.1) as figure:
+        axes = figure.subplots()
+        _hexagons(axes, (corners[:, None] + places).reshape(-1, 2), ramp.to_rgba(shades.T.ravel()))
+        for variable, corner, column in zip(found.variables, corners, values.T, strict=True):
+            span = tr("{low} to {high}", low=show(column.min()), high=show(column.max()))
+            x, y = corner + [places[:, 0].mean(), size[1] - 0.2]
+            text = f"{variable.label}\n{span} {variable.unit}"
+            axes.text(x, y, text, ha="center", va="bottom", size=8.5)
+        bar = figure.colorbar(ramp, ax=axes, shrink=0.5, aspect=14, pad=0.01)
+        bar.set_ticks([0, 1], labels=[tr("Low"), tr("High")])
+
+
+def _add_cluster_map(report: Report, found: StationClasses) -> None:
+    clustering, caption = found.clustering, tr("The map's units by class, with their stations.")
+    if compared := len(clustering.davies_bouldin) > 1:
+        choice = tr("The number of classes with the lowest Davies-Bouldin index was chosen.")
+        caption = sentences(caption, choice)
+    with report.chart(caption, height=2.9) as figure:
+        axes = figure.add_subplot(1, 1 + compared, 1)
+        places = unit_places(clustering.som)
+        _hexagons(axes, places, [found.classes[label].colour for label in clustering.unit_labels])
+        hits = np.bincount(clustering.winners)
+        for unit in np.flatnonzero(hits) if len(places) <= 120 else ():
+            letter = found.classes[clustering.unit_labels[unit]].short
+            centred = {"ha": "center", "va": "center", "size": 9 if len(places) < 60 else 6}
+            axes.text(*places[unit], f"{letter} {hits[unit]}", in_layout=False, **centred)
+        if compared:
+            axes = figure.add_subplot(1, 2, 2)
+            counts, indexes = zip(*clustering.davies_bouldin.items(), strict=True)
+            axes.plot(counts, indexes, "o-", color=INK, markersize=4)
+            axes.plot(len(found.classes), min(indexes), "o", color=RED, markersize=9)
+            axes.set_xticks(counts)
+            axes.set(xlabel=tr("Number of classes"), ylabel=tr("Davies-Bouldin index"))
+
+
+def _add_comparison(report: Report, found: StationClasses, progress: Progress) -> None:
+    outcomes = {found.published: (found.scores, found.clustering.labels)}
+    _, scores = standardise(found.medians.to_numpy(float), other := not found.published)
+    try:
+        count = 0 if found.chosen else len(found.classes)
+        outcomes[other] = scores, cluster(scores, count, other, found.seed, progress).labels
+    except InputError:
+        report.text(tr("The other method finds no classes in these stations."))
+    steady = {key: stability(*outcome, key, progress) for key, outcome in outcomes.items()}
+    rows = [
+        {
+            tr("Method"): method_name(published),
+            tr("Classes"): labels.max() + 1,
+            tr("Smallest class"): np.bincount(labels).min(),
+            tr("Largest class"): np.bincount(labels).max(),
+            tr("Stability"): steady[published],
+        }
+        for published, (_, labels) in outcomes.items()
+    ]
+    caption = tr(
+        "Stability is the agreement (adjusted Rand index) with the classes found again without a "
+        "tenth of the stations: 1 is the same classes, and 0 is chance. The method in bold was used."
+    )
+    report.table(pd.DataFrame(rows), caption, {tr("Stability"): ".2f"}, strong=[0])
+    if steady[found.published] < STABLE:
+        report.caution(
+            tr(
+                "The classes shift when a few stations are left out: the water changes gradually "
+                "from one to the next, so read their borders loosely."
+            )
+        )

@@ -1,0 +1,115 @@
+"""The map of basins, each class's share of the area, and what its basins are like."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ....i18n import sentences, tr
+from ....reports.page import Report
+from ....reports.reading import add_reading
+from ..legend import swatches
+from ..places import has_places, metric_crs
+from ..prediction import Prediction
+from .maps import add_map
+from .training import score_cards, skill
+
+MOST_OUTSIDE = 0.5  # of the basins; beyond it the map as a whole is in doubt
+
+
+def prediction_report(found: Prediction) -> Report:
+    report = open_report(tr("Water quality by basin"), found)
+    add_map(report, found.model.caption, found.model.classes, found.basins)
+    add_shares(report, found)
+    add_means(report, found, found.values, dict(zip(found.values, found.model.labels, strict=True)))
+    add_reading(report, found.table)
+    return report
+
+
+def open_report(title: str, found: Prediction) -> Report:
+    """The verdict and the headline figures. A doubt about the map comes first."""
+    model, basins, areas = found.model, found.basins, _areas(found)
+    sizes = np.ones(len(basins)) if areas is None else areas
+    shares = [sizes[members].sum() / sizes.sum() for members in _members(found)]
+    parts = tr(", ").join(
+        tr("{share:.0%} in class {name}", share=share, name=each.short)
+        for share, each in zip(shares, model.classes, strict=True)
+    )
+    if areas is None:
+        spread = tr(
+            "Of the {count:,} basins, the forest puts {parts}.", count=len(basins), parts=parts
+        )
+    else:
+        spread = tr("By area, the {count:,} basins are {parts}.", count=len(basins), parts=parts)
+    if model.classes[0].short == "A":
+        spread = sentences(spread, tr("Class A is the cleanest."))
+    outside = 1 - basins["applicable"].mean()
+    doubts = [] if model.is_skilful else [skill(model)]
+    if outside > MOST_OUTSIDE:
+        doubts.append(
+            tr(
+                "{share:.0%} of the basins are unlike any that the forest was tested on, so its "
+                "accuracy does not hold for them.",
+                share=outside,
+            )
+        )
+    verdict = sentences(*doubts, spread) if doubts else sentences(spread, skill(model))
+    report = Report(title, verdict, bool(doubts))
+    applies = tr("Applicable"), f"{1 - outside:.0%}", tr("of the basins resemble monitored ones")
+    report.numbers(*score_cards(model), applies)
+    return report
+
+
+def _areas(found: Prediction) -> np.ndarray | None:
+    """Square kilometres, if the basins are polygons or state their areas."""
+    basins = found.basins
+    if has_places(basins):
+        areas = basins.geometry.to_crs(metric_crs(basins)).area.to_numpy() / 1e6
+    else:
+        areas = pd.to_numeric(basins.get("area_km2", pd.Series([0])), "coerce").to_numpy(float)
+    areas = np.where(np.isfinite(areas), areas, 0)
+    return areas if areas.sum() > 0 else None
+
+
+def _members(found: Prediction) -> list[np.ndarray]:
+    values = found.basins["wq_class"].astype(float).to_numpy()
+    return [values == each.value for each in found.model.classes]
+
+
+def add_shares(report: Report, found: Prediction) -> None:
+    basins, areas, rows = found.basins, _areas(found), []
+    groups = dict(zip((each.name for each in found.model.classes), _members(found), strict=True))
+    if (unknown := basins["wq_class"].isna().to_numpy()).any():
+        groups[tr("No data")] = unknown
+    for name, members in groups.items():
+        row = {tr("Class"): name, tr("Basins"): members.sum(), tr("Share"): members.mean()}
+        if areas is not None:
+            del row[tr("Share")]
+            row[tr("Area (km²)")] = areas[members].sum()
+            row[tr("Share")] = areas[members].sum() / areas.sum()
+        row[tr("Mean confidence")] = basins["confidence"][members].mean()
+        row[tr("Not applicable")] = (~basins["applicable"][members]).sum()
+        rows.append(row)
+    caption = tr(
+        "Confidence is the forest's share of votes for the class. A basin is not applicable, and "
+        "hatched on the map, if it lacks a feature or is unlike any monitored basin: its class is "
+        "then a guess, and a station there would teach the most."
+    )
+    report.section(tr("Share of each class"))
+    formats = dict.fromkeys([tr("Share"), tr("Mean confidence")], ".0%")
+    report.table(pd.DataFrame(rows), caption, formats, swatches(found.model.classes))
+
+
+def add_means(
+    report: Report, found: Prediction, values: pd.DataFrame, labels: Mapping[str, str]
+) -> None:
+    """`values` has a row for each basin."""
+    means = pd.concat([values[members].mean() for members in _members(found)], axis=1)
+    short = [each.short for each in found.model.classes]
+    table = means.set_axis([tr("Class {name}", name=name) for name in short], axis=1)
+    table.insert(0, tr("All basins"), values.mean())
+    table.insert(0, tr("Feature"), [labels[name] for name in values])
+    table[tr("Highest in")] = [short[k] for k in means.fillna(-np.inf).to_numpy().argmax(1)]
+    report.section(tr("What the basins of each class are like"))
+    caption = tr("The mean of each feature over the basins of each class.")
+    report.table(table, caption, colours=swatches(found.model.classes))

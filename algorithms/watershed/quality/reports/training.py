@@ -1,0 +1,235 @@
+"""How well the forest does on stations that it has not seen, and which features it leans on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from ....colours import BLUE, GREY, INK, RED
+from ....i18n import listing, sentences, tr
+from ....learning.metrics import Confusion, confusion, interval
+from ....progress import SILENT, Progress
+from ....reports import charts
+from ....reports.page import Report
+from ....reports.reading import add_reading
+from ..legend import method_name, swatches
+from ..model import BasinModel
+from ..recipes import Preparation, spearman
+from ..training import Training
+from ..validation import nearest_station
+
+MOST_RANKED = 24
+MOST_CORRELATED = 12
+
+
+def training_report(training: Training, progress: Progress = SILENT) -> Report:
+    model = training.model
+    report = Report(tr("Random forest of water quality"), skill(model), not model.is_skilful)
+    report.numbers(*score_cards(model))
+    add_accuracy(report, training, progress)
+    add_features(report, training)
+    add_disagreements(report, training)
+    add_left_out(report, training)
+    add_reading(report, *training.tables)
+    return report
+
+
+def skill(model: BasinModel) -> str:
+    if model.is_skilful:
+        return tr(
+            "The forest gave the right class to {accuracy:.0%} of the stations held out from it, "
+            "against {majority:.0%} for always answering with the commonest class.",
+            **model.scores,
+        )
+    return tr(
+        "The forest does not beat its baseline, so do not rely on its map: it gave the right class "
+        "to {accuracy:.0%} of the stations held out from it, against {majority:.0%} for always "
+        "answering with the commonest class.",
+        **model.scores,
+    )
+
+
+def score_cards(model: BasinModel) -> list[tuple[str, str, str]]:
+    scores = model.scores
+    baseline = tr("commonest class: {share:.0%}", share=scores["majority"])
+    return [
+        (tr("Held-out accuracy"), f"{scores['accuracy']:.0%}", baseline),
+        (tr("Held-out kappa"), f"{scores['kappa']:.2f}", tr("0 is chance, 1 is perfect")),
+        (tr("Out-of-bag score"), f"{scores['oob']:.0%}", tr("after tuning, so it flatters")),
+    ]
+
+
+def add_accuracy(report: Report, training: Training, progress: Progress) -> None:
+    model, validated, labels = training.model, training.validated, training.examples.labels
+    if training.places is None:
+        how = tr(
+            "The stations have no locations, so they were dealt at random into {count} groups, "
+            "which may flatter the scores.",
+            count=len(training.folds),
+        )
+    else:
+        how = tr(
+            "The stations were split into {count} blocks of neighbours.", count=len(training.folds)
+        )
+    nested = tr(
+        "Each in turn was held out while the forest was tuned, its features were chosen and it "
+        "was trained on the rest. Stations of one basin stayed together."
+    )
+    report.section(tr("How far to trust it"), sentences(how, nested))
+    rows = [_scores(method_name(model.published), validated.confusion, validated.fit.oob)]
+    if other := training.other_method(progress):
+        rows.append(_scores(method_name(not model.published), other.confusion, other.fit.oob))
+    if training.places is not None:
+        nearest = nearest_station(labels, training.places, training.folds)
+        rows.append(_scores(tr("Class of the nearest station"), nearest))
+    commonest = confusion(labels, np.full_like(labels, np.bincount(labels).argmax()))
+    rows.append(_scores(tr("Always the commonest class"), commonest))
+    predicted = validated.predicted
+    low, high = interval(
+        lambda rows: confusion(labels[rows], predicted[rows]).kappa,
+        training.examples.groups,
+        training.seed,
+    )
+    caption = tr(
+        "All are scored on the same classes and held-out stations. The method in bold was used; the "
+        "95% interval of its kappa is {low:.2f} to {high:.2f}.",
+        low=low,
+        high=high,
+    )
+    table = pd.DataFrame(rows)
+    formats = dict.fromkeys(table.columns[1:], ".0%") | {tr("Kappa"): ".2f"}
+    report.table(table, caption, formats, strong=[0])
+    if model.is_skilful and not low > 0:
+        report.caution(tr("With so few stations, this lead over chance could be luck."))
+    names = [each.short for each in model.classes]
+    caption = tr("Held-out stations by class, and the share of each class that was found.")
+    with report.chart(caption, height=1.6 + 0.35 * len(names)) as figure:
+        left, right = figure.subplots(1, 2)
+        charts.confusion_matrix(left, validated.confusion.counts, names)
+        recalls = validated.confusion.recalls.tolist()
+        charts.bars(right, names, recalls, ".0%", [each.colour for each in model.classes])
+        right.set_xlim(0, 1.12)
+        right.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _scores(name: str, scores: Confusion, oob: float = np.nan) -> dict[str, object]:
+    return {
+        tr("Method"): name,
+        tr("Accuracy"): scores.accuracy,
+        tr("Balanced accuracy"): scores.balanced_accuracy,
+        tr("Kappa"): scores.kappa,
+        tr("Out-of-bag score"): oob,
+    }
+
+
+def add_features(report: Report, training: Training) -> None:
+    fit, offered = training.validated.fit, training.offered[training.model.published]
+    labels = [training.labels[name] for name in offered]
+    ranking = fit.steps[0].columns
+    report.section(
+        tr("What the classes go with"),
+        tr(
+            "The forest uses {kept} of {offered} features. The most important are: {names}. "
+            "They go with water quality here, which does not prove that they cause it.",
+            kept=len(fit.columns),
+            offered=len(offered),
+            names="; ".join(labels[column] for column in fit.columns[:4]),
+        ),
+    )
+    _add_pareto(
+        report, [labels[k] for k in ranking], fit.importance[ranking], np.isin(ranking, fit.columns)
+    )
+    if len(offered) == 1:
+        return
+    if training.model.published:
+        rule = tr("The set with the highest score is kept.")
+    else:
+        rule = tr("Features go only if the forest is clearly better without them.")
+    caption = sentences(
+        tr("The out-of-bag score as the least important features are dropped."), rule
+    )
+    with report.chart(caption, height=2.4) as figure:
+        axes = figure.subplots()
+        curve = [(len(step.columns), step.accuracy) for step in fit.steps]
+        axes.plot(*zip(*curve, strict=True), "o-", color=INK, markersize=3.5)
+        axes.plot(
+            len(fit.peak.columns), fit.peak.accuracy, "o", color=RED, ms=9, label=tr("Chosen")
+        )
+        axes.set(xlabel=tr("Number of features"), ylabel=tr("Out-of-bag score"))
+        axes.locator_params(axis="x", integer=True)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.invert_xaxis()
+        axes.grid(axis="y")
+        axes.legend()
+
+    shown = ranking[: np.clip(len(fit.peak.columns), 2, MOST_CORRELATED)]
+    rows = training.values[offered].to_numpy()[:, shown]
+    caption = tr("Spearman correlations between the leading features.")
+    if fit.redundant:
+        pruned = tr(
+            "Dropped for repeating a more important feature: {names}.",
+            names="; ".join(labels[column] for column in fit.redundant),
+        )
+        caption = sentences(caption, pruned)
+    with report.chart(caption, height=1.8 + 0.3 * len(shown)) as figure:
+        correlations = spearman(Preparation.of(rows, compress=False).apply(rows))
+        charts.correlation_matrix(figure.subplots(), correlations, [labels[k] for k in shown])
+
+
+def _add_pareto(report: Report, names: list[str], shares: np.ndarray, kept: np.ndarray) -> None:
+    names, shares, kept = names[:MOST_RANKED], shares[:MOST_RANKED], kept[:MOST_RANKED]
+    caption = tr(
+        "Pareto chart of the leading features' Gini importance, averaged over the settings tried. "
+        "The line is the running total; grey features were dropped."
+    )
+    with report.chart(caption, height=1.1 + 0.2 * len(names)) as figure:
+        axes = figure.subplots()
+        charts.bars(axes, names, shares.tolist(), ".1%", np.where(kept, BLUE, GREY))
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.locator_params(axis="x", steps=[1, 2, 5, 10])
+        axes.set(xlabel=tr("Importance"), ylim=(len(names) - 0.4, -0.6))
+        total = axes.twiny()
+        total.plot(shares.cumsum(), range(len(names)), "o-", color=RED, markersize=3)
+        total.set(xlim=(0, 1.02), xlabel=tr("Running total"))
+        total.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def add_disagreements(report: Report, training: Training, mapped: Sequence[str] = ()) -> None:
+    """`mapped` is the class of each station's basin on the final map."""
+    checked, classes = training.validation, training.model.classes
+    short = {each.value: each.short for each in classes}
+    table = pd.DataFrame({tr("Station"): checked["station"]})
+    if "basin_id" in checked:
+        table[tr("Basin")] = checked["basin_id"].astype(str)
+    table[tr("Observed")] = checked["observed"].map(short)
+    table[tr("Predicted when held out")] = checked["predicted"].map(short)
+    table[tr("Confidence")] = checked["confidence"]
+    differs = checked["correct"] == 0
+    if len(mapped):
+        table[tr("Basin on the map")] = mapped
+        differs |= table[tr("Basin on the map")] != table[tr("Observed")]
+    report.section(tr("Stations that disagree with their basin"))
+    if not differs.any():
+        report.text(tr("Every station has the class that its basin suggests."))
+        return
+    report.text(
+        tr(
+            "At {count:,} of {stations:,} stations the water is not what the basin's features "
+            "suggest. Where it is worse, look for an outfall, inflow from outside the area or "
+            "backflow from a lake.",
+            count=differs.sum(),
+            stations=len(differs),
+        )
+    )
+    table = table[differs].sort_values(tr("Confidence"), ascending=False, kind="stable")
+    caption = tr("The most confident disagreements come first.")
+    report.table(table, caption, {tr("Confidence"): ".0%"}, swatches(classes), most=30)
+
+
+def add_left_out(report: Report, training: Training) -> None:
+    if training.left_out:
+        reasons = pd.Series(list(training.left_out)).groupby(list(training.left_out.values()))
+        rows = [(tr(why), listing(names, 20)) for why, names in reasons]
+        report.section(tr("Columns that are not features"))
+        report.table(pd.DataFrame(rows, columns=[tr("Why"), tr("Columns")]))

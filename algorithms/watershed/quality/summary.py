@@ -1,0 +1,112 @@
+"""Station records as one row per station: the median of each indicator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...i18n import tr
+from ...progress import SILENT, Progress
+from ...tables.options import DEFAULTS, ReadOptions
+from ...tables.reading import TableSource, read_table
+from ...tables.table import Table
+from ...tables.variables import Variable
+from ...vectors.writing import beside_input
+
+COUNT = "n_samples"
+
+
+@dataclass(frozen=True)
+class StationSummary:
+    table: Table
+    variables: list[Variable]
+    samples: pd.DataFrame  # "station" and each variable's key; the index is the row in the table
+    medians: pd.DataFrame  # stations x variables, indexed by the stations' names
+    stations: pd.DataFrame  # in the same order: name, place, lasting attributes and medians
+
+    @property
+    def first_rows(self) -> np.ndarray:
+        """Each station's first row in the table."""
+        return self.samples["station"].drop_duplicates().index.to_numpy()
+
+
+def summarize_stations(
+    records: TableSource,
+    *,
+    station_field: str | None = None,
+    fields: Sequence[str] | None = None,
+    stations: TableSource | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress = SILENT,
+) -> StationSummary:
+    """Medians of `fields`, or of every measured column. `stations` gives locations to join."""
+    table = read_table(records, options, progress.part(0, 0.5), stations)
+    variables = table.variables(fields or [key for key in table.measured() if key != COUNT])
+    if not variables:
+        raise InputError(tr("{name} has no column of measurements.", name=table.name))
+    names, samples = _samples(table, variables, station_field)
+    keys = [variable.key for variable in variables]
+    if samples[keys].isna().all(axis=None):
+        raise InputError(tr("{name} holds no usable measurement.", name=table.name))
+    progress.step(0.6)
+    grouped = samples.groupby("station", sort=False, observed=True)
+    medians = grouped[keys].median()
+    medians.index = medians.index.astype(str)
+    ours = medians.reset_index().assign(**{COUNT: grouped.size().to_numpy()})
+    taken = {variable.header for variable in variables}
+    taken |= {COUNT, *table.columns.companions.values()}
+    if station_field or table.has("station"):
+        taken |= {"station"} & {table.header(station_field or "station")}
+    lasting = _lasting(table.frame, names, taken).loc[medians.index].reset_index(drop=True)
+    joined = beside_input(lasting, ours)
+    joined = joined[["station", *joined.columns.drop("station")]]
+    return StationSummary(table, variables, samples, medians, joined)
+
+
+def _samples(
+    table: Table, variables: list[Variable], field: str | None
+) -> tuple[pd.Series, pd.DataFrame]:
+    """Each row's station, and the samples that count."""
+    if field or table.has("station"):
+        return table.stations(field), table.samples(variables, field)
+    names = _unnamed_stations(table)
+    samples = pd.DataFrame({"station": names} | {v.key: v.values for v in variables})
+    return names, samples[table.in_service & names.notna()]
+
+
+def _unnamed_stations(table: Table) -> pd.Series:
+    """Without a station column, a place is a station, or else each row of an undated table."""
+    frame = table.frame
+    if isinstance(frame, gpd.GeoDataFrame) and frame.geometry.notna().all():
+        codes = pd.factorize(frame.geometry.to_wkb())[0]
+        table.note(tr("No column names the stations, so rows at one place count as one station."))
+    elif table.has("time"):
+        raise InputError(
+            tr(
+                "No column of {name} is recognised as the station. Choose it in Station field "
+                "(STATION_FIELD).",
+                name=table.name,
+            )
+        )
+    else:
+        codes = np.arange(len(frame))
+        table.note(tr("No column names the stations, so each row counts as one station."))
+    return pd.Series(codes + 1).astype(str)
+
+
+def _lasting(frame: pd.DataFrame, names: pd.Series, taken: set[str]) -> pd.DataFrame:
+    """The columns that do not change within any station, and the first place of each."""
+    shape = frame.geometry.name if isinstance(frame, gpd.GeoDataFrame) else None
+    columns = [name for name in frame.columns if name not in taken and name != shape]
+    grouped = pd.DataFrame(frame[columns]).groupby(names.array, observed=True)
+    lasting = grouped.first()[[name for name in columns if grouped[name].nunique().max() <= 1]]
+    if shape is not None:
+        placed = frame.geometry.notna() & ~frame.geometry.is_empty & names.notna()
+        first = names[placed].drop_duplicates()
+        places = frame.geometry[first.index].set_axis(first.astype(str))
+        geometry = places.reindex(lasting.index.astype(str)).array
+        lasting = gpd.GeoDataFrame(lasting, geometry=geometry, crs=frame.crs)
+    return lasting.set_axis(lasting.index.astype(str))

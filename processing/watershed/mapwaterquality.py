@@ -1,0 +1,119 @@
+"""The whole watershed workflow from one dialog."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms.i18n import mark, tr
+from .. import parameters as p
+from .. import tables
+from ..base import Algorithm
+from ..job import Job
+from ..water import water_bodies, water_parameters
+from . import quality, shared
+
+if TYPE_CHECKING:
+    from ...algorithms.reports.page import Report
+
+
+class MapWaterQuality(Algorithm):
+    title = mark("Map water quality (all steps)")
+    summary = mark("Maps the water quality of every sub-basin from station samples and terrain.")
+    help = mark(
+        "Give the samples and either a DEM or your own basins. Land cover and rasters such as "
+        "population or rainfall make the map much better."
+        "\n\n"
+        "The stations are put into classes by a self-organising map (A is the cleanest; these are "
+        "not GB 3838 grades). Basins are delineated to end at the stations and are described. A "
+        "random forest learns the classes from the basins' features and labels every basin. "
+        "Basins unlike any monitored one are hatched."
+        "\n\n"
+        "The report says how often the forest was right for stations that it had not seen."
+    )
+    keywords = mark("SOM-RF,random forest,water quality,watershed,sub-basin,unmonitored,one step")
+
+    def declare(self) -> list[Any]:
+        return [
+            tables.table(
+                "INPUT", tr("Samples"), tr("A table or layer with a row for each sample.")
+            ),
+            tables.stations(),
+            shared.dem(optional=True),
+            p.features(
+                "BASINS",
+                tr("Your own basins"),
+                tr("Used instead of delineating. Their numeric fields serve as features too."),
+                p.POLYGONS,
+                optional=True,
+            ),
+            *shared.cover_parameters(),
+            quality.indicators(),
+            quality.class_count(),
+            *shared.drainage_parameters(outlets=False),
+            p.method(
+                tr(
+                    "Recommended gives steadier classes and also uses upstream features. As "
+                    "published follows Wang, Wang and Yu (2020). The report scores both."
+                )
+            ),
+            *water_parameters(advanced=True),
+            tables.station_field(advanced=True),
+            p.field(
+                "FEATURES",
+                tr("Features"),
+                tr(
+                    "The basins' fields to learn from. If empty, all that describe the basins, "
+                    "and all that come from the rasters."
+                ),
+                "BASINS",
+                many=True,
+                advanced=True,
+            ),
+            quality.folds(),
+            p.seed(),
+            *tables.reading(),
+            p.layer_output(
+                "OUTPUT",
+                tr("Water quality by basin"),
+                tr("The basins with their classes."),
+                p.POLYGONS,
+            ),
+            shared.streams_output(),
+            p.layer_output("STATIONS_OUT", tr("Classed stations"), tr("A row for each station.")),
+            p.model_output(tr("The trained forest, for Predict basin water quality.")),
+            p.report_output(tr("The map, the classes, the accuracy and the features that matter.")),
+            *quality.score_outputs(),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...algorithms.watershed.quality.workflow import map_water_quality
+
+        found = map_water_quality(
+            job["INPUT"],
+            job["DEM"],
+            job["BASINS"],
+            stations=job["STATIONS"],
+            station_field=job["STATION_FIELD"],
+            fields=job["FIELDS"],
+            features=job["FEATURES"],
+            drainage=shared.drainage_options(job),
+            classes=job["CLASSES"],
+            published=bool(job["METHOD"]),
+            folds=job["FOLDS"],
+            seed=job["SEED"],
+            options=tables.read_options(job),
+            progress=job.progress.part(0, 0.6 if job.wants("REPORT") else 0.95),
+            **shared.cover_options(job),
+        )
+
+        def report() -> "Report":
+            from ...algorithms.watershed.quality.reports.workflow import map_report
+
+            return map_report(found, water_bodies(job), job.progress.part(0.6, 0.95))
+
+        basins = found.prediction
+        job.save_layer("OUTPUT", basins.basins, quality.basin_style(basins, found.labels))
+        job.save_layer("STATIONS_OUT", found.stations, quality.station_style(found.classes))
+        if job.wants("STREAMS") and found.delineation:
+            style = shared.streams_style(found.streams, found.delineation.caption)
+            job.save_layer("STREAMS", found.streams, style)
+        quality.save_model(job, found.training.model)
+        job.save_report(report)

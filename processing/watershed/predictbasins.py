@@ -1,0 +1,57 @@
+"""A water-quality class for every basin."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms.i18n import mark, tr
+from .. import parameters as p
+from .. import tables
+from ..base import Algorithm
+from ..job import Job
+from . import quality
+
+if TYPE_CHECKING:
+    from ...algorithms.reports.page import Report
+
+
+class PredictBasins(Algorithm):
+    title = mark("Predict basin water quality")
+    summary = mark("Gives every basin a water-quality class from a trained forest.")
+    help = mark(
+        "The basins need the fields that the forest was trained on, under the same names and in "
+        "the same units."
+        "\n\n"
+        "The output has wq_class, wq_name, confidence (the share of the forest's votes) and "
+        "applicable. That is false, and the basin is hatched, where it lacks a feature or is "
+        "unlike any basin that the forest was tested on."
+    )
+    keywords = mark("random forest,SOM-RF,predict,unmonitored,water quality,applicability")
+
+    def declare(self) -> list[Any]:
+        return [
+            tables.table("INPUT", tr("Described basins"), tr("Basins with the model's features.")),
+            p.model(tr("A forest from Train water-quality forest or Map water quality.")),
+            *tables.reading(),
+            p.layer_output(
+                "OUTPUT",
+                tr("Water quality by basin"),
+                tr("The basins with their classes."),
+                p.TABLE,
+            ),
+            p.report_output(
+                tr("The map, each class's share of the area, and its basins' features.")
+            ),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...algorithms.watershed.quality.prediction import predict_basins
+
+        options, progress = tables.read_options(job), job.progress.part(0, 0.7)
+        found = predict_basins(job["INPUT"], job["MODEL"], options=options, progress=progress)
+
+        def report() -> "Report":
+            from ...algorithms.watershed.quality.reports.prediction import prediction_report
+
+            return prediction_report(found)
+
+        job.save_layer("OUTPUT", found.basins, quality.basin_style(found))
+        job.save_report(report)

@@ -1,0 +1,105 @@
+"""A random forest that tells a basin's water-quality class from its features."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms.colours import BLUE, RED
+from ...algorithms.i18n import mark, tr
+from .. import parameters as p
+from .. import tables
+from ..base import Algorithm
+from ..job import Job
+from ..styles import Class, Classes
+from . import quality
+
+if TYPE_CHECKING:
+    from ...algorithms.reports.page import Report
+
+
+class TrainForest(Algorithm):
+    title = mark("Train water-quality forest")
+    summary = mark("Learns the stations' classes from the features of their basins.")
+    help = mark(
+        "Stations join basins by basin_id where both have it, and otherwise by where they lie. A "
+        "random forest is tuned, and weak and repeated features are dropped. Identifiers, "
+        "coordinates, water-quality measurements and classes are never used as features."
+        "\n\n"
+        "Accuracy and kappa come from blocks of neighbouring stations that were held out from all "
+        "of this, as unmonitored basins will be. The out-of-bag score is given too, but flatters."
+    )
+    keywords = mark("random forest,SOM-RF,machine learning,water quality,spatial validation,train")
+
+    def declare(self) -> list[Any]:
+        return [
+            tables.table(
+                "INPUT",
+                tr("Described basins"),
+                tr("Basins, or any other features, with numeric fields that describe them."),
+            ),
+            tables.table(
+                "STATIONS",
+                tr("Classed stations"),
+                tr("Stations with a class or a grade. If empty, the basins hold the classes."),
+                optional=True,
+            ),
+            # Text, since the field may be of either layer.
+            p.text(
+                "CLASS_FIELD",
+                tr("Class field"),
+                tr("The name of the field to learn. If empty, wq_class or else grade."),
+            ),
+            p.field(
+                "FIELDS",
+                tr("Features"),
+                tr("The fields to learn from. If empty, all that describe the basins."),
+                many=True,
+            ),
+            p.method(
+                tr(
+                    "Recommended also uses upstream features and smoother trees. As published "
+                    "keeps the features at the out-of-bag peak. The report scores both."
+                )
+            ),
+            quality.folds(),
+            p.seed(),
+            *tables.reading(),
+            p.model_output(tr("The trained forest, for Predict basin water quality.")),
+            p.layer_output(
+                "VALIDATION",
+                tr("Held-out stations"),
+                tr("Each station's observed class, and the class predicted while it was held out."),
+                p.TABLE,
+            ),
+            p.report_output(tr("Accuracy beside baselines, and the features that matter.")),
+            *quality.score_outputs(),
+        ]
+
+    def work(self, job: Job) -> None:
+        from ...algorithms.watershed.quality.training import train_forest
+
+        found = train_forest(
+            job["INPUT"],
+            job["STATIONS"],
+            class_field=job["CLASS_FIELD"],
+            fields=job["FIELDS"],
+            published=bool(job["METHOD"]),
+            folds=job["FOLDS"],
+            seed=job["SEED"],
+            options=tables.read_options(job),
+            progress=job.progress.part(0, 0.5 if job.wants("REPORT") else 0.95),
+        )
+
+        def report() -> "Report":
+            from ...algorithms.watershed.quality.reports.training import training_report
+
+            return training_report(found, job.progress.part(0.5, 0.95))
+
+        style = Classes(
+            "correct",
+            [Class(1, tr("Class predicted rightly"), BLUE), Class(0, tr("Class missed"), RED)],
+            title=tr("Held-out stations"),
+            caption=quality.dated(found.model.caption),
+            labels="station",
+        )
+        quality.save_model(job, found.model)
+        job.save_layer("VALIDATION", found.validation, style)
+        job.save_report(report)
