@@ -53,6 +53,10 @@ def grade_colours() -> dict[str, str]:
     return {grade_name(grade): colour for grade, colour in COLOURS.items()}
 
 
+def status_colours() -> dict[str, str]:
+    return {grade_status(grade): colour for grade, colour in COLOURS.items()}
+
+
 def parse_grade(cell: object) -> int | None:
     """The grade, 1 to 6, that a cell spells (Ⅲ, III, 3, Ⅲ类, 三类, 劣Ⅴ, 劣V类), or None."""
     text = "".join(unicodedata.normalize("NFKC", str(cell)).lower().split())

@@ -1,8 +1,10 @@
 """Frames as CSV files and workbooks, in which users' text stays text."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,13 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from ..errors import InputError
+from ..files import staged
 from ..i18n import tr
+from ..limits import require_memory
 from ..progress import Progress
 
 SHEET_ROWS = 1_048_575
+_CELL_BYTES = 350  # of memory, while a workbook is put together
 # Cells that a spreadsheet would run as a formula. Signed numbers and the "--" of no data are safe.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![-\d.,\s]*(?:[eE][+-]?\d+)?$)")
 
@@ -49,41 +54,46 @@ def _blocks(table: pd.DataFrame, cells: int, progress: Progress) -> Iterator[sli
         yield slice(start, start + step)
 
 
+def _write_text(sheet: Worksheet, row: int, column: int, text: str, *look: object) -> object:
+    return (sheet.write_string if text else sheet.write_blank)(row, column, text, *look)
+
+
 class _TextSheet(Worksheet):
     def __init__(self) -> None:
         super().__init__()
         # Otherwise text such as =1+1 or {=A1} would become a formula, and an address a link.
-        self.add_write_handler(str, Worksheet.write_string)
+        self.add_write_handler(str, _write_text)
 
 
-def open_workbook(path: Path) -> Workbook:
-    """A workbook in which text stays text."""
+@contextmanager
+def new_workbook(path: str | Path) -> Iterator[Workbook]:
+    """A workbook in which text stays text. It is saved only if the block ends without an error."""
     options = {
+        "in_memory": True,
         "remove_timezone": True,
         "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd hh:mm",
     }
-    book = Workbook(path, options)
+    book = Workbook(content := io.BytesIO(), options)
     book.worksheet_class = _TextSheet
-    return book
-
-
-def check_fits_sheet(rows: int) -> None:
-    if rows > SHEET_ROWS:
-        raise InputError(
-            tr("{rows:,} rows do not fit in a workbook. Save as GeoPackage.", rows=rows)
-        )
+    yield book
+    book.close()
+    with staged(path) as target:
+        target.write_bytes(content.getbuffer())
 
 
 def write_workbook(table: pd.DataFrame, path: Path, progress: Progress) -> None:
-    check_fits_sheet(len(table))
-    book = open_workbook(path)
-    sheet = book.add_worksheet()
-    sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-    sheet.freeze_panes(1, 0)
-    sheet.set_column(0, table.shape[1] - 1, 16)
-    for rows in _blocks(table, 40_000, progress):
-        for number, (_, values) in enumerate(table.iloc[rows].items()):
-            cells = values.astype(object).where(values.notna(), None)
-            sheet.write_column(rows.start + 1, number, cells)
-    book.close()
+    if len(table) > SHEET_ROWS:
+        raise InputError(
+            tr("{rows:,} rows do not fit in a workbook. Save as GeoPackage.", rows=len(table))
+        )
+    require_memory(_CELL_BYTES * table.size, tr("Save as GeoPackage."))
+    with new_workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, table.shape[1] - 1, 16)
+        for rows in _blocks(table, 40_000, progress):
+            for number, (_, values) in enumerate(table.iloc[rows].items()):
+                cells = values.astype(object).where(values.notna(), None)
+                sheet.write_column(rows.start + 1, number, cells)

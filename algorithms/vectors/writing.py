@@ -14,7 +14,6 @@ import geopandas as gpd
 import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
-from xlsxwriter.exceptions import FileCreateError
 
 from ..errors import InputError
 from ..files import staged, unwritable
@@ -23,7 +22,7 @@ from ..progress import SILENT, Progress
 from . import geopackage, sheets
 
 MANY_ROWS = 1000  # from here on, filling a GeoPackage ourselves pays
-_FAILURES = OSError, DataLayerError, DataSourceError, FileCreateError, sqlite3.OperationalError
+_FAILURES = OSError, DataLayerError, DataSourceError, sqlite3.OperationalError
 _DRIVERS = {
     ".geojson": {"driver": "GeoJSON"},
     ".kml": {"driver": "LIBKML"},

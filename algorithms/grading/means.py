@@ -1,0 +1,117 @@
+"""Each station's means over periods, graded as 环办〔2011〕22号 asks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import tr
+from ..standards.limits import INDICATORS
+from ..tables.cells import Flag
+from ..tables.table import with_places
+from ..vectors.writing import beside_input
+from .assessment import assess
+from .periods import Period
+from .records import Output, Records
+from .rounding import rounded
+
+
+@dataclass(frozen=True)
+class Means:
+    """The three frames share their rows: one for each station and period."""
+
+    period: Period
+    about: pd.DataFrame  # station, number (of the period), n_samples, lake, group
+    values: pd.DataFrame  # not rounded
+    results: pd.DataFrame
+
+
+def average(values: pd.DataFrame, by: Any) -> pd.DataFrame:
+    """Arithmetic means, but pH through the concentration of hydrogen ions."""
+    if "ph" not in values:
+        return values.groupby(by).mean()
+    means = values.assign(ph=10 ** -values["ph"]).groupby(by).mean()
+    return means.assign(ph=-np.log10(means["ph"]))
+
+
+def as_reported(means: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The standard's indicators rounded, each to its own decimals."""
+    columns = {key: means[key].to_numpy() for key in means}
+    return columns | {k: rounded(columns[k], INDICATORS[k].decimals) for k in _standard(means)}
+
+
+def _standard(keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if key in INDICATORS]
+
+
+def period_means(
+    records: Records, period: Period, target: np.ndarray | None, group: str | None
+) -> Means:
+    table, fields = records.table, (records.station_field, records.time_field)
+    variables = table.variables(records.values)
+    samples = table.samples(variables, *fields, dated=period.is_dated)
+    if samples.empty:
+        raise InputError(
+            tr(
+                "{table} has no rows to average: each lacks a station or a date, or comes from a "
+                "station out of service.",
+                table=table.name,
+            )
+        )
+    numbers = period.numbers(samples["time"]) if period.is_dated else np.zeros(len(samples), int)
+    stations = samples["station"].cat.codes.to_numpy(np.int64)
+    cells = stations * (np.ptp(numbers) + 1) + (numbers - numbers.min())
+    means = average(samples[list(records.values)], cells)
+    # What was never detected in a period stays undetected, whatever other stations found.
+    if absent := [v for v in variables if (v.flags == Flag.NOT_DETECTED).any()]:
+        found = table.samples(absent, *fields, dated=period.is_dated, graded=True)
+        highest = found[[v.key for v in absent]].groupby(cells).max()
+        means[highest.columns] = means[highest.columns].mask(highest == 0, 0)
+
+    rows = samples.index.to_numpy()
+    described = {"station": samples["station"], "number": numbers, "lake": records.lake[rows]}
+    described["measured"] = samples[list(records.values)].notna().any(axis=1)
+    if target is not None:
+        described["target"] = np.where(target[rows] > 0, target[rows], np.nan)
+    if group is not None:
+        described["group"] = table.text(group).iloc[rows]
+    grouped = pd.DataFrame(described).groupby(cells)
+    about = grouped.first().assign(lake=grouped["lake"].any(), n_samples=grouped["measured"].sum())
+    about = about.drop(columns="measured").reset_index(drop=True)
+    for name in {"target", "group"} & set(about):  # often stated only in a station's first row
+        stated = about.groupby("station", observed=True)[name].transform("first")
+        about[name] = about[name].fillna(stated)
+    wanted = None if target is None else about.pop("target").to_numpy(np.int8, na_value=0)
+    means = means.reset_index(drop=True)
+    return Means(period, about, means, assess(as_reported(means), about["lake"].to_numpy(), wanted))
+
+
+def as_output(means: Means, records: Records, group: str | None) -> Output:
+    """The means with each station's place and lasting attributes."""
+    period, about = means.period, means.about
+    columns = {"station": about["station"]}
+    if period.is_dated:
+        codes, numbers = pd.factorize(about["number"])
+        columns["period"] = pd.Categorical.from_codes(codes, [*map(period.code, numbers)])
+        columns["time"] = pd.DatetimeIndex([*map(period.start, numbers)])[codes]
+        columns["until"] = pd.DatetimeIndex([*map(period.start, numbers + 1)])[codes]
+    columns["n_samples"] = about["n_samples"]
+    ours = pd.DataFrame(columns | as_reported(means.values)).join(means.results)
+
+    table = records.table
+    if records.has_stations:
+        sites = table.sites(records.station_field).loc[about["station"].astype(object)]
+        sites = sites.reset_index(drop=True).drop(columns=records.station_header, errors="ignore")
+    else:
+        places = table.usable_places
+        if places is not None:
+            places = places.iloc[[places.notna().argmax()] * len(ours)].reset_index(drop=True)
+        sites = with_places(pd.DataFrame(index=ours.index), places, table.name)
+    if group is not None and group not in sites and group != records.station_header:
+        sites[group] = about["group"]
+    frame = beside_input(sites, ours)
+    frame.insert(0, "station", frame.pop("station"))
+    return Output(frame, "station", *(("time", "until") if period.is_dated else ()))

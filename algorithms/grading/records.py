@@ -1,0 +1,100 @@
+"""What grading takes from a table, row by row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..i18n import tr
+from ..standards.scale import WORSE_THAN_V
+from ..tables.table import Table
+from ..vectors.writing import beside_input
+
+_GROUPS = ("river", "basin", "province", "city", "district")
+
+
+@dataclass(frozen=True)
+class Output:
+    """An output, and its columns that name and date the rows."""
+
+    frame: pd.DataFrame
+    station: str | None = None
+    time: str | None = None
+    until: str | None = None
+
+
+@dataclass(frozen=True)
+class Records:
+    table: Table
+    values: dict[str, np.ndarray]  # to compare with limits, by vocabulary key
+    lake: np.ndarray
+    station_field: str | None = None
+    time_field: str | None = None
+
+    @property
+    def has_stations(self) -> bool:
+        return bool(self.station_field) or self.table.has("station")
+
+    @cached_property
+    def times(self) -> pd.Series | None:
+        """For work that can do without dates: a question that they leave open is only noted."""
+        if self.time_field:
+            self.table.header(self.time_field)  # a wrong name is an error all the same
+        elif not self.table.has("time"):
+            return None
+        try:
+            times = self.table.times(self.time_field)
+        except InputError as error:
+            question = str(error).removeprefix(f"{self.table.name}: ")
+            self.table.warn(tr("The dates were not used. {reason}", reason=question))
+            return None
+        return times if times.notna().any() else None
+
+    @property
+    def station_header(self) -> str | None:
+        return self.table.header(self.station_field or "station") if self.has_stations else None
+
+    def beside_rows(self, results: pd.DataFrame) -> Output:
+        """The table's own rows with their results."""
+        frame, time = self.table.frame, None
+        if not self.table.in_service.all():
+            results = results.assign(in_service=self.table.in_service)
+        if self.table.usable_places is not None and self.times is not None:
+            time = self.table.header(self.time_field or "time")
+            own = frame[time]
+            if own.dtype.kind != "M" or not np.array_equal(own, self.times, equal_nan=True):
+                time, results = "time", results.assign(time=self.times)
+        return Output(beside_input(frame, results), self.station_header, time)
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        """The stations of the rows that enter statistics: in service, and none repeated."""
+        return self.table.samples([], self.station_field, self.time_field)
+
+    @property
+    def counted(self) -> np.ndarray:
+        return np.asarray(self.samples.index)
+
+
+def targets(table: Table, target: int | None, field: str | None) -> np.ndarray | None:
+    """Each row's target class, 0 for none. A column answers before the one class for all."""
+    if target is not None and not 1 <= target < WORSE_THAN_V:
+        raise InputError(tr("The target class must be one of I to V."))
+    if not (field or (target is None and table.has("target"))):
+        return None if target is None else np.full(len(table), target, np.int8)
+    stated = table.grades(field or "target")
+    if np.isnan(stated).all() and not field:
+        return None
+    return np.where(stated < WORSE_THAN_V, stated, target or 0).astype(np.int8)
+
+
+def group_header(table: Table, field: str | None) -> str | None:
+    """The column that was chosen, or else the first recognised one that divides the stations."""
+    if field:
+        return table.header(field)
+    for key in filter(table.has, _GROUPS):
+        if table.text(key).nunique() > 1:
+            return table.header(key)
+    return None

@@ -1,0 +1,45 @@
+"""What the two grading algorithms share."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms.i18n import tr
+from .. import parameters as p
+from .. import tables
+from ..job import Job
+from ..water import grade_style
+
+if TYPE_CHECKING:
+    from ...algorithms.grading.records import Output
+
+
+def records() -> p.Definition:
+    help = tr("A table or layer of samples: a CSV file, a workbook, or an imported table.")
+    return tables.table("INPUT", tr("Monitoring records"), help)
+
+
+def reading() -> list[p.Definition]:
+    return [
+        tables.station_field(advanced=True),
+        tables.time_field(advanced=True),
+        *tables.reading(),
+    ]
+
+
+def reading_options(job: Job) -> dict[str, Any]:
+    return {
+        "stations": job["STATIONS"],
+        "station_field": job["STATION_FIELD"],
+        "time_field": job["TIME_FIELD"],
+        "options": tables.read_options(job),
+        "progress": job.progress.part(0, 0.5),
+    }
+
+
+def save_grades(job: Job, output: "Output", field: str, **options: Any) -> None:
+    from ...algorithms.grading.assessment import field_names
+
+    dates = {"time": output.time, "until": output.until}
+    style = grade_style(field, labels=output.station, aliases=field_names(), **dates, **options)
+    job.progress.step(0.6)
+    job.save_layer("OUTPUT", output.frame, style)
+    job.progress.step(0.85)
