@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -19,8 +19,11 @@ def thread_count() -> int:
 
 def in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT
-) -> Iterator[Result]:
-    """Yield `work(item)` in the order of the items, holding only a few results at a time."""
+) -> Generator[Result, None, None]:
+    """Yield `work(item)` in the order of the items, holding only a few results at a time.
+
+    Use `contextlib.closing` where the threads read something that an error would close.
+    """
     waiting = deque(items)
     total, threads = len(waiting), thread_count()
     running: deque[Future[Result]] = deque()
