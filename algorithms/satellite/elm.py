@@ -1,0 +1,155 @@
+"""The extreme learning machine and its ensemble, as scikit-learn classifiers.
+
+Huang, Zhu and Siew (2006) give the ELM: a random hidden layer with a least-squares output.
+Zhu (GF-1 water pollution monitoring with an ELM ensemble) trains several, keeps the most
+accurate, and averages them weighted by accuracy.
+"""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state, validation
+from sklearn.utils.multiclass import check_classification_targets
+
+from ..learning.folds import Fold, leave_out
+from ..progress import SILENT, Progress
+from .elm_fitting import fit_published, fit_recommended, winners
+
+METHODS = ("recommended", "published")
+INNER_FOLDS = 5
+
+
+class ELMClassifier(ClassifierMixin, BaseEstimator):
+    """One ELM.
+
+    `method` is "published" (sigmoid units on scaled inputs, pseudo-inverse) or "recommended"
+    (log bands and their ratios, ridge, classes weighted equally). Left at None, `n_hidden` and
+    `ridge` are 20 and 0 as published, and are otherwise chosen on folds of the training rows.
+
+    After `fit`: `classes_`, `n_hidden_`, `ridge_`, and the arrays themselves in `network_`.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int | None = None,
+        *,
+        ridge: float | None = None,
+        method: str = "recommended",
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.ridge = ridge
+        self.method = method
+        self.random_state = random_state
+
+    def _member_counts(self) -> tuple[int, int]:
+        return 1, 1
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        progress: Progress = SILENT,
+    ) -> "ELMClassifier":
+        """Rows with equal `groups`, such as the pixels of one date, are held out together."""
+        self._check_settings()
+        X, y = _validated(self, X, y)
+        check_classification_targets(y)
+        check_consistent_length(X, groups)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("An ELM needs two or more classes, but y holds only one class.")
+        targets = np.where(codes[:, None] == np.arange(len(self.classes_)), 1.0, -1.0)
+        if len(self.classes_) == 2:
+            targets = targets[:, 1:]
+        count, keep = self._member_counts()
+        random = check_random_state(self.random_state)
+        settings = count, self.n_hidden, self.ridge, random, progress
+        if self.method == "published":
+            members = fit_published(X, targets, *settings)
+        else:
+            members = fit_recommended(X, targets, _inner_folds(codes, groups, random), *settings)
+        self.accuracies_ = members.accuracies
+        self.kept_ = np.argsort(-members.accuracies.round(12), kind="stable")[:keep]
+        votes = np.maximum(members.accuracies[self.kept_], 1e-12)
+        self.votes_ = votes / votes.sum()
+        self.members_ = members.networks
+        self.network_ = members.merged(self.kept_, self.votes_)
+        self.n_hidden_, self.ridge_ = len(self.members_[0].biases), members.ridge
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """For two classes one score, positive for `classes_[1]`; else a score for each class."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        positions = winners(self._scores(X))
+        return self.classes_[positions]
+
+    def _scores(self, X: ArrayLike) -> np.ndarray:
+        validation.check_is_fitted(self, "network_")
+        return self.network_.scores(_validated(self, X, reset=False))
+
+    def _check_settings(self) -> None:
+        if self.method not in METHODS:
+            raise ValueError(f"method must be one of {METHODS}, not {self.method!r}.")
+        counts = [*self._member_counts(), 1 if self.n_hidden is None else self.n_hidden]
+        if not all(isinstance(count, Integral) and int(count) > 0 for count in counts):
+            raise ValueError("The numbers of hidden units and members must be positive integers.")
+        if not (self.ridge is None or (isinstance(self.ridge, Real) and self.ridge >= 0)):
+            raise ValueError("ridge must be None, zero or positive.")
+
+
+class ELMEnsembleClassifier(ELMClassifier):
+    """The `n_kept` most accurate of `n_members` ELMs, averaged with weights by accuracy.
+
+    As published, that accuracy is on the training rows; as recommended, it is the balanced
+    accuracy on held-out folds. After `fit`, also: `members_` and their `accuracies_`, the
+    positions `kept_` and their weights `votes_`.
+    """
+
+    def __init__(
+        self,
+        n_members: int = 15,
+        n_kept: int = 7,
+        *,
+        n_hidden: int | None = None,
+        ridge: float | None = None,
+        method: str = "recommended",
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(n_hidden, ridge=ridge, method=method, random_state=random_state)
+        self.n_members = n_members
+        self.n_kept = n_kept
+
+    def _member_counts(self) -> tuple[int, int]:
+        return self.n_members, self.n_kept
+
+
+def _validated(estimator: BaseEstimator, *data: ArrayLike, reset: bool = True) -> Any:
+    # A method until scikit-learn 1.6, and a function since.
+    validate = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
+    return validate(estimator, *data, reset=reset, dtype=np.float64)
+
+
+def _inner_folds(
+    codes: np.ndarray, groups: ArrayLike | None, random: np.random.RandomState
+) -> list[Fold]:
+    """Whole groups dealt out in order of their class mix, so that the folds are alike.
+
+    There are none if a class lies in one group alone, since holding that out tells nothing.
+    """
+    members = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups))[0]
+    classes = pd.Series(codes)
+    if pd.Series(members).groupby(classes).nunique().min() < 2:
+        return []
+    mix = classes.groupby(members).mean()
+    order = np.lexsort((random.permutation(len(mix)), mix.to_numpy()))
+    folds = pd.Series(np.arange(len(mix)) % INNER_FOLDS, mix.index[order])
+    return leave_out(folds[members])

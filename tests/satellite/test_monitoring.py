@@ -1,0 +1,117 @@
+"""monitorscenes on this computer: its results, resuming, bad scenes and differing grids."""
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import rasterio
+from rasterio.vrt import WarpedVRT
+
+from envirogauge.algorithms.errors import CancelledError, InputError
+from envirogauge.algorithms.progress import Progress
+from envirogauge.algorithms.satellite.mapping import classify_scene
+from envirogauge.algorithms.satellite.monitoring import COVERS, monitor_scenes
+from envirogauge.algorithms.satellite.training import train_elm
+from envirogauge.scripts.headless import run
+from envirogauge.tests.satellite import lake
+from envirogauge.tests.satellite.lake import DIRTY, EAST, WEST, make_scene, paint, read
+
+
+def test_maps_frequency_and_series(archive, model, tmp_path):
+    (archive / "cut.tar.gz").write_bytes(b"\x1f\x8b\x08")
+    make_scene(archive / "toa.tif", paint(), "2021-06-01", "toa")
+    water = lake.make_water(tmp_path)
+    result = run(
+        "monitorscenes",
+        SCENE_FOLDER=archive,
+        MODEL=model,
+        WATER=water,
+        ZONES=lake.make_zones(tmp_path),
+        OUTPUT=tmp_path / "maps",
+        FREQUENCY=tmp_path / "frequency.tif",
+        SUMMARY=tmp_path / "series.gpkg",
+        REPORT=tmp_path / "report.html",
+    )
+    maps = sorted((tmp_path / "maps").glob("*.tif"))
+    assert [path.name for path in maps] == [f"polluted_2021-05-0{day}.tif" for day in "1234"]
+    for day, path in enumerate(maps, 1):
+        classify_scene(archive / f"{day}.tif", model, tmp_path / "one.tif", water=water)
+        np.testing.assert_array_equal(read(path), read(tmp_path / "one.tif"))
+        assert path.with_suffix(".qml").exists()
+    frequency, dates = read(result["FREQUENCY"], [1, 2])
+    assert (frequency[WEST] == 75).all() and (dates[WEST] == 4).all()
+    np.testing.assert_allclose(frequency[EAST], 100 / 3, rtol=1e-6)
+    assert np.isnan(frequency).sum() == 60 * 80 - 40 * 60
+    series = gpd.read_file(result["SUMMARY"], layer=0).groupby("zone").verdict.agg(" ".join)
+    assert series["西湖"] == "polluted polluted normal polluted"
+    assert series["<b>East"] == "normal polluted normal unknown"
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "2 of 6 scenes were left out" in page and "<b>East" not in page
+    assert "cut.tar.gz" in page and "holds top-of-atmosphere reflectance" in page
+
+
+def reused(*given, **options):
+    return [outcome.reused for outcome in monitor_scenes(*given, **options).outcomes]
+
+
+def test_a_run_resumes_and_redoes_only_what_changed(archive, model, tmp_path):
+    folder = archive / "maps"  # even among the scenes
+    with pytest.raises(CancelledError):
+        stop = Progress(is_cancelled=lambda: any(folder.glob(f"{COVERS}/*.cover")))
+        monitor_scenes(archive, model, folder, progress=stop)
+    assert 0 < sum(reused(archive, model, folder)) < 4
+    written = {path: path.stat().st_mtime_ns for path in folder.glob("*.tif")}
+    assert reused(archive, model, folder, zones=lake.make_zones(tmp_path)) == [True] * 4
+    assert written == {path: path.stat().st_mtime_ns for path in written}
+
+    make_scene(archive / "3.tif", paint((EAST, DIRTY)), "2021-05-03")
+    (folder / "polluted_2021-05-01.tif").unlink()
+    assert reused(archive, model, folder) == [True, True, False, True]
+    assert (read(folder / "polluted_2021-05-03.tif")[EAST] == 2).all()
+    assert (read(folder / "polluted_2021-05-01.tif")[WEST] == 2).all()
+
+    cover = next(folder.glob(f"{COVERS}/*.cover"))
+    cover.write_bytes(cover.read_bytes()[:-60])
+    assert sum(reused(archive, model, folder)) == 3
+
+    water, table = lake.make_water(tmp_path), lake.pixel_table(4)
+    assert reused(archive, model, folder, water=water) == [False] * 4
+    opposite = train_elm(table.assign(grade=8 - table.grade), folds=2).model
+    assert reused(archive, opposite, folder, water=water) == [False] * 4
+    assert (read(folder / "polluted_2021-05-01.tif")[WEST] == 1).all()
+
+
+def test_maps_of_other_runs_are_kept_and_named(archive, model, tmp_path):
+    monitor_scenes(archive, model, tmp_path / "maps")
+    result = monitor_scenes([archive / "1.tif"], model, tmp_path / "maps")
+    assert len(result.summary) == 1 and "polluted_2021-05-04.tif" in result.cautions[0]
+    assert len(list((tmp_path / "maps").glob("*.tif"))) == 4
+
+
+def test_scenes_of_one_date_are_joined_and_other_grids_are_warped(model, tmp_path):
+    (scenes := tmp_path / "scenes").mkdir()
+    dirty = paint((WEST, DIRTY))
+    make_scene(scenes / "left.tif", paint((WEST, DIRTY), (np.s_[:, 30:], lake.CLOUD))[:, :, :45])
+    make_scene(scenes / "right.tif", dirty[:, :, 25:], corner=(502_500, 3_400_000))
+    make_scene(scenes / "coarse.tif", paint()[:, ::2, ::2], "2021-05-02", cell=200)
+    with rasterio.open(make_scene(tmp_path / "utm.tif", dirty)) as source:
+        warped = WarpedVRT(source, crs="EPSG:4326")
+        bands, grid = warped.read(masked=True) / 1e4, {"crs": 4326, "transform": warped.transform}
+    make_scene(scenes / "degrees.tif", bands.filled(np.nan), "2021-05-03", **grid)
+    frequency = tmp_path / "frequency.tif"
+    result = monitor_scenes(
+        scenes, model, tmp_path / "maps", frequency=frequency, water=lake.make_water(tmp_path)
+    )
+    np.testing.assert_allclose(result.summary.obs_km2, 24, rtol=0.03)
+    np.testing.assert_allclose(result.summary.pol_km2, [12, 0, 12], rtol=0.03)
+    assert np.bincount(read(next(iter(result.maps.values()))).ravel()).tolist()[1:] == [1200, 1200]
+    with rasterio.open(frequency) as dataset:
+        points = gpd.GeoSeries.from_xy([502_750, 505_500], [3_397_000] * 2, crs=32650)
+        found = list(dataset.sample(points.to_crs(dataset.crs.to_wkt()).get_coordinates().values))
+    np.testing.assert_allclose(found, [[200 / 3, 3], [0, 3]], rtol=1e-6)
+
+
+def test_a_run_without_any_usable_scene_fails_and_leaves_nothing(model, tmp_path):
+    scene = make_scene(tmp_path / "toa.tif", paint(), level="toa")
+    with pytest.raises(InputError, match=r"None of the scenes.*top-of-atmosphere"):
+        monitor_scenes([scene], model, tmp_path / "maps")
+    assert list(tmp_path.iterdir()) == [scene]

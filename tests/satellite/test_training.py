@@ -1,0 +1,157 @@
+"""trainelm: labels as users write them, honest scores, and the model file."""
+
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from qgis.core import QgsProcessingException
+from sklearn.metrics import balanced_accuracy_score
+
+from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.satellite.model import PollutionModel
+from envirogauge.algorithms.satellite.pixels import read_pixels
+from envirogauge.algorithms.satellite.training import compare, train_elm
+from envirogauge.algorithms.satellite.training_report import training_report
+from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.scripts.headless import run
+from envirogauge.tests.satellite.lake import CLEAN, pixel_table
+
+
+@pytest.mark.parametrize("method", [0, 1])
+def test_the_headline_comes_from_the_validation_rows(tmp_path, method):
+    table = pixel_table(dirty=np.multiply(CLEAN, (1, 1.1, 1.1, 1)))
+    table.to_csv(tmp_path / "像元.csv", index=False)
+    outputs = {"MODEL": "m.egmodel", "VALIDATION": "v.csv", "REPORT": "r.html"}
+    paths = {key: tmp_path / name for key, name in outputs.items()}
+    result = run("trainelm", INPUT=tmp_path / "像元.csv", METHOD=method, **paths)
+    rows = pd.read_csv(paths["VALIDATION"])
+    assert list(rows.observed) == list(table.grade > 3)
+    assert (rows.groupby("date").fold.nunique() == 1).all() and rows.fold.nunique() == 8
+    score = balanced_accuracy_score(rows.observed, rows.predicted)
+    assert 0.5 < result["BALANCED_ACCURACY"] == pytest.approx(score) and score < 1
+    page = paths["REPORT"].read_text("utf-8")
+    assert all(text in page for text in (f"{score:.2f}", "One ELM", "SVM", "Pixel 4-fold"))
+
+
+def test_a_held_out_date_has_no_say_in_its_own_model():
+    table = pixel_table()
+    first = (table.date == table.date[0]).to_numpy()
+    flipped = table.assign(grade=np.where(first, 8 - table.grade, table.grade))
+    np.testing.assert_array_equal(train_elm(table).scores[first], train_elm(flipped).scores[first])
+
+
+def test_labels_without_meaning_fall_to_chance_by_date_but_not_by_pixel():
+    training = train_elm(pixel_table(dates=24, dirty=CLEAN), published=True)
+    scores = compare(training).loc["ensemble"]
+    assert scores.dates == pytest.approx(0.5, abs=0.15) and scores.pixels > scores.dates + 0.15
+    assert training.verdict.startswith("The model does not clearly beat guessing")
+
+
+def test_a_model_that_only_knows_the_stations_says_so():
+    table = pixel_table(dates=4)
+    table["station"] = np.where(table.grade > 3, "outfall", "intake")
+    report = training_report(train_elm(table))
+    assert report.doubtful and report.verdict.startswith("The model does not beat each station")
+
+
+def test_the_same_seed_gives_the_same_file_at_any_thread_count(tmp_path, monkeypatch):
+    def trained(threads, seed):
+        monkeypatch.setenv("ENVIROGAUGE_THREADS", threads)
+        train_elm(pixel_table(4), seed=seed).model.save(tmp_path / "m.egmodel")
+        return (tmp_path / "m.egmodel").read_bytes()
+
+    assert trained("1", 0) == trained("3", 0) != trained("3", 1)
+
+
+def labelled(normal, polluted, value=None):
+    table = pixel_table(4, 2)
+    table["state"] = [polluted if grade > 3 else normal for grade in table.grade]
+    pixels = read_pixels(read_table(table), label_field="state", polluted_value=value)
+    return list(pixels.polluted) == list(table.grade > 3)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("Ⅲ类", "Ⅳ类"),
+        ("II", "劣V"),
+        (3.0, 4.0),
+        (0, 1),
+        (False, True),
+        ("FALSE", "TRUE"),
+        (1, -1, "-1"),
+        ("+1", "-1", -1.0),
+        (1, 0, "0"),
+        (1, 2, "2"),
+        ("正常", "污染", "污染"),
+        ("无", "有", "有"),
+    ],
+)
+def test_labels_are_read(labels):
+    assert labelled(*labels)
+
+
+@pytest.mark.parametrize("labels", [(1, -1), (1, 2), ("no", "yes"), ("a", "b", "c"), (0.3, 12.5)])
+def test_doubtful_labels_are_asked_about(labels):
+    with pytest.raises(InputError, match="POLLUTED_VALUE"):
+        labelled(*labels)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.assign(grade=2), "Only one class"),
+        (lambda t: t[t.date == t.date[0]], "at least two dates"),
+        (lambda t: t.drop(columns="date"), "no column of dates"),
+        (lambda t: t.drop(columns="grade"), "LABEL_FIELD"),
+        (lambda t: t.drop(columns="nir"), "nir"),
+        (lambda t: t.assign(level=np.where(t.index < 9, "toa", "surface")), "levels"),
+        (lambda t: t.assign(red=t.red.where(t.date > t.date[0], t.red * 1e4)), "mixes scales"),
+    ],
+)
+def test_unusable_tables_get_a_plain_message(tmp_path, change, message):
+    change(pixel_table(4, 5)).to_csv(tmp_path / "in.csv", index=False)
+    with pytest.raises(QgsProcessingException, match=message):
+        run("trainelm", INPUT=tmp_path / "in.csv", MODEL=tmp_path / "m.egmodel")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_rows_with_gaps_are_left_out():
+    table = pixel_table(4, 5).astype({"grade": object})
+    table.loc[0, "blue"], table.loc[1, "grade"], table.loc[2, "date"] = np.nan, "--", pd.NaT
+    assert list(read_pixels(read_table(table)).rows) == list(range(3, 40))
+
+
+def test_a_saved_model_predicts_as_its_estimator_with_columns_in_any_order(tmp_path):
+    table = pixel_table(4)
+    training = train_elm(table, ["red", "green"])
+    training.model.save(tmp_path / "m.egmodel")
+    expected = training.estimator.decision_function(table[["red", "green"]].to_numpy())
+    np.testing.assert_allclose(PollutionModel.load(tmp_path / "m.egmodel").scores(table), expected)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda files, manifest: files.pop("biases.npy"),
+        lambda files, manifest: files.pop("offset.npy"),
+        lambda files, manifest: [files.pop("offset.npy"), files.pop("floor.npy")],
+        lambda files, manifest: files.update({"biases.npy": files["floor.npy"]}),
+        lambda files, manifest: files.update({"offset.npy": files["floor.npy"]}),
+        lambda files, manifest: manifest["variables"].pop(),
+        lambda files, manifest: manifest["variables"][0].update(low=None),
+        lambda files, manifest: manifest["variables"][0].update(name="red"),
+        lambda files, manifest: manifest["settings"].update(level="moon"),
+    ],
+)
+def test_an_edited_model_is_refused(model, tmp_path, edit):
+    with zipfile.ZipFile(model) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    edit(files, manifest := json.loads(files["manifest.json"]))
+    with zipfile.ZipFile(tmp_path / "m.egmodel", "w") as archive:
+        for name, content in (files | {"manifest.json": json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+    with pytest.raises(InputError, match="damaged"):
+        PollutionModel.load(tmp_path / "m.egmodel")
