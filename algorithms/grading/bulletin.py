@@ -55,7 +55,8 @@ def make_bulletin(means: Means, issue: str | None = None) -> Bulletin:
         parts.append(_verdicts(means, graded, groups).assign(whole=False))
     verdicts = pd.concat(parts, ignore_index=True).sort_values("number", kind="stable")
     verdicts = _compared(verdicts.reset_index(drop=True), means.period)
-    return Bulletin(means, verdicts, _number_of(issue, means.period, verdicts["number"].unique()))
+    stations = verdicts[verdicts["whole"]].set_index("number")["stations"]
+    return Bulletin(means, verdicts, _number_of(issue, means.period, stations))
 
 
 def status_by_shares(counts: np.ndarray) -> np.ndarray:
@@ -120,17 +121,25 @@ def _commonest(results: pd.DataFrame, cells: np.ndarray) -> list[str]:
 
 
 def _compared(verdicts: pd.DataFrame, period: Period) -> pd.DataFrame:
-    """Earlier verdicts are found by the calendar: a gap in the records gives no comparison."""
+    """Earlier verdicts are found by the calendar: a gap in the records gives no comparison.
+
+    Nor does a period with under half, or over twice, as many stations.
+    """
     keys = ["whole", "group", "number"]
     for when, step in period.steps_back.items():
-        earlier = verdicts[[*keys, "status", "good"]].assign(number=verdicts["number"] + step)
-        verdicts = verdicts.merge(earlier, "left", keys, suffixes=("", f"_{when}"))
+        shifted = verdicts.assign(number=verdicts["number"] + step)
+        earlier = verdicts[keys].merge(shifted, "left", keys)
+        alike = (earlier["stations"] / verdicts["stations"]).between(0.5, 2)
+        for name in ("status", "good"):
+            verdicts[f"{name}_{when}"] = earlier[name].where(alike)
     return verdicts
 
 
-def _number_of(issue: str | None, period: Period, numbers: np.ndarray) -> int:
-    if not issue:
-        return int(numbers.max())
+def _number_of(issue: str | None, period: Period, stations: pd.Series) -> int:
+    """`stations` has the count of each period, in order."""
+    numbers = stations.index
+    if not issue:  # a few misdated rows make no period
+        return int(numbers[10 * stations >= stations.max()][-1])
 
     def figures(text: str) -> list[int]:
         return [int(figure) for figure in re.findall(r"\d{1,9}", text)]

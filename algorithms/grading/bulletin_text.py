@@ -138,5 +138,8 @@ def method_notes() -> list[str]:
             "A group of lake stations, or of fewer than five river stations, is graded on the mean "
             "of its stations. Any other group is judged by the shares of its stations' classes."
         ),
-        tr("Numbers in brackets say how many times the class III limit is exceeded by."),
+        tr(
+            "A pollutant's multiple is (value − limit) / limit, for the limit of class III. "
+            "Periods are compared only if neither has over twice the stations of the other."
+        ),
     ]

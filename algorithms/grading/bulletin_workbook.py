@@ -101,6 +101,7 @@ def _add_table(
     sheet.set_landscape()
     sheet.set_paper(_A4)
     sheet.fit_to_pages(1, 0)
+    sheet.set_margins(0.4, 0.4, 0.5, 0.5)
     sheet.write(0, 0, heading, book.add_format({"bold": True, "font_size": 15}))
     sheet.set_row(0, 28)
     centred = _CELL | {"align": "center"}
@@ -116,13 +117,13 @@ def _add_table(
         cells = values.astype(object).where(values.notna(), None).tolist()
         words = {cell for cell in cells if isinstance(cell, str)}
         is_class = bool(words) and words <= coloured.keys()
-        look: dict[str, Any] = _CELL if words and not is_class else centred
+        look: dict[str, Any] = _CELL | {"indent": 1} if words and not is_class else centred
         plain = book.add_format(
             look | {"num_format": _NUMBER_FORMATS.get(specs.get(header, ""), "")}
         )
         for row, cell in enumerate(cells, 2):
             sheet.write(row, place, cell, coloured.get(cell, plain) if is_class else plain)
-        width = min(max([7, min(_width(header), 11), *map(_width, words)]), 48) + 2
+        width = min(max([7, min(_width(header), 11), *map(_width, words)]), 48) + 3
         sheet.set_column(place, place, width)
         total, lines = total + width, max(lines, math.ceil(1.15 * _width(header) / width))
     sheet.set_row(1, _LINE_POINTS * lines + 6)

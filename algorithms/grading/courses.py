@@ -24,6 +24,7 @@ class Courses:
     stations: list[str]
     steps: list[str]
     counts: np.ndarray
+    outside: int  # rows before or after those steps
 
     @property
     def medians(self) -> np.ndarray:
@@ -38,15 +39,20 @@ def courses_of(
 ) -> Courses:
     """Single samples go into the finest steps that fit the page. The latest steps are kept."""
     positions, steps = _steps(times, period)
-    codes, names = pd.factorize(stations)
-    shape = len(names), len(steps), len(GRADES)
-    cells = np.ravel_multi_index((codes, positions.clip(0), grades - 1), shape)[positions >= 0]
+    # A few stale or misdated rows at either end would get as much room as all the rest.
+    sizes = np.bincount(positions)
+    first, last = np.flatnonzero(50 * sizes >= sizes.max())[[0, -1]]
+    first = max(first, last - MOST_STEPS + 1)
+    shown = (positions >= first) & (positions <= last)
+    codes, names = pd.factorize(stations[shown])
+    shape = len(names), last - first + 1, len(GRADES)
+    cells = np.ravel_multi_index((codes, positions[shown] - first, grades[shown] - 1), shape)
     counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
-    return Courses([*map(str, names)], steps, counts)
+    return Courses([*map(str, names)], steps[first : last + 1], counts, int((~shown).sum()))
 
 
 def _steps(times: pd.Series, period: Period) -> tuple[np.ndarray, list[str]]:
-    """The step of each time, negative if it lies before the first, and the steps' labels."""
+    """The step of each time, and the steps' labels."""
     if period is Period.SAMPLE:
         codes, moments = pd.factorize(times)
         dense = pd.Series(moments)
@@ -62,7 +68,7 @@ def _steps(times: pd.Series, period: Period) -> tuple[np.ndarray, list[str]]:
             if np.ptp(numbers) < MOST_STEPS and not sparse:
                 break
     numbers = period.numbers(times)
-    first = max(numbers.min(), numbers.max() - MOST_STEPS + 1)
+    first = numbers.min()
     return numbers - first, [*map(period.code, range(first, numbers.max() + 1))]
 
 
@@ -73,6 +79,9 @@ def add_courses(report: Report, courses: Courses, caption: str) -> None:
     order = np.argsort(-badness, kind="stable")[:MOST_STATIONS]
     if len(order) < len(medians):
         caption = sentences(caption, tr("The worst {count:,} are shown.", count=len(order)))
+    if courses.outside:
+        outside = tr("{count:,} earlier or later classes are not shown.", count=courses.outside)
+        caption = sentences(caption, outside)
     report.text(caption)
     report.drawing(_legend(), "")
     columns = 1 if len(order) <= 30 else 2 if len(order) <= 240 else 3

@@ -1,6 +1,7 @@
 """A continuous grade for each sample by projection pursuit with Free Search (PPFS)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,9 +10,10 @@ import pandas as pd
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..learning.metrics import Confusion, confusion
 from ..progress import SILENT, Progress
 from ..standards.limits import COUNTED, INDICATORS
-from ..standards.scale import WORSE_THAN_V
+from ..standards.scale import GRADES, WORSE_THAN_V
 from ..standards.single_factor import indicator_class
 from ..tables.grades import indicator_values, lakes_for
 from ..tables.options import DEFAULTS, ReadOptions
@@ -23,6 +25,27 @@ from .projection import Projection, fit_projection, useful_oxygen
 from .records import Output, Records
 
 PUBLISHED_KEYS = ("do", "codmn", "nh3n")
+BLOCK_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Pursuit:
+    """The models, and the continuous grade that they give each row: NaN without data."""
+
+    models: dict[bool, Projection]  # by whether the limits are those of lakes
+    grades: np.ndarray
+    single_factor: np.ndarray  # the class of the worst of the same indicators
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The rounded grades, from 1 to 6, and 0 without data."""
+        return np.nan_to_num(np.clip(np.rint(self.grades), 1, WORSE_THAN_V)).astype(np.int8)
+
+    @property
+    def agreement(self) -> Confusion:
+        """Single-factor classes, as rows, against these."""
+        graded = self.single_factor > 0
+        return confusion(self.single_factor[graded], self.classes[graded], GRADES)
 
 
 @dataclass(frozen=True)
@@ -30,40 +53,25 @@ class PursuitGrading:
     records: Records
     published: bool
     seed: int
-    models: dict[bool, Projection]  # by whether the limits are those of lakes
-    grades: np.ndarray  # continuous; NaN without data
+    rows: Pursuit
 
-    @property
-    def classes(self) -> np.ndarray:
-        """The rounded grades, from 1 to 6, and 0 without data."""
-        return np.nan_to_num(np.clip(np.rint(self.grades), 1, WORSE_THAN_V)).astype(np.int8)
-
-    @cached_property
-    def single_factor(self) -> np.ndarray:
-        """The class of the worst of the same indicators."""
-        values, lake = self.records.values, self.records.lake
-        return np.maximum.reduce([indicator_class(key, values[key], lake) for key in values])
-
-    @cached_property
-    def compared(self) -> np.ndarray:
-        """The graded rows that enter statistics."""
-        rows = self.records.counted
-        return np.asarray(rows[~np.isnan(self.grades[rows])])
-
-    @property
-    def agreement(self) -> float:
-        """The share of samples in which the class is the single-factor one."""
-        same = (self.classes == self.single_factor)[self.compared]
-        return float(same.mean()) if len(same) else np.nan
+    def of_samples(self, published: bool, progress: Progress = SILENT) -> Pursuit:
+        """By either method, for what enters statistics: no sample twice, none out of service."""
+        records, rows = self.records, self.records.sample_rows
+        if published == self.published and len(rows) == len(records.table):
+            return self.rows
+        temperature = _temperature(records.table, published)[rows]
+        values, lake = records.sample_values, records.lake[rows]
+        return pursue(values, lake, temperature, published, self.seed, progress)
 
     @cached_property
     def output(self) -> Output:
-        classes = self.classes
+        classes = self.rows.classes
         columns = {
-            "pp_grade": self.grades,
+            "pp_grade": self.rows.grades,
             "pp_class": as_grades(classes),
             "pp_name": as_names(classes),
-            "sf_class": as_grades(self.single_factor),
+            "sf_class": as_grades(self.rows.single_factor),
         }
         return self.records.beside_rows(pd.DataFrame(columns | coverage(self.records.values)))
 
@@ -111,7 +119,9 @@ def grade_ppfs(
             )
         )
     records = Records(table, values, lakes_for(table, water, values), station_field, time_field)
-    return pursue(records, published, seed, progress.part(0.6, 1))
+    temperature = _temperature(table, published)
+    rows = pursue(values, records.lake, temperature, published, seed, progress.part(0.6, 1))
+    return PursuitGrading(records, published, seed, rows)
 
 
 def _usual_values(table: Table, published: bool) -> dict[str, np.ndarray]:
@@ -135,33 +145,37 @@ def _named_values(table: Table, fields: Sequence[str]) -> dict[str, np.ndarray]:
 
 
 def pursue(
-    records: Records, published: bool, seed: int, progress: Progress = SILENT
-) -> PursuitGrading:
+    values: Mapping[str, np.ndarray],
+    lake: np.ndarray,
+    temperature: np.ndarray,
+    published: bool,
+    seed: int,
+    progress: Progress = SILENT,
+) -> Pursuit:
     """A row that lacks some indicators is graded by the model of those that it has."""
-    values = dict(records.values)
+    worst = np.maximum.reduce([indicator_class(key, values[key], lake) for key in values])
     if "do" in values:
-        values["do"] = useful_oxygen(
-            values["do"], _temperature(records.table, published), published
-        )
+        values = {**values, "do": useful_oxygen(values["do"], temperature, published)}
     matrix = np.column_stack(list(values.values()))
-    present = ~np.isnan(matrix)
-    lake = records.lake & ("tp" in values)
-    kinds = np.unique(lake[present.any(axis=1)]).tolist()
+    present, lake = ~np.isnan(matrix), lake & ("tp" in values)
+    kinds = np.unique(lake[worst > 0]).tolist()
     models = {kind: fit_projection(list(values), kind, published, seed) for kind in kinds}
     patterns = np.column_stack([lake, present]) @ (1 << np.arange(len(values) + 1))
     groups = pd.Series(patterns).groupby(patterns).indices.values()
     grades = np.full(len(matrix), np.nan)
     for done, rows in enumerate(groups):
-        progress.check()
         if (has := present[rows[0]]).any():
             model = models[lake[rows[0]]].only(has)
-            grades[rows] = model.curve(model.project(matrix[np.ix_(rows, has)]))
-        if done % 100 == 0:
-            progress.step(done / len(groups))
-    return PursuitGrading(records, published, seed, models, grades.round(4))
+            for start in range(0, len(rows), BLOCK_ROWS):
+                block = rows[start : start + BLOCK_ROWS]
+                grades[block] = model.grade(matrix[np.ix_(block, has)])
+                progress.step(done / len(groups))
+    return Pursuit(models, grades.round(4), worst)
 
 
 def _temperature(table: Table, published: bool) -> np.ndarray:
+    """It only refines the cap on oxygen, so a doubtful column is passed over."""
     if published and table.has("temp"):
-        return table.variable("temp").graded()
+        with suppress(InputError):
+            return table.variable("temp").graded()
     return np.full(len(table), np.nan)

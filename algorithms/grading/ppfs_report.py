@@ -6,25 +6,28 @@ from matplotlib.axes import Axes
 
 from ..colours import BLUE, GREY, INK
 from ..i18n import listing, sentences, tr
-from ..learning.metrics import Confusion, confusion
+from ..learning.metrics import Confusion
+from ..progress import SILENT, Progress
 from ..reports import charts
 from ..reports.page import Report
 from ..reports.reading import add_reading
 from ..standards.limits import INDICATORS
 from ..standards.scale import COLOURS, GRADES, grade_name
-from .ppfs import PursuitGrading, pursue
+from .ppfs import Pursuit, PursuitGrading
 from .projection import Projection
 
 
-def ppfs_report(grading: PursuitGrading) -> Report:
-    title, rows = tr("Water quality by projection pursuit"), grading.compared
-    if len(rows) == 0:
+def ppfs_report(grading: PursuitGrading, progress: Progress = SILENT) -> Report:
+    title = tr("Water quality by projection pursuit")
+    ours = grading.of_samples(grading.published, progress)
+    if (counts := ours.agreement).counts.sum() == 0:
         report = Report(title, tr("No station in service has a class."), doubtful=True)
     else:
-        counts = _against_single_factor(grading)
-        report = Report(title, _verdict(counts), doubtful=counts.accuracy < counts.majority_share)
-        _add_agreement(report, grading, counts)
-    for lake, model in grading.models.items():
+        report = Report(title, _verdict(counts))
+        _add_agreement(report, ours)
+        other = grading.of_samples(not grading.published, progress).agreement
+        _add_methods(report, grading, counts, other)
+    for lake, model in grading.rows.models.items():
         if "tp" not in model.keys:
             report.section(tr("The model"))
         else:
@@ -32,11 +35,6 @@ def ppfs_report(grading: PursuitGrading) -> Report:
         _add_model(report, model)
     add_reading(report, grading.records.table)
     return report
-
-
-def _against_single_factor(grading: PursuitGrading) -> Confusion:
-    rows = grading.compared
-    return confusion(grading.single_factor[rows], grading.classes[rows], GRADES)
 
 
 def _shares(counts: Confusion) -> tuple[float, float, float]:
@@ -57,6 +55,8 @@ def _verdict(counts: Confusion) -> str:
             better=better,
             worse=worse,
         ),
+        tr("That agrees less often than always naming the commonest class.")
+        * (counts.accuracy < counts.majority_share),
         tr(
             "It weighs all indicators together, so clean ones offset a polluted one: use it to "
             "rank water, and the single-factor class for compliance."
@@ -64,8 +64,9 @@ def _verdict(counts: Confusion) -> str:
     )
 
 
-def _add_agreement(report: Report, grading: PursuitGrading, counts: Confusion) -> None:
-    grades, names = grading.grades[grading.compared], [*map(grade_name, GRADES)]
+def _add_agreement(report: Report, pursuit: Pursuit) -> None:
+    counts, graded = pursuit.agreement, pursuit.single_factor > 0
+    grades, names = pursuit.grades[graded], [*map(grade_name, GRADES)]
     low, middle, high = np.percentile(grades, [10, 50, 90])
     report.numbers(
         (
@@ -90,8 +91,12 @@ def _add_agreement(report: Report, grading: PursuitGrading, counts: Confusion) -
         for label in left.get_xticklabels():
             label.set_horizontalalignment("center")
         left.set(xlabel=tr("Projection pursuit"), ylabel=tr("Single factor"))
-        _draw_spread(right, grades, grading.single_factor[grading.compared])
-    other = _against_single_factor(pursue(grading.records, not grading.published, grading.seed))
+        _draw_spread(right, grades, pursuit.single_factor[graded])
+
+
+def _add_methods(
+    report: Report, grading: PursuitGrading, counts: Confusion, other: Confusion
+) -> None:
     scored = [other, counts] if grading.published else [counts, other]
     rows = [
         [name, score.accuracy, _shares(score)[2], score.kappa]
@@ -177,12 +182,13 @@ def _curve_in_words(model: Projection) -> str:
     if not model.published:
         return tr(
             "The curve runs straight between the limits of classes I to V, which lie at z = "
-            "{limits}, and goes on rising beyond them.",
+            "{limits}, and goes on rising beyond them. No grade is better than that of oxygen, "
+            "organic matter and nutrients alone, or over two classes better than any indicator's.",
             limits=listing(f"{z:.3f}" for z in model.project(model.samples[1:6])),
         )
     terms = zip(model.cubic, [" z³", " z²", " z", ""][-len(model.cubic) :], strict=True)
     return tr(
         "The fitted cubic is y = {formula}. It is held level where it would turn back, and goes "
         "on as a rising line beyond the samples.",
-        formula=" ".join(f"{factor:+.4f}{power}" for factor, power in terms).removeprefix("+"),
+        formula=" + ".join(f"{factor:.4f}{power}" for factor, power in terms).replace("+ -", "- "),
     )

@@ -12,6 +12,8 @@ from ..standards.single_factor import ON_LIMIT
 MOST_OXYGEN = 14.6  # mg/L at saturation and 0 °C: the top of class I in the published samples
 PUBLISHED_DRAWS, RECOMMENDED_DRAWS = 5, 100  # samples within each class
 HALF_CLASS = 0.49  # a class's limit still rounds to that class
+MOST_OFFSET = 2  # classes: water worse than V in any indicator then still counts as polluted
+EVERYDAY = ("do", "codmn", "cod", "bod5", "nh3n", "tp", "tn")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,24 @@ class Projection:
             samples=self.samples[:, present],
             direction=direction / np.linalg.norm(direction),
         )
+
+    def grade(self, values: np.ndarray) -> np.ndarray:
+        """The continuous grade of rows that have all of the indicators.
+
+        In a projection clean indicators offset polluted ones, and a long list of absent trace
+        substances would make sewage look clean. So the recommended grade is no better than that of
+        oxygen, organic matter and nutrients alone, nor much better than that of any one indicator.
+        """
+        grades = self.curve(self.project(values))
+        if self.published or len(self.keys) == 1:
+            return grades
+        parts = [(alone, MOST_OFFSET) for alone in np.eye(len(self.keys), dtype=bool)]
+        if (everyday := np.isin(self.keys, EVERYDAY)).any() and not everyday.all():
+            parts.append((everyday, 0))
+        for used, offset in parts:
+            part = self.only(used)
+            grades = np.maximum(grades, part.curve(part.project(values[:, used])) - offset)
+        return grades
 
     def project(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(_z_scores(values, self.samples) @ self.direction)

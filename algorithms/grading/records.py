@@ -70,12 +70,17 @@ class Records:
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        """The stations of the rows that enter statistics: in service, and none repeated."""
-        return self.table.samples([], self.station_field, self.time_field)
+        """What enters statistics: rows in service, one for each station and time."""
+        variables = self.table.variables(self.values)
+        return self.table.samples(variables, self.station_field, self.time_field, graded=True)
 
     @property
-    def counted(self) -> np.ndarray:
+    def sample_rows(self) -> np.ndarray:
         return np.asarray(self.samples.index)
+
+    @property
+    def sample_values(self) -> dict[str, np.ndarray]:
+        return {key: self.samples[key].to_numpy() for key in self.values}
 
 
 def targets(table: Table, target: int | None, field: str | None) -> np.ndarray | None:

@@ -46,6 +46,15 @@ class Grading:
         return assess(records.values, records.lake, self.target, statistics)
 
     @cached_property
+    def counted(self) -> pd.DataFrame:
+        """The results that class shares count: no sample twice, none out of service or empty."""
+        results, records = self.results, self.records
+        if self.period is Period.SAMPLE and len(rows := records.sample_rows) < len(results):
+            target = None if self.target is None else self.target[rows]
+            results = assess(records.sample_values, records.lake[rows], target).set_axis(rows)
+        return results[results["grade"].notna()]
+
+    @cached_property
     def means(self) -> Means:
         """What the bulletin rests on. Where samples are graded singly, these are monthly."""
         period = self.period

@@ -31,8 +31,7 @@ MOST_PARAGRAPHS = 13
 def water_report(grading: Grading) -> Report:
     """Class shares, the indicators behind them, the bulletin and each station's course."""
     records, single = grading.records, grading.period is Period.SAMPLE
-    results = grading.results.iloc[records.counted] if single else grading.results
-    results = results[results["grade"].notna()]
+    results = grading.counted
     title = tr("Water quality by GB 3838-2002")
     if results.empty:
         report = Report(title, tr("No station in service has a class."), doubtful=True)

@@ -72,4 +72,4 @@ class GradePpfs(Algorithm):
         if job.wants("REPORT"):
             from ...algorithms.grading.ppfs_report import ppfs_report
 
-            job.save_report(lambda: ppfs_report(grading))
+            job.save_report(lambda: ppfs_report(grading, job.progress.without_fractions()))

@@ -1,0 +1,73 @@
+"""Our classes against the national network's official ones, and PPFS against its paper."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyogrio
+
+from ..algorithms.grading.ppfs import PUBLISHED_KEYS, grade_ppfs
+from ..algorithms.grading.projection import fit_projection
+from ..algorithms.standards.limits import COUNTED
+from ..algorithms.standards.scale import parse_grade
+from ..algorithms.tables.water_body import WaterBodies
+from ..scripts.headless import run
+from .accuracy import Check
+
+PUBLISHED_DIRECTION = (-0.5337, 0.5931, 0.6029)
+SEEDS = range(30)
+
+
+def official_matches(source: Path, folder: Path) -> pd.DataFrame:
+    """For each officially graded row, whether our river class and our lake class equal it."""
+    matches = {}
+    for body, name in enumerate(["river", "lake"]):
+        run("gradewater", INPUT=source, WATER_BODY=body, OUTPUT=folder / f"{name}.gpkg")
+        graded = pyogrio.read_dataframe(folder / f"{name}.gpkg", layer=name)
+        official = graded["水质类别"].map(parse_grade).dropna()
+        matches[name] = graded["grade"][official.index] == official
+    return pd.DataFrame(matches)
+
+
+def checks(data: Path, folder: Path) -> Iterator[Check]:
+    source = data / "stations" / "cnemc_2020_05_08.csv"
+    matches = official_matches(source, folder)
+    either = matches.any(axis=1)
+    yield Check(
+        "National stations, 8 May 2020: the official class equals our river or lake class",
+        f"{either.sum():,} of {len(either):,} rows",
+        f"river limits alone {matches['river'].sum():,}",
+        "all",
+        bool(either.all()),
+    )
+    either = official_matches(data / "stations" / "cnemc_2021_04.csv", folder).any(axis=1)
+    yield Check(
+        "The same for 1-5 April 2021, whose values are rounded and some of whose classes are stale",
+        f"{either.mean():.1%} of {len(either):,} rows",
+    )
+
+    three = [fit_projection(PUBLISHED_KEYS, published=True, seed=seed) for seed in SEEDS]
+    twenty = [fit_projection(COUNTED[1:], published=True, seed=seed) for seed in SEEDS]
+    gap = max(np.abs(m.direction - m.exact_direction).max() for m in three + twenty)
+    yield Check(
+        f"Free Search against the closed-form optimum: 3 and 20 indicators, {len(SEEDS)} seeds",
+        f"within {gap:.0e}",
+        target="1e-03",
+        met=gap < 1e-3,
+    )
+    gap = max(np.abs(model.direction - PUBLISHED_DIRECTION).max() for model in three)
+    yield Check(
+        f"The direction against the published one, the worst of {len(SEEDS)} seeds",
+        f"within {gap:.3f}",
+        target="0.03",
+        met=gap < 0.03,
+    )
+    grading = grade_ppfs(source, WaterBodies(lake=False))
+    ours, published = (grading.of_samples(flag).agreement for flag in (False, True))
+    yield Check(
+        "Projection pursuit equals the single-factor class, 8 May 2020; it is meant to differ",
+        f"{ours.accuracy:.1%}, kappa {ours.kappa:.2f}",
+        f"as published {published.accuracy:.1%}, kappa {published.kappa:.2f}; "
+        f"commonest class {ours.majority_share:.1%}",
+    )
