@@ -32,7 +32,7 @@ def read_input(
         case "raster":
             return _raster_source(Read.parameterAsRasterLayer(*given), value)
         case "multilayer" if definition.layerType() == Kind.File:
-            return [Path(name) for name in Read.parameterAsFileList(*given)]
+            return [Path(name) for name in Read.parameterAsFileList(definition, value, context)]
         case "multilayer":
             return [_raster_source(layer, value) for layer in Read.parameterAsLayerList(*given)]
         case "file":

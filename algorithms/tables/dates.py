@@ -210,6 +210,9 @@ class Written:
         else:
             fits = {order: (~np.isnat(days)).sum() for order, days in read.items()}
         first, *rest = (order for order in tried if fits[order] == max(fits.values()))
+        other = tried[first == tried[0]]
+        if first in tried[:2] and (np.isnat(read[first]) & ~np.isnat(read[other])).any():
+            rest.append(other)  # the column has dates in both orders
         # 04-01 is an ISO date without its year.
         if all(day.parts[0] is None and "-" in text for day, text in open_days):
             return [first], ""

@@ -36,8 +36,25 @@ _BLANKS = ["", "--", "-", "*", "/", "NA", "NaN", "nan", "N/A", "null", "NULL"]
 
 
 def read_delimited(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
-    if (encoding := encoding_of(content, notes.name)) not in ("utf_8", "ascii"):
-        content = content.decode(encoding, "replace").encode()
+    try:
+        return _read(_as_utf8(content, notes.name), notes, shown)
+    except UnicodeError as error:
+        raise InputError(
+            tr(
+                "{name} changes its encoding midway. Import its parts as separate files.",
+                name=notes.name,
+            )
+        ) from error
+
+
+def _as_utf8(content: bytes, name: str) -> bytes:
+    # The first lines of a large file tell as much as all of it, unless they are plain ASCII.
+    start = content[: content.find(b"\n", FIRST_BLOCK_BYTES) + 1]
+    encoding = encoding_of(content if start.isascii() or b"\0" in start else start, name)
+    return content if encoding == "utf_8" else content.decode(encoding).encode()
+
+
+def _read(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
     content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a").replace(b"\0", b"")
     if b"\n" not in content[:FIRST_BLOCK_BYTES]:
         content = content.replace(b"\r", b"\n")
@@ -125,7 +142,6 @@ def _columns(
                     skip_blank_lines=False,
                     skipinitialspace=True,
                     low_memory=False,
-                    encoding_errors="replace",
                 ).iloc[1:]
             except pd.errors.ParserError as error:
                 # Footnotes can be wider than the table. Rows of data that are get refused later.

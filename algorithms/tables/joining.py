@@ -1,5 +1,6 @@
 """Adding what a table of stations says: locations, water bodies and other attributes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import geopandas as gpd
@@ -23,17 +24,18 @@ _NOT_JOINED = "time date year month day hour minute time_zone status in_service 
 def join_stations(tables: list[Table], stations: Table) -> list[Table]:
     """A table's own columns and places count first. Rows without a match are kept."""
     pairs = [_join_columns(table.columns, stations.columns) for table in tables]
-    message = tr(
-        "No station of {table} was found in {stations}. Both need a column of station names or "
-        "codes that are spelled alike.",
-        table=listing(t.name for t, pair in zip(tables, pairs, strict=True) if pair is None),
-        stations=stations.name,
-    )
     if not any(pairs):
-        raise InputError(message)
+        raise InputError(
+            tr(
+                "No station of {table} was found in {stations}. Both need a column of station "
+                "names or codes that are spelled alike.",
+                table=listing(table.name for table in tables),
+                stations=stations.name,
+            )
+        )
     for table, pair in zip(tables, pairs, strict=True):
         if pair is None:
-            table.warn(message)
+            _tell_absent(table, stations, table.stations().cat.categories)
     return [
         _joined(table, stations, *pair) if pair else table
         for table, pair in zip(tables, pairs, strict=True)
@@ -74,6 +76,13 @@ def _joined(table: Table, stations: Table, header: str, their_header: str) -> Ta
         ours.sheet, cells=pd.concat([ours.cells, pd.DataFrame(added, ours.cells.index)], axis=1)
     )
     return Table(Columns(sheet, ours.options, table.notes), places)
+
+
+def _tell_absent(table: Table, stations: Table, names: Iterable[str]) -> None:
+    shown = listing(dict.fromkeys(names), 50)
+    table.warn(
+        tr("These stations are not in {stations}: {names}.", stations=stations.name, names=shown)
+    )
 
 
 def _bare(name: str) -> str:
@@ -151,12 +160,7 @@ def _matches(table: Table, header: str, stations: Table, their_header: str) -> n
         if name and not certain:
             (doubtful if places else absent).append(ours[0][1][ours[0][0][row]])
     if absent:
-        told = tr(
-            "These stations are not in {stations}: {names}.",
-            stations=stations.name,
-            names=listing(dict.fromkeys(absent), 50),
-        )
-        table.warn(told)
+        _tell_absent(table, stations, absent)
     if doubtful:
         table.warn(
             tr(

@@ -38,5 +38,10 @@ def typed_column(columns: Columns, header: str) -> pd.Series:
 
 
 def as_strings(column: pd.Series) -> pd.Series:
+    if (
+        isinstance(column.dtype, pd.CategoricalDtype)
+        and column.cat.categories.inferred_type == "string"
+    ):
+        return column
     codes, cells = distinct(column)
     return recoded(codes, map(as_text, cells))

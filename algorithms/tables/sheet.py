@@ -120,7 +120,7 @@ def _with_second_row(names: list[str], row: list[str]) -> list[str] | None:
         ]
     if _known(below) > 1 and "1" not in below:
         return [
-            cell if cell and not meaning_of(name).key else name
+            cell if cell and meaning_of(name).key in (None, "parameter", "value") else name
             for name, cell in zip(names, below, strict=True)
         ]
     return None
@@ -170,13 +170,11 @@ def sheet_under(
         leading &= ~filled[place]
         if not leading.any():
             break
-    repeats = [
-        _where(columns[place], lambda cell, name=name: cell.lstrip("\ufeff") == name)
-        for place, name in enumerate(header.written[:3])
-        if name and place < len(columns)
-    ]
-    if repeats:
-        skipped |= np.all(repeats, axis=0)
+    repeats = np.ones(len(counts), bool)
+    for column, name in list(zip(columns, header.written, strict=False))[:3]:
+        if name and repeats.any():
+            repeats &= column.isin([name, "\ufeff" + name]).to_numpy()
+    skipped |= repeats & any(header.written[:3])
     keep = ~(skipped | _ruled(columns, filled))
     for cells in filled[len(header.names) :]:
         if (cells & keep).any():

@@ -45,16 +45,19 @@ def spelling_of(name: str) -> str:
     return "".join(plain(name).split())
 
 
-def station_labels(columns: Columns, header: str) -> pd.Series:
-    """A name that several provinces, cities or codes share gets that of its row in brackets."""
+def station_labels(columns: Columns, header: str, apart: list[str]) -> pd.Series:
+    """A name that several provinces, cities, rivers, codes or values of `apart` share gets that
+    of its row in brackets.
+    """
     codes, names = distinct(columns.text(header))
     spelled: dict[str, str] = {}
     labels = recoded(codes, (spelled.setdefault(spelling_of(name), name) for name in names))
-    for key in ("province", "city", "river", "station_id"):
-        if columns.key(header) == "station_id" or not (found := columns.holding(key)):
-            continue
+    keys = (
+        () if columns.key(header) == "station_id" else ("province", "city", "river", "station_id")
+    )
+    for other in dict.fromkeys([*(h for key in keys for h in columns.holding(key)[:1]), *apart]):
         codes, names = distinct(labels)
-        places, place_names = distinct(columns.text(found[0]))
+        places, place_names = distinct(columns.text(other))
         groups = groups_of(codes, places)
         first = first_rows(groups)
         pairs = pd.DataFrame({"name": codes[first], "place": places[first]})
@@ -76,7 +79,7 @@ def station_labels(columns: Columns, header: str) -> pd.Series:
         columns.notes.add(
             tr(
                 "These names stand for several stations, which {column} tells apart: {names}.",
-                column=found[0],
+                column=other,
                 names=listing(names[name] for name in sorted(shared)),
             )
         )

@@ -36,6 +36,7 @@ class Table:
         self.columns, self.name, self.notes = columns, columns.name, columns.notes
         self.note, self.warn = self.notes.add, self.notes.warn
         self._given_places = places
+        self._apart: list[str] = []
         self._stations: dict[str, pd.Series] = {}
         self._times: dict[tuple[str | None, bool], Times] = {}
 
@@ -91,6 +92,11 @@ class Table:
         """A column as trimmed text, in a categorical Series."""
         return self.columns.text(self.header(name))
 
+    def tell_apart(self, field: str) -> None:
+        """From now on, stations of one name are separate where this column differs."""
+        self._apart.append(self.columns.header(field))
+        self._stations.clear()
+
     def stations(self, field: str | None = None) -> pd.Series:
         """Each row's station, in a categorical Series. Namesakes are told apart: 江口 (湖南省)."""
         header = self.columns.header(field) if field else station_header(self.columns)
@@ -105,7 +111,7 @@ class Table:
         if header not in self._stations:
             if not field and not self.columns.key(header):
                 self.note(tr("{column} was taken to name the stations.", column=header))
-            self._stations[header] = station_labels(self.columns, header)
+            self._stations[header] = station_labels(self.columns, header, self._apart)
         return self._stations[header]
 
     @cached_property

@@ -72,7 +72,7 @@ def _holds(column: pd.Series) -> str:
     moments = [written.moments(order, _LEAP_YEAR) for order in DateOrder if order]
     dates = np.any([m > np.datetime64("1900-01-02") for m in moments], axis=0).sum()
     clocks = sum(clock_alone(text) is not None for text in texts)
-    years = all(len(text) == 4 and text[:2] in ("19", "20") for text in texts)
+    years = dates == len(texts) and all(text[:2] in ("19", "20") for text in texts)
     if 2 * clocks > len(texts) and clocks >= dates and not years:
         return "clock"
     if 2 * dates < len(texts):
@@ -147,7 +147,7 @@ def _dates(
             offsets = (local - column.dt.tz_convert(None)).dt.total_seconds().to_numpy()
         return local.where(local.dt.year.between(1800, 2200)).to_numpy("M8[ms]"), offsets
     codes, cells = distinct(column)
-    texts = [as_text(cell) for cell in cells]
+    texts = cells if all(type(cell) is str for cell in cells) else list(map(as_text, cells))
     if (moments := iso_moments(texts)) is not None:
         return spread(moments, codes, NAT), np.full(len(codes), np.nan)
     written = Written.of(texts)
