@@ -3,10 +3,12 @@ import pyproj
 import pytest
 import rasterio
 from affine import Affine
+from rasterio.windows import Window
 
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.rasters.grid import Grid
 from envirogauge.algorithms.rasters.reading import Raster
+from envirogauge.algorithms.threads import in_threads
 from envirogauge.tests.helpers import make_raster
 
 
@@ -41,3 +43,41 @@ def test_fills_are_missing_and_scale_applies(tmp_path):
 def test_a_raster_without_a_crs_is_asked_about(tmp_path):
     with pytest.raises(InputError, match=r"a\.tif has no coordinate"):
         Raster(make_raster(tmp_path / "a.tif", np.ones((2, 2)), crs=None))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fill"), [("int16", 32767), ("uint16", 65535), ("int32", -(2**31)), ("f4", -99999)]
+)
+def test_undeclared_fills_of_each_type(tmp_path, dtype, fill):
+    with Raster(make_raster(tmp_path / "a.tif", np.array([[fill, 255]], dtype))) as raster:
+        np.testing.assert_equal(raster.read(), [[np.nan, 255]])
+
+
+def test_threads_read_a_compressed_file_side_by_side(tmp_path):
+    values = np.random.default_rng(0).random((300, 200), "float32")
+    with Raster(make_raster(tmp_path / "a.tif", values, compress="lzw")) as raster:
+        blocks = list(in_threads(raster.read, raster.grid.blocks(7)))
+    np.testing.assert_equal(np.vstack(blocks), values)
+
+
+def test_the_ring_around_a_window_is_missing_beyond_the_grid(tmp_path):
+    with Raster(make_raster(tmp_path / "a.tif", np.array([[1.0, 2, 3], [4, 5, 6]]))) as raster:
+        found = raster.read_around(Window(2, 0, 1, 1))
+    np.testing.assert_equal(found, [[np.nan] * 3, [2, 3, np.nan], [5, 6, np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("crs", "unit", "metres"),
+    [(4326, "", 1), (2264, "", 0.3048), (2264, "metre", 1), (32650, "ft", 0.3048)],
+)
+def test_the_unit_of_heights(tmp_path, crs, unit, metres):
+    path = make_raster(tmp_path / "a.tif", np.ones((1, 1)), crs=f"EPSG:{crs}")
+    with rasterio.open(path, "r+") as dataset:
+        dataset.units = [unit]
+    with Raster(path) as raster:
+        assert raster.height_unit() == pytest.approx(metres, rel=1e-5)
+
+
+def test_metres_labelled_as_degrees_are_refused():
+    with pytest.raises(InputError, match="not degrees"):
+        grid(4326, Affine(30, 0, 500_000, 0, -30, 3_400_000)).cell_sizes()

@@ -9,6 +9,9 @@ import shapely
 from affine import Affine
 from rasterio.windows import Window
 
+from ..errors import InputError
+from ..i18n import tr
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -35,10 +38,12 @@ class Grid:
         return Grid(int(window.height), int(window.width), corner, self.crs)
 
     def in_cells(self, shapes: np.ndarray) -> np.ndarray:
-        """Geometries in the grid's CRS, with columns and rows for their coordinates."""
-        with np.errstate(invalid="ignore"):  # what could not be reprojected is infinite
-            moved = shapely.transform(shapes, lambda xy: _apply(~self.transform, *xy.T))
-        return np.asarray(moved)
+        """Geometries in the grid's CRS, with columns and rows for their coordinates.
+
+        Those that could not be reprojected, and so are infinite, become None.
+        """
+        shapes = np.where(np.isfinite(shapely.bounds(shapes)).all(axis=1), shapes, None)
+        return np.asarray(shapely.transform(shapes, lambda xy: _apply(~self.transform, *xy.T)))
 
     def on_map(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Rows of x and y. A cell's centre is at its column and row plus a half."""
@@ -51,6 +56,14 @@ class Grid:
         y = t.d * self.width / 2 + t.e * (np.arange(self.height) + 0.5) + t.f
         earth = crs.get_geod() or pyproj.Geod(ellps="WGS84")
         if crs.is_geographic:
+            if np.abs(y * unit).max() > np.pi / 2 + 1e-6:
+                raise InputError(
+                    tr(
+                        "A raster is said to be in {crs}, but its coordinates are not degrees. "
+                        "Set its true coordinate reference system in the layer's properties.",
+                        crs=crs.name,
+                    )
+                )
             east, north = _radii(earth, y * unit)
         elif "Pseudo-Mercator" in crs.name or "Mercator_Auxiliary" in self.crs:
             # Web Mercator's metres are true only at the equator.

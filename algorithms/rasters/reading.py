@@ -1,6 +1,7 @@
 """Reading rasters as true values, with NaN wherever there are none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 
@@ -9,6 +10,7 @@ import pyproj
 import rasterio
 from rasterio.enums import MaskFlags
 from rasterio.errors import RasterioError
+from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from ..errors import InputError
@@ -20,7 +22,7 @@ from .grid import Grid
 RasterLike = RasterSource | Path | str
 
 # Fills that files hold without declaring them. No measurement that we read takes these values.
-FILLS = (-32768, -32767, -9999)
+FILLS = (-2147483648, -999999, -99999, -32768, -32767, -9999)
 HUGE = 1e30
 BLOCK_CELLS = 2**20
 FOOT = 0.3048
@@ -34,15 +36,26 @@ class Raster:
             source = RasterSource(str(source), Path(source).name)
         self.name = source.name
         self._lock = Lock()
+        self._spares: list[DatasetReader] = []
         try:
             self.dataset = dataset = rasterio.open(source.path)
         except RasterioError as error:
             raise self._unreadable(error) from error
+        if dataset.count == 0:
+            dataset.close()
+            raise InputError(
+                tr(
+                    "{name} holds several rasters. Add one to the map and choose it.",
+                    name=self.name,
+                )
+            )
         crs = source.crs or (dataset.crs and dataset.crs.to_wkt())
         if not crs:
             dataset.close()
             raise no_crs(self.name)
         self.grid = Grid(dataset.height, dataset.width, dataset.transform, crs)
+        packed = dataset.driver == "GTiff" and dataset.compression and Path(source.path).is_file()
+        self._reopened = source.path if packed else None
 
     def __enter__(self) -> "Raster":
         return self
@@ -51,7 +64,22 @@ class Raster:
         self.close()
 
     def close(self) -> None:
-        self.dataset.close()
+        for dataset in (self.dataset, *self._spares):
+            dataset.close()
+
+    @contextmanager
+    def _handle(self) -> Iterator[DatasetReader]:
+        """The dataset, for this thread alone. Threads decompress side by side, with one each."""
+        if not self._reopened:
+            with self._lock:
+                yield self.dataset
+            return
+        with self._lock:
+            spare = self._spares.pop() if self._spares else rasterio.open(self._reopened)
+        try:
+            yield spare
+        finally:
+            self._spares.append(spare)
 
     def read(
         self,
@@ -62,9 +90,8 @@ class Raster:
         """Values with scale and offset applied: rows x columns, or bands x rows x columns."""
         if isinstance(bands, int):
             return self.read(window, [bands], dtype)[0]
-        dataset = self.dataset
         try:
-            with self._lock:
+            with self._handle() as dataset:
                 stored = dataset.read(list(bands), window=window)
                 masked = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
                 # GDAL takes the fourth of four bands for transparency, but ours is near infrared.
@@ -128,6 +155,8 @@ def _absent(stored: np.ndarray, nodata: float | None) -> list[np.ndarray]:
     """Masks of the cells without a value. The range tells which fills are worth looking for."""
     low, high = float(np.fmin.reduce(stored, axis=None)), float(np.fmax.reduce(stored, axis=None))
     fills = {fill for fill in FILLS if low <= fill <= high}
+    if stored.dtype.kind in "iu" and stored.itemsize > 1 and high == np.iinfo(stored.dtype).max:
+        fills.add(int(high))
     if nodata is not None and abs(nodata) < HUGE and low - 1 <= nodata <= high + 1:
         fills.add(nodata)  # type: ignore[arg-type]
     masks = [stored == fill for fill in fills]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from ...algorithms.colours import BLUES, spread
 from ...algorithms.i18n import tr
 from .. import parameters as p
+from .. import tables
 from ..job import Job
 from ..parameters import Definition
 from ..styles import Class, Classes, Style
@@ -107,11 +108,10 @@ def cover_parameters() -> list[Definition]:
             tr("A raster of class codes. It gives each class's share and the Shannon diversity."),
             optional=True,
         ),
-        p.features(
+        tables.table(
             "LEGEND",
             tr("Land-cover legend"),
             tr("A table with a column of codes and a column of names, which label the shares."),
-            p.TABLE,
             optional=True,
         ),
     ]

@@ -7,27 +7,25 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from ...errors import InputError
-from ...i18n import listing, sentences, tr
+from ...i18n import sentences, tr
+from ...limits import require_memory
 from ...progress import SILENT, Progress
 from ...rasters.reading import RasterLike
 from ...rasters.writing import TILE, create_raster
-from ...vectors.reading import Layer, name_of, read_features
-from ...vectors.writing import beside_input
+from ...vectors.reading import Layer, read_features
 from ..topology import sum_upstream
-from . import snapping
 from .flow import Flow, route
 from .links import Links, find_links
 from .outlines import outline
 from .partition import Partition, partition, partition_into
 from .routing import OUTSIDE, VOID
+from .snapping import snap
 from .streams import stream_lines
 
 BASIN_COUNT = 300
 BURN_DEPTH = 20.0
-SNAP_METRES, SNAP_CELLS = 500, 3
 ESRI_CODES = np.array([1, 2, 4, 8, 16, 32, 64, 128, 0, 255], np.uint8)
 
 
@@ -109,58 +107,56 @@ def delineate(
     sites = None if outlets is None else read_features(outlets)
     flow = route(dem, rivers, burn_depth, progress.part(0, 0.75))
 
-    cell_area, count = float(flow.grid.cell_areas().max()), basin_count or BASIN_COUNT
-    # Unless the user asks for them, streams are not so fine that hillslopes would count.
-    finest = min(100 * cell_area, max(10e6, 10 * cell_area), flow.total_area / 20)
-    finest = max(finest, 1.5 * cell_area)
-    if min_area:
-        threshold = max(min_area * 1e6, 1.5 * cell_area)
-    else:
-        threshold = max(flow.total_area / (3 * max(count, BASIN_COUNT)), finest)
-    if snap_distance is None:
-        snap_distance = max(SNAP_METRES, SNAP_CELLS * cell_area**0.5)
-    points = np.empty((0, 2))
-    if sites is not None:
-        sites = read_features(sites, flow.grid.crs)
-        points = snapping.positions(sites, flow)
-    cells, metres = snapping.snap(flow, points, threshold, snap_distance, progress)
-    pins = np.unique(cells[cells > 0])
+    count, least = basin_count or BASIN_COUNT, _least_area(flow, bool(min_area or basin_count))
+    given = min_area and max(min_area * 1e6, least)
+    # Where outlets land must not hang on a small count, for which few streams would be left.
+    usual = max(flow.total_area / (3 * max(count, BASIN_COUNT)), _least_area(flow, False))
+    snaps = snap(flow, sites, given or usual, snap_distance, only_upstream, progress)
+    pins = np.unique(snaps.cells[snaps.cells > 0])
     pin_areas = flow.area.ravel()[pins]
-    if sites is not None:
-        _report_unsnapped(sites, cells, snap_distance, only_upstream, progress)
 
     progress.step(0.78, tr("Dividing into basins"))
-    if not min_area:
-        kept = float(pin_areas.max()) if only_upstream else flow.total_area
-        threshold = max(kept / (12 * count), 1.5 * cell_area if basin_count else finest)
-    links = find_links(flow, pin_areas.min(initial=threshold), pins)
-    if min_area:
-        found = partition(links, threshold, only_upstream)
+    kept = float(pin_areas.max()) if only_upstream else flow.total_area
+    smallest = given or max(kept / (12 * count), least)
+    _require_room(flow, flow.total_area / smallest, kept / given if given else count)
+    links = find_links(flow, pin_areas.min(initial=smallest), pins)
+    if given:
+        found = partition(links, given, only_upstream)
     else:
-        found = partition_into(links, count, threshold, only_upstream)
+        found = partition_into(links, count, smallest, only_upstream)
     progress.step(0.9)
     basin_of = _numbers(found)
     basins = _describe(flow, links, found, basin_of)
-    caption = _summarise(len(basins), basin_count, found, progress)
 
-    index = None if sites is None else sites.index
-    ids = basin_of[links.labels.ravel()[cells]]
-    lie_in = np.where(cells > 0, ids, basin_of[snapping.labels_under(points, links.labels)])
-    outlet_basins = pd.Series(lie_in, index, "Int64").mask(lie_in == 0)
-    snapped = None if sites is None else _moved(sites, flow, cells, metres, ids, basins)
-    unsnapped = np.flatnonzero(cells == 0).tolist()
+    ids = basin_of[links.labels.ravel()[snaps.cells]]
+    ids_under = np.where(ids > 0, ids, basin_of[snaps.under(links.labels)])
     progress.step(1)
     return Delineation(
-        basins,
-        snapped,
-        unsnapped,
-        outlet_basins,
-        found.threshold / 1e6,
-        caption,
-        flow,
-        links,
-        found,
+        basins=basins,
+        snapped=None if sites is None else snaps.layer(flow, ids, basins["up_km2"].to_numpy()),
+        unsnapped=np.flatnonzero(ids == 0).tolist(),
+        outlet_basins=pd.Series(ids_under, snaps.sites.index, "Int64").mask(ids_under == 0),
+        min_area=found.threshold / 1e6,
+        caption=_summarise(len(basins), basin_count, found, progress),
+        _flow=flow,
+        _links=links,
+        _partition=found,
     )
+
+
+def _least_area(flow: Flow, asked_for: bool) -> float:
+    """The square metres at which streams may begin. By default, bare slopes do not count."""
+    cell = float(flow.grid.cell_areas().max())
+    sensible = min(100 * cell, max(10e6, 10 * cell), flow.total_area / 20)
+    return max(1.5 * cell, 0 if asked_for else sensible)
+
+
+def _require_room(flow: Flow, links: float, basins: float) -> None:
+    cells = flow.ways.size
+    basins = min(basins, links)
+    vertices = 6 * (basins * cells) ** 0.5  # on ragged borders
+    remedy = tr("Raise the minimum area, or ask for fewer basins.")
+    require_memory(20 * cells + 100 * links + 100 * vertices + 1000 * basins, remedy)
 
 
 def _numbers(found: Partition) -> np.ndarray:
@@ -209,49 +205,3 @@ def _summarise(count: int, wanted: int | None, found: Partition, progress: Progr
             )
         )
     return sentences(summary, date.today().isoformat())
-
-
-def _report_unsnapped(
-    sites: gpd.GeoDataFrame, cells: np.ndarray, reach: float, needed: bool, progress: Progress
-) -> None:
-    if needed and not cells.any():
-        raise InputError(
-            tr(
-                "No point of {name} has a stream within {reach:,.0f} m. Check its coordinate "
-                "reference system, raise the snapping distance or lower the minimum area.",
-                name=name_of(sites),
-                reach=reach,
-            )
-        )
-    if (missed := np.flatnonzero(cells == 0)).size:
-        texts = sites.drop(columns=sites.geometry.name).select_dtypes(exclude=["number", "bool"])
-        names = [column for _, column in texts.items() if column.is_unique and column.notna().all()]
-        progress.warn(
-            tr(
-                "These points of {name} have no stream within {reach:,.0f} m, and so no basin of "
-                "their own: {points}. Raise the snapping distance or lower the minimum area.",
-                name=name_of(sites),
-                reach=reach,
-                points=listing(names[0].iloc[missed] if names else missed + 1, 30),
-            )
-        )
-
-
-def _moved(
-    sites: gpd.GeoDataFrame,
-    flow: Flow,
-    cells: np.ndarray,
-    metres: np.ndarray,
-    ids: np.ndarray,
-    basins: gpd.GeoDataFrame,
-) -> gpd.GeoDataFrame:
-    results = {
-        "basin_id": pd.Series(ids, dtype="Int64").mask(ids == 0),
-        "up_km2": np.append(np.nan, basins["up_km2"])[ids],
-        "snap_m": metres.round(1),
-    }
-    stayed = shapely.centroid(sites.geometry.to_numpy())  # a multipoint of one becomes a point
-    moved = beside_input(sites, pd.DataFrame(results))
-    points = np.where(cells > 0, shapely.points(flow.locate(cells)), stayed)
-    moved[moved.geometry.name] = gpd.GeoSeries(points, sites.index, sites.crs)
-    return moved

@@ -17,6 +17,7 @@ from ...rasters.reading import Raster, RasterLike
 from ...threads import in_threads
 from ...vectors.reading import Layer, name_of, read_features
 from . import routing
+from .flats import drain_flats
 from .routing import CLOSED, EDGE, FLAT, NOWHERE, OUTSIDE, RIVER, VOID
 
 BYTES_PER_CELL = 30
@@ -53,12 +54,10 @@ class Flow:
         return self.grid.on_map(columns - 1 + within, rows - 1 + within)
 
 
-def in_bands(work: Callable[[int, int], object], grid: Grid, progress: Progress = SILENT) -> list:
+def in_bands(work: Callable[[int, int], object], grid: Grid) -> list:
     """The results of `work(top, bottom)` for bands of the rows inside the ring, done in threads."""
     bands = grid.blocks(max(1, BAND_CELLS // grid.width))
-    return list(
-        in_threads(lambda b: work(b.row_off + 1, b.row_off + b.height + 1), bands, progress)
-    )
+    return list(in_threads(lambda b: work(b.row_off + 1, b.row_off + b.height + 1), bands))
 
 
 def cells_where(test: Callable[[slice], np.ndarray], grid: Grid) -> np.ndarray:
@@ -76,6 +75,7 @@ def route(
     """Find where every cell of the DEM drains. `burn_depth` is in metres."""
     with Raster(dem) as raster:
         _require_room(raster)
+        progress.step(0, tr("Reading {name}", name=raster.name))
         grid, z = _read(raster, progress.part(0, 0.1))
         name, depth = raster.name, burn_depth / raster.height_unit()
     flags, edge, voids = _find_edge(z, grid)
@@ -99,12 +99,11 @@ def route(
 
     progress.step(0.15, tr("Filling depressions"))
     spills = heights[edge] + np.float32(SILL * depth) * (marks[edge] & RIVER > 0)
-    heap = np.empty(z.size + edge.size, np.int64)
+    heap = np.empty(z.size + edge.size + 4, np.int64)
     routing.fill(heights, marks, steps, edge, spills, heap, *np.empty((2, z.size), np.int32))
     del heap
     progress.step(0.6, tr("Finding flow directions"))
-    ways = _directions(z, flags, grid)
-    progress.step(0.8)
+    ways = _directions(z, flags, grid, progress.part(0.6, 0.8))
 
     inflows = np.zeros(z.shape, np.uint8)
     area, cell_areas = np.empty(z.shape), np.pad(grid.cell_areas(), 1)
@@ -169,7 +168,6 @@ def _river_cells(rivers: Layer, grid: Grid, flags: np.ndarray, dem_name: str) ->
     frame = read_features(rivers, grid.crs)
     parts = shapely.get_parts(shapely.get_parts(frame.geometry.to_numpy()))
     lines = grid.in_cells(parts[shapely.get_dimensions(parts) == 1])
-    lines = lines[np.isfinite(shapely.bounds(lines)).all(axis=1)]
     lines = shapely.clip_by_rect(lines[shapely.length(lines) > 0], -1, -1, *flags.shape[::-1])
     points = shapely.get_coordinates(shapely.segmentize(shapely.normalize(lines), 0.999))
     columns, rows = np.minimum(np.floor(points).astype(int) + 1, np.array(flags.shape[::-1]) - 1).T
@@ -186,15 +184,12 @@ def _river_cells(rivers: Layer, grid: Grid, flags: np.ndarray, dem_name: str) ->
     return cells
 
 
-def _directions(z: np.ndarray, flags: np.ndarray, grid: Grid) -> np.ndarray:
+def _directions(z: np.ndarray, flags: np.ndarray, grid: Grid, progress: Progress) -> np.ndarray:
     widths, heights = (np.pad(sizes, 1, "edge") for sizes in grid.cell_sizes())
     diagonals = np.hypot(widths, heights)
     nearness = 1 / np.column_stack([widths, diagonals, heights, diagonals] * 2).astype(np.float32)
     ways = np.full(z.shape, NOWHERE, np.uint8)
     in_bands(lambda top, bottom: routing.steepest(z, flags, nearness, ways, top, bottom), grid)
     flats = cells_where(lambda rows: ways[rows] == FLAT, grid)
-    steps, tilt = routing.neighbour_steps(z.shape[1]), np.zeros(z.size, np.int32)
-    routing.drain_flats(
-        z.ravel(), flags.ravel(), steps, nearness, ways.ravel(), flats, tilt, np.empty_like(flats)
-    )
+    drain_flats(z, flags, nearness, ways, flats, progress)
     return ways

@@ -1,5 +1,7 @@
 """Labelled cells as valid polygons that fit together exactly."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import shapely
 
@@ -8,6 +10,23 @@ from .flow import Flow, in_bands
 
 # Bits of `marks`. A vertex has the number of the cell whose first corner it is.
 TOP_TRACED, ON_PATH = 1, 2
+
+
+@dataclass(frozen=True)
+class _Rings:
+    vertices: np.ndarray  # of all rings, one after another
+    firsts: np.ndarray
+    lengths: np.ndarray
+    basins: np.ndarray
+    areas: np.ndarray  # in cells; negative for holes
+
+    def closed(self, flow: Flow, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The coordinates of some rings, each ending where it began, and where each one starts."""
+        firsts, lengths = self.firsts[chosen], self.lengths[chosen] + 1
+        offsets = np.append(0, lengths.cumsum())
+        places = np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], lengths)
+        places[offsets[1:] - 1] = firsts
+        return flow.locate(self.vertices[places], 0), offsets
 
 
 def outline(flow: Flow, labels: np.ndarray, basin_of: np.ndarray) -> np.ndarray:
@@ -26,33 +45,32 @@ def outline(flow: Flow, labels: np.ndarray, basin_of: np.ndarray) -> np.ndarray:
     marks = np.zeros(labels.size, np.uint8)
     count = _trace(labels.ravel(), basin_of, width, starts, marks, path, vertices, rings)
     ends, basins, areas = rings[:count].T
-    vertices, firsts = vertices[: ends[-1]], np.append(0, ends[:-1])
-    ring_of = np.repeat(np.arange(count), ends - firsts)
-    drawn = shapely.linearrings(flow.locate(vertices, 0), indices=ring_of)
-
-    shell_of = _shells(flow, drawn, basins, areas, vertices[firsts], vertices[firsts + 1])
-    order = np.lexsort((areas < 0, shell_of, basins))
-    is_shell = areas[order] > 0
-    parts = shapely.polygons(drawn[order], indices=np.cumsum(is_shell) - 1)
-    return np.asarray(shapely.multipolygons(parts, indices=basins[order][is_shell] - 1))
+    traced = _Rings(vertices, np.append(0, ends[:-1]), np.diff(ends, prepend=0), basins, areas)
+    order = np.lexsort((areas < 0, _shells(flow, traced), basins))
+    parts = np.append(np.flatnonzero(areas[order] > 0), count)
+    wholes = np.append(0, np.bincount(basins[areas > 0])[1:].cumsum())
+    points, offsets = traced.closed(flow, order)
+    kind = shapely.GeometryType.MULTIPOLYGON
+    return np.asarray(shapely.from_ragged_array(kind, points, (offsets, parts, wholes)))
 
 
-def _shells(
-    flow: Flow,
-    rings: np.ndarray,
-    basins: np.ndarray,
-    areas: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-) -> np.ndarray:
+def _shells(flow: Flow, rings: _Rings) -> np.ndarray:
     """Each ring's shell: itself, or for a hole the smallest shell of its basin around it."""
-    shell_of, holes, width = np.arange(rings.size), np.flatnonzero(areas < 0), flow.ways.shape[1]
+    basins, areas, width = rings.basins, rings.areas, flow.ways.shape[1]
+    shell_of, holes = np.arange(areas.size), np.flatnonzero(areas < 0)
+    if not holes.size:
+        return shell_of
     shells = np.flatnonzero((areas > 0) & np.isin(basins, basins[holes]))
+    points, offsets = rings.closed(flow, shells)
+    solid = shapely.polygons(
+        shapely.linearrings(points, indices=np.repeat(np.arange(shells.size), np.diff(offsets)))
+    )
     # The cell on the right of a hole's first side is land of the basin.
-    side = (second - first)[holes]
+    first = rings.vertices[rings.firsts[holes]]
+    side = rings.vertices[rings.firsts[holes] + 1] - first
     right = np.select([side >= width, side > 0, side > -width], [-1, 0, -width - 1], -width)
-    land = shapely.STRtree(shapely.points(flow.locate(first[holes] + right)))
-    around, inside = land.query(shapely.polygons(rings[shells]), "contains")
+    land = shapely.STRtree(shapely.points(flow.locate(first + right)))
+    around, inside = land.query(solid, "contains")
     around, inside = shells[around], holes[inside]
     order = np.lexsort((areas[around], basins[around] != basins[inside], inside))
     found, best = np.unique(inside[order], return_index=True)

@@ -15,6 +15,7 @@ OUTSIDE, EDGE, VOID, RIVER, OUTFALL, CLOSED = 1, 2, 4, 8, 16, 32
 LEAVES, NOWHERE, FLAT, REACHED = 8, 9, 10, 11
 # The share of its area that a void cell adds: next to nothing, yet the sum rises at every step.
 VOID_SHARE = 2.0**-20
+LAST = 2**63 - 1  # pads the heap, so that every entry has four children to compare
 
 
 def neighbour_steps(width: int) -> np.ndarray:
@@ -43,30 +44,35 @@ def mark_outside(
                         flags[near] |= EDGE
 
 
-@kernel
+@kernel(inline="always")
 def _push(heap: np.ndarray, size: int, bits: int, cell: int) -> None:
     """Add to a 4-ary heap. An entry is a height's bits, made to sort as integers, then its cell."""
     entry = ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | cell
-    while size and heap[(size - 1) >> 2] > entry:
-        heap[size] = heap[(size - 1) >> 2]
-        size = (size - 1) >> 2
-    heap[size] = entry
+    heap[size + 1] = heap[size + 2] = heap[size + 3] = LAST
+    place = size
+    while place and heap[np.uint64((place - 1) >> 2)] > entry:
+        heap[np.uint64(place)] = heap[np.uint64((place - 1) >> 2)]
+        place = (place - 1) >> 2
+    heap[np.uint64(place)] = entry
 
 
-@kernel
+@kernel(inline="always")
 def _pop(heap: np.ndarray, size: int) -> int:
     """Take the lowest cell. `size` is what remains afterwards."""
     lowest, entry, place = heap[0], heap[size], 0
+    heap[size] = LAST
     while 4 * place + 1 < size:
         first = 4 * place + 1
-        best, least = first, heap[first]
-        for child in range(first + 1, min(first + 4, size)):
-            if heap[child] < least:
-                best, least = child, heap[child]
+        a, b = heap[np.uint64(first)], heap[np.uint64(first + 1)]
+        c, d = heap[np.uint64(first + 2)], heap[np.uint64(first + 3)]
+        former, latter = min(a, b), min(c, d)
+        least = min(former, latter)
         if entry <= least:
             break
-        heap[place], place = least, best
-    heap[place] = entry
+        heap[np.uint64(place)] = least
+        # Arithmetic in place of branches, which would be guessed wrong half the time.
+        place = first + (b < a) + (latter < former) * (2 + (d < c) - (b < a))
+    heap[np.uint64(place)] = entry
     return lowest & 0xFFFFFFFF
 
 
@@ -132,8 +138,8 @@ def fill(
                 slope[rims] = cell
                 rims += 1
         # Most of the lower neighbours have since been reached from another side.
-        for cell in slope[:rims]:
-            around = CLOSED
+        for i in range(rims):
+            cell, around = slope[i], CLOSED
             for k in range(8):
                 around &= flags[np.uint64(cell + steps[k])]
             if not around:
@@ -171,94 +177,6 @@ def steepest(
                 if falls[k] > best:
                     best, way = falls[k], np.uint8(k)
             out[left + 1] = way
-
-
-@kernel
-def drain_flats(
-    z: np.ndarray,
-    flags: np.ndarray,
-    steps: np.ndarray,
-    nearness: np.ndarray,
-    ways: np.ndarray,
-    flats: np.ndarray,
-    tilt: np.ndarray,
-    queue: np.ndarray,
-) -> None:
-    """Drain the `flats` towards lower and away from higher ground (Barnes et al. 2014).
-
-    A cell's `tilt` is twice its distance from the way out, less its distance from higher ground.
-    Distance along a river counts for nothing and a river keeps to its bed, so that it gathers the
-    flat even where its trench has been filled.
-    """
-    end = 0
-    for cell in flats:
-        higher = False
-        for k in range(8):
-            higher |= z[np.uint64(cell + steps[k])] > z[cell]
-        if higher:
-            tilt[cell], queue[end] = -1, cell
-            end += 1
-    done = 0
-    while done < end:
-        cell = queue[done]
-        done += 1
-        for k in range(8):
-            near = np.uint64(cell + steps[k])
-            if ways[near] == FLAT and tilt[near] == 0:
-                tilt[near], queue[end] = tilt[cell] - 1, near
-                end += 1
-
-    end = 0
-    for cell in flats:
-        beside_exit = False
-        for k in range(8):
-            near = np.uint64(cell + steps[k])
-            beside_exit |= (ways[near] <= LEAVES) & (z[near] == z[cell])
-        if beside_exit:
-            queue[end] = cell
-            end += 1
-    row_length = steps[2]
-    for cell in queue[:end]:
-        best = -1.0
-        for k in range(8):
-            near = cell + steps[k]
-            if ways[near] <= LEAVES and z[near] == z[cell] and tilt[near] <= 0:
-                pull = nearness[cell // row_length, k] + (flags[near] & RIVER)
-                if pull > best:
-                    best, way = pull, k
-        ways[cell], tilt[cell] = way, tilt[cell] + z.size // 2
-    # From here on a positive tilt marks a flat cell that has been reached.
-    done, rise = 0, z.size // 2
-    while done < end:
-        front = done
-        while front < end:
-            cell = queue[front]
-            front += 1
-            if flags[cell] & RIVER:
-                for k in range(8):
-                    near = cell + steps[k]
-                    if ways[near] == FLAT and flags[near] & RIVER:
-                        ways[near], tilt[near], queue[end] = k ^ 4, tilt[near] + rise, near
-                        end += 1
-        rise += 2
-        for cell in queue[done:front]:
-            for k in range(8):
-                near = np.uint64(cell + steps[k])
-                if ways[near] == FLAT:
-                    ways[near] = k ^ 4 if flags[near] & RIVER else REACHED
-                    tilt[near], queue[end] = tilt[near] + rise, near
-                    end += 1
-        done = front
-
-    for cell in flats:
-        if ways[cell] == REACHED:
-            best, row = 0.0, cell // row_length
-            for k in range(8):
-                near = np.uint64(cell + steps[k])
-                fall = (tilt[cell] - tilt[near]) * nearness[row, k]
-                if tilt[near] > 0 and fall > best:
-                    best, way = fall, k
-            ways[cell] = way
 
 
 @kernel

@@ -1,13 +1,17 @@
 """Moving outlets onto streams."""
 
+from dataclasses import dataclass
+
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from ...errors import InputError
-from ...i18n import tr
+from ...i18n import listing, tr
 from ...progress import Progress
-from ...vectors.reading import name_of
+from ...vectors.reading import name_of, read_features
+from ...vectors.writing import beside_input
 from .flow import Flow
 from .routing import OUTSIDE, RIVER, VOID
 
@@ -15,60 +19,126 @@ from .routing import OUTSIDE, RIVER, VOID
 # tributary stays on it. Below that are the river cells that the water bypasses.
 MAPPED_SHARE = 0.1
 FEWEST_CELLS = 10
+REACH_METRES, REACH_CELLS = 500, 3  # by default, whichever is more
+FIRST_RADIUS = 20  # cells
 
 
-def positions(outlets: gpd.GeoDataFrame, flow: Flow) -> np.ndarray:
-    """Each outlet's column and row in the flow's arrays, with fractions; NaN without a location."""
-    shapes = outlets.geometry.to_numpy()
-    if (shapely.get_dimensions(shapes) > 0).any() or (
-        shapely.get_num_coordinates(shapes) > 1
-    ).any():
-        raise InputError(tr("Each feature of {name} must be one point.", name=name_of(outlets)))
-    found = np.full((len(outlets), 2), np.nan)
+@dataclass(frozen=True)
+class Snaps:
+    """Arrays by outlet."""
+
+    sites: gpd.GeoDataFrame
+    points: np.ndarray  # the column and row in the flow's arrays, with fractions; or NaN
+    cells: np.ndarray  # the stream cell, or 0 if none is in reach
+    metres: np.ndarray
+
+    def under(self, labels: np.ndarray) -> np.ndarray:
+        """The label of the cell that each outlet lay in. Off the grid it is the ring's 0."""
+        last = np.array(labels.shape[::-1]) - 1
+        columns, rows = np.clip(np.nan_to_num(self.points), 0, last).astype(int).T
+        return np.asarray(labels[rows, columns])
+
+    def layer(self, flow: Flow, ids: np.ndarray, up_km2: np.ndarray) -> gpd.GeoDataFrame:
+        """The outlets on their streams, given the basin of each and the areas of all basins."""
+        results = {
+            "basin_id": pd.Series(ids, dtype="Int64").mask(ids == 0),
+            "up_km2": np.append(np.nan, up_km2)[ids],
+            "snap_m": self.metres.round(1),
+        }
+        stayed = shapely.centroid(self.sites.geometry.to_numpy())  # multipoints become points
+        points = np.where(self.cells > 0, shapely.points(flow.locate(self.cells)), stayed)
+        moved = beside_input(self.sites, pd.DataFrame(results))
+        moved[moved.geometry.name] = gpd.GeoSeries(points, moved.index, self.sites.crs)
+        return moved
+
+
+def snap(
+    flow: Flow,
+    outlets: gpd.GeoDataFrame | None,
+    threshold: float,
+    reach: float | None,
+    needed: bool,
+    progress: Progress,
+) -> Snaps:
+    """Find the nearest cell within `reach` metres that drains `threshold` square metres.
+
+    The nearest, because the largest drained area nearby jumps confluences. A point that lies in a
+    stream cell is always in reach of it. If outlets are `needed`, one at least must find a stream.
+    """
+    sites = (
+        gpd.GeoDataFrame(geometry=[]) if outlets is None else read_features(outlets, flow.grid.crs)
+    )
+    points = _positions(sites, flow)
+    cells, metres = np.zeros(len(points), np.int64), np.full(len(points), np.nan)
+    widths, heights = flow.grid.cell_sizes()
+    if reach is None:
+        reach = max(REACH_METRES, REACH_CELLS * float((widths * heights).max()) ** 0.5)
+    for i in np.flatnonzero(np.isfinite(points).all(axis=1)):
+        progress.check()
+        row = int(np.clip(points[i, 1] - 1, 0, flow.grid.height - 1))
+        size, radius = (widths[row], heights[row]), FIRST_RADIUS * heights[row]
+        while True:  # in widening circles, so that a generous reach costs nothing
+            cells[i], metres[i] = _nearest(flow, points[i], size, threshold, min(radius, reach))
+            if cells[i] or radius >= reach:
+                break
+            radius *= 4
+    _report_unsnapped(sites, cells, reach, needed, progress)
+    return Snaps(sites, points, cells, metres)
+
+
+def _positions(sites: gpd.GeoDataFrame, flow: Flow) -> np.ndarray:
+    shapes = sites.geometry.to_numpy()
+    if (shapely.get_num_coordinates(shapes) > 1).any():
+        raise InputError(tr("Each feature of {name} must be one point.", name=name_of(sites)))
+    found = np.full((len(sites), 2), np.nan)
     points, rows = shapely.get_coordinates(flow.grid.in_cells(shapes), return_index=True)
     found[rows] = points + 1
     return found
 
 
-def snap(
-    flow: Flow, points: np.ndarray, threshold: float, reach: float, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest stream cell within `reach` metres of each point, or 0, and the distance to it.
-
-    The nearest, because the largest drained area nearby jumps confluences (Lindsay et al. 2008).
-    A point that lies in a stream cell is always in reach of it.
-    """
-    cells, distances = np.zeros(len(points), np.int64), np.full(len(points), np.nan)
-    widths, heights = flow.grid.cell_sizes()
-    for i in np.flatnonzero(np.isfinite(points).all(axis=1)):
-        progress.check()
-        x, y = points[i]
-        row = int(np.clip(y - 1, 0, flow.grid.height - 1))
-        width, height = widths[row], heights[row]
-        top, bottom = _span(y, reach / height, flow.ways.shape[0])
-        left, right = _span(x, reach / width, flow.ways.shape[1])
-        area, flags = flow.area[top:bottom, left:right], flow.flags[top:bottom, left:right]
-        mapped = max(MAPPED_SHARE * threshold, FEWEST_CELLS * width * height)
-        streams = (area >= threshold) | ((flags & RIVER > 0) & (area >= mapped))
-        rows, columns = np.nonzero(streams & (flags & (OUTSIDE | VOID) == 0))
-        if not rows.size:
-            continue
-        across, along = columns + left + 0.5 - x, rows + top + 0.5 - y
-        metres = np.hypot(across * width, along * height)
-        best = np.lexsort((-area[rows, columns], metres.round(3)))[0]  # of equals, the larger
+def _nearest(
+    flow: Flow, point: np.ndarray, size: tuple[float, float], threshold: float, reach: float
+) -> tuple[int, float]:
+    (x, y), (width, height) = point, size
+    top, bottom = _span(y, reach / height, flow.ways.shape[0])
+    left, right = _span(x, reach / width, flow.ways.shape[1])
+    area, flags = flow.area[top:bottom, left:right], flow.flags[top:bottom, left:right]
+    mapped = max(MAPPED_SHARE * threshold, FEWEST_CELLS * width * height)
+    streams = (area >= threshold) | ((flags & RIVER > 0) & (area >= mapped))
+    rows, columns = np.nonzero(streams & (flags & (OUTSIDE | VOID) == 0))
+    across, along = columns + left + 0.5 - x, rows + top + 0.5 - y
+    metres = np.hypot(across * width, along * height)
+    for best in np.lexsort((-area[rows, columns], metres.round(3)))[:1]:  # of equals, the larger
         if metres[best] <= reach or max(abs(across[best]), abs(along[best])) <= 0.5:
-            cells[i] = (rows[best] + top) * flow.ways.shape[1] + columns[best] + left
-            distances[i] = metres[best]
-    return cells, distances
+            return (rows[best] + top) * flow.ways.shape[1] + columns[best] + left, metres[best]
+    return 0, np.nan
 
 
 def _span(centre: float, radius: float, size: int) -> tuple[int, int]:
     return int(np.clip(centre - radius, 0, size)), int(np.clip(centre + radius + 1, 0, size))
 
 
-def labels_under(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The label of the cell that each point lies in. Points off the grid get the ring's 0."""
-    columns, rows = (
-        np.clip(np.nan_to_num(points), 0, np.array(labels.shape[::-1]) - 1).astype(int).T
-    )
-    return np.asarray(labels[rows, columns])
+def _report_unsnapped(
+    sites: gpd.GeoDataFrame, cells: np.ndarray, reach: float, needed: bool, progress: Progress
+) -> None:
+    if needed and not cells.any():
+        raise InputError(
+            tr(
+                "No point of {name} has a stream within {reach:,.0f} m. Check its coordinate "
+                "reference system, raise the snapping distance or lower the minimum area.",
+                name=name_of(sites),
+                reach=reach,
+            )
+        )
+    if (missed := np.flatnonzero(cells == 0)).size:
+        texts = sites.drop(columns=sites.geometry.name).select_dtypes(exclude=["number", "bool"])
+        names = [column for _, column in texts.items() if column.is_unique and column.notna().all()]
+        progress.warn(
+            tr(
+                "These points of {name} have no stream within {reach:,.0f} m, and so no basin of "
+                "their own: {points}. Raise the snapping distance or lower the minimum area.",
+                name=name_of(sites),
+                reach=reach,
+                points=listing(names[0].iloc[missed] if names else missed + 1, 30),
+            )
+        )

@@ -5,7 +5,7 @@ import numpy as np
 import shapely
 
 from ...compiled import kernel
-from .flow import Flow, cells_where
+from .flow import Flow
 from .links import Links
 from .partition import Partition
 
@@ -18,40 +18,34 @@ def stream_lines(
     streams_in = np.bincount(links.below[is_stream], minlength=is_stream.size)
     is_last = is_stream & (links.pinned | (links.below == 0) | (streams_in[links.below] > 1))
     heads = links.cells[is_stream & (streams_in == 0)]
-    last_links = np.flatnonzero(is_last)
-    ends = links.cells[last_links]
-    firsts = np.unique(flow.below(ends[is_stream[links.below[last_links]]]))
+    junctions = np.unique(flow.below(links.cells[is_last & is_stream[links.below]]))
+    ways, steps = flow.ways.ravel(), flow.steps
+    _climb(ways, steps, flow.area.ravel(), found.threshold, heads)
+    starts = np.concatenate([heads, junctions])
 
-    ways, area = flow.ways.ravel(), flow.area.ravel()
     is_end = np.zeros(ways.size, bool)
-    is_end[ends] = True
-    _climb(ways, flow.steps, area, found.threshold, heads)
-    starts = np.concatenate([heads, firsts])
-    least = area[starts].min(initial=np.inf)
-    room = cells_where(lambda rows: flow.area[rows] >= least, flow.grid).size + 2 * starts.size
-    cells, lengths = np.empty(room, np.int64), np.zeros(starts.size, np.int64)
-    _descend(ways, flow.steps, is_end, starts, cells, lengths)
+    is_end[links.cells[is_last]] = True
+    bends = np.empty(ways.size + 2 * starts.size, np.int32)
+    counts, ends = np.zeros((2, starts.size), np.int64)
+    _descend(ways, steps, is_end, starts, bends, counts, ends)
+    bends, line_of = bends[: counts.sum()], np.repeat(np.arange(starts.size), counts)
 
-    cells, line_of = cells[: lengths.sum()], np.repeat(np.arange(starts.size), lengths)
-    link = last_links[np.argsort(ends)][np.searchsorted(np.sort(ends), cells[lengths.cumsum() - 2])]
-    rows, columns = np.divmod(cells, flow.ways.shape[1])
-    widths, heights = (sizes[rows[1:] - 1] for sizes in flow.grid.cell_sizes())
+    rows, columns = np.divmod(bends, steps[2])
+    widths, heights = (sizes[(rows[1:] + rows[:-1]) // 2 - 1] for sizes in flow.grid.cell_sizes())
     metres = np.hypot(np.diff(columns) * widths, np.diff(rows) * heights) * (np.diff(line_of) == 0)
-    kilometres = np.bincount(line_of[1:], metres, starts.size) / 1000
-    # Only the bends need a vertex.
-    bends = np.ones(cells.size, bool)
-    bends[1:-1] = (np.diff(cells, 2) != 0) | (line_of[2:] != line_of[:-2])
+    by_cell = np.argsort(links.cells)
+    link = by_cell[np.searchsorted(links.cells[by_cell], ends)]
     lines = gpd.GeoDataFrame(
         {
             "basin_id": basin_of[link],
             "strahler": found.order[link],
-            "up_km2": links.area[link] / 1e6,
-            "length_km": kilometres,
+            "up_km2": (links.area[link] / 1e6).round(9),
+            "length_km": np.bincount(line_of[1:], metres, starts.size) / 1000,
         },
-        geometry=shapely.linestrings(flow.locate(cells[bends]), indices=line_of[bends]),
+        geometry=shapely.linestrings(flow.locate(bends), indices=line_of) if starts.size else [],
         crs=flow.grid.crs,
     )
-    return lines[kilometres > 0].sort_values(["basin_id", "up_km2"], ignore_index=True)
+    return lines[lines["length_km"] > 0].sort_values(["basin_id", "up_km2"], ignore_index=True)
 
 
 @kernel
@@ -75,18 +69,21 @@ def _descend(
     steps: np.ndarray,
     is_end: np.ndarray,
     starts: np.ndarray,
-    cells: np.ndarray,
-    lengths: np.ndarray,
+    bends: np.ndarray,
+    counts: np.ndarray,
+    ends: np.ndarray,
 ) -> None:
-    """List the cells from each start to the next end, and then the one that this drains into."""
+    """List the bends from each start to the next end, and last the cell that this drains into."""
     used = 0
     for i in range(starts.size):
-        cell, before, ended = starts[i], used, False
+        cell, before, heading = starts[i], used, -1
         while True:
-            cells[used] = cell
-            used += 1
-            if ended:
+            if ways[cell] != heading:
+                bends[used], heading = cell, ways[cell]
+                used += 1
+            if is_end[cell]:
                 break
-            ended = is_end[cell]
-            cell += steps[ways[cell]]
-        lengths[i] = used - before
+            cell += steps[heading]
+        bends[used] = cell + steps[heading]
+        used += 1
+        counts[i], ends[i] = used - before, cell

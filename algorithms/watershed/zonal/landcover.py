@@ -1,6 +1,7 @@
 """The area of each land-cover class in each zone, and the names of the classes."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from typing import TypeAlias
 
 import numpy as np
@@ -40,25 +41,28 @@ def class_areas(raster: Raster, spans: Spans, progress: Progress) -> dict[int, n
 
     found: dict[int, np.ndarray] = {}
     blocks = spans.blocks(raster.rows_at_once(spans.width))
-    for codes, zones, areas in in_threads(tally, blocks, progress):
-        for code, area in zip(codes, areas, strict=False):
-            if round(code) not in found:
-                found[round(code)] = np.zeros(spans.zone_areas.size)
-            found[round(code)][zones] += area
-        if (
-            max(len(found), codes.size) > MOST_CLASSES
-            or (np.abs(codes - codes.round()) > 1e-4).any()
-        ):
-            raise InputError(
-                tr(
-                    "{name} does not hold land-cover codes: it has fractions, or more than {most} "
-                    "different values. Give it among the other rasters, or, if it was resampled, "
-                    "resample it again by nearest neighbour.",
-                    name=raster.name,
-                    most=MOST_CLASSES,
-                )
-            )
+    with closing(in_threads(tally, blocks, progress)) as tallies:
+        for codes, zones, areas in tallies:
+            for code, area in zip(codes, areas, strict=False):
+                if round(code) not in found:
+                    found[round(code)] = np.zeros(spans.zone_areas.size)
+                found[round(code)][zones] += area
+            too_many = max(len(found), codes.size) > MOST_CLASSES
+            if too_many or (np.abs(codes - codes.round()) > 1e-4).any():
+                raise _not_classes(raster.name)
     return found
+
+
+def _not_classes(name: str) -> InputError:
+    return InputError(
+        tr(
+            "{name} does not hold land-cover codes: it has fractions, or more than {most} "
+            "different values. Give it among the other rasters, or, if it was resampled, "
+            "resample it again by nearest neighbour.",
+            name=name,
+            most=MOST_CLASSES,
+        )
+    )
 
 
 def shannon(shares: np.ndarray) -> np.ndarray:
@@ -90,10 +94,10 @@ def read_legend(legend: Legend) -> dict[int, str]:
                 name=table.name,
             )
         )
-    pairs = zip(
-        numbers[_likeliest(coded, CODE_WORDS)], columns[_likeliest(named, NAME_WORDS)], strict=True
-    )
-    return {int(code): name for code, name in pairs if pd.notna(code) and pd.notna(name)}
+    codes, names = _likeliest(coded, CODE_WORDS), _likeliest(named, NAME_WORDS)
+    pairs = zip(numbers[codes], columns[names], strict=True)
+    first = {int(codes): names} if codes.isdecimal() else {}  # a legend may have no headers
+    return first | {int(code): name for code, name in pairs if pd.notna(code) and pd.notna(name)}
 
 
 def _likeliest(headers: list[str], words: tuple[str, ...]) -> str:

@@ -81,10 +81,9 @@ def _in_cells(zones: gpd.GeoSeries, grid: Grid) -> np.ndarray:
 def _clipped(shapes: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The parts of the shapes that lie on the grid, and their share of each."""
     bounds = shapely.bounds(shapes)
-    usable = np.isfinite(bounds).all(axis=1)
-    shapes, shares = np.where(usable, shapes, None), usable.astype(float)
+    shapes, shares = shapes.copy(), (~shapely.is_missing(shapes)).astype(float)
     beyond = np.column_stack([-bounds[:, :2], bounds[:, 2:] - grid.shape[::-1]]) > 1e-6
-    crossing = usable & beyond.any(axis=1)
+    crossing = beyond.any(axis=1)
     whole = shapely.make_valid(shapes[crossing])
     shapes[crossing] = shapely.intersection(whole, shapely.box(0, 0, grid.width, grid.height))
     shares[crossing] = shapely.area(shapes[crossing]) / np.maximum(shapely.area(whole), 1e-300)

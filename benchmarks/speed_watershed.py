@@ -1,0 +1,132 @@
+"""`delineate` beside whitebox-workflows and pyflwdir; `basinstatistics` beside exactextract."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pyproj
+import rasterio
+import rasterio.features
+from affine import Affine
+
+from ..algorithms.rasters.grid import Grid
+from ..algorithms.rasters.reading import Raster
+from ..algorithms.rasters.writing import create_raster
+from ..algorithms.samples.noise import smooth_noise
+from ..algorithms.vectors.reading import read_features
+from ..scripts.headless import run
+from .timing import Race
+
+SIZE, CELL, BASINS, RASTERS = 4000, 30, 1000, 10
+STREAM_CELLS = 8000  # gives the peers about as many basins
+GRID = Grid(SIZE, SIZE, Affine(CELL, 0, 400_000, 0, -CELL, 3_500_000), pyproj.CRS(32650).to_wkt())
+
+
+def save(path: Path, values: np.ndarray, nodata: float) -> str:
+    with create_raster(path, GRID, values.dtype, nodata, compress=None) as raster:
+        raster.write(values, 1)
+    return str(path)
+
+
+def races(folder: Path) -> Iterator[Race]:
+    rng = np.random.default_rng(0)
+    tilt = np.linspace(1200, 0, SIZE, dtype=np.float32)[:, None]
+    heights = tilt + 200 * smooth_noise(GRID.shape, 500, rng, 1.05)
+    plain = np.float32(np.quantile(heights[::10, ::10], 0.15))
+    dem = save(folder / "dem.tif", np.maximum(heights, plain), -9999)
+    basins = str(folder / "basins.gpkg")
+    yield Race(
+        f"`delineate`, {SIZE}² DEM with a flat plain, {BASINS:,} basins",
+        3,
+        lambda: run("delineate", DEM=dem, BASIN_COUNT=BASINS, OUTPUT=basins)["OUTPUT"],
+        {
+            "whitebox-workflows": lambda: with_whitebox(dem, folder),
+            "pyflwdir": lambda: with_pyflwdir(dem, folder),
+        },
+        lambda ours, peers: same_drainage(dem, ours, peers["whitebox-workflows"], folder),
+    )
+
+    field = smooth_noise(GRID.shape, 15, rng)
+    rasters = [
+        save(folder / f"r{i}.tif", np.roll(field, 331 * i, axis=0) + np.float32(10 + i), -9999)
+        for i in range(RASTERS)
+    ]
+    classes = np.digitize(field, np.linspace(-1.5, 1.5, 7)).astype(np.uint8) + 1
+    cover = save(folder / "cover.tif", classes, 0)
+    inputs = {"INPUT": basins, "RASTERS": rasters, "LANDCOVER": cover}
+    yield Race(
+        f"`basinstatistics`, those basins, {RASTERS} rasters and land cover",
+        5,
+        lambda: run("basinstatistics", OUTPUT=folder / "described.gpkg", **inputs)["OUTPUT"],
+        {"exactextract": lambda: with_exactextract(basins, rasters, cover, folder)},
+        same_statistics,
+    )
+
+
+def with_whitebox(dem: str, folder: Path) -> Any:
+    from whitebox_workflows import WbEnvironment
+
+    tools = WbEnvironment()
+    tools.verbose = False
+    water = tools.hydrology
+    filled = water.fill_depressions(dem=tools.read_raster(dem), flat_resolution="natural")
+    ways = water.d8_pointer(dem=filled)
+    cells = water.d8_flow_accum(input=ways, out_type="cells", input_is_pointer=True)
+    streams = tools.streams.extract_streams(flow_accumulation=cells, threshold=STREAM_CELLS)
+    # Its tracer reads only from a file.
+    labels = str(folder / "whitebox.tif")
+    water.subbasins(d8_pntr=ways, streams=streams, output=labels)
+    tools.conversion.raster_to_vector_polygons(input=labels, output=str(folder / "whitebox.shp"))
+    return cells
+
+
+def with_pyflwdir(dem: str, folder: Path) -> None:
+    import pyflwdir
+
+    with rasterio.open(dem) as raster:
+        flow = pyflwdir.from_dem(raster.read(1), raster.nodata, transform=raster.transform)
+    labels, _ = flow.subbasins_area(2 * STREAM_CELLS, flow.upstream_area("cell"))
+    shapes = rasterio.features.shapes(labels.astype(np.int32), labels > 0, transform=GRID.transform)
+    rows = [{"geometry": shape, "properties": {"basin": label}} for shape, label in shapes]
+    gpd.GeoDataFrame.from_features(rows, GRID.crs).to_file(folder / "pyflwdir.gpkg")
+
+
+def same_drainage(dem: str, ours: str, cells: Any, folder: Path) -> str:
+    """Each tool crosses flats in its own way, so drained areas are compared on the slopes."""
+    rasters = {"FILLED": folder / "filled.tif", "ACCUMULATION": folder / "drained.tif"}
+    run("delineate", DEM=dem, BASIN_COUNT=BASINS, OUTPUT=ours, **rasters)
+    heights, filled, drained = (read(path) for path in (dem, *rasters.values()))
+    slopes = (filled == heights) & (heights > heights.min())
+    share = np.isclose(drained * 1e6 / CELL**2, cells.to_numpy(), rtol=1e-5)[slopes].mean()
+    basins = read_features(ours)
+    if share < 0.95 or not np.isclose(basins.area.sum(), (SIZE * CELL) ** 2):
+        raise ValueError(f"drained areas equal whitebox's in only {share:.1%} of cells")
+    return f"{len(basins):,} basins; drained area equals whitebox's in {share:.1%} of sloping cells"
+
+
+def read(path: str | Path) -> np.ndarray:
+    with Raster(path) as raster:
+        return raster.read()
+
+
+def with_exactextract(basins: str, rasters: list[str], cover: str, folder: Path) -> Any:
+    from exactextract import exact_extract
+
+    zones = read_features(basins)
+    described = zones.join(exact_extract(rasters, zones, "mean", output="pandas"))
+    found = exact_extract(cover, zones, ["unique", "frac"], output="pandas")
+    for code in np.unique(np.concatenate(found["unique"])):
+        pairs = zip(found["unique"], found["frac"], strict=True)
+        described[f"lc_{code}"] = [100 * shares[codes == code].sum() for codes, shares in pairs]
+    described.to_file(folder / "exactextract.gpkg")
+    return described.rename(columns=lambda name: name.removesuffix("_mean"))
+
+
+def same_statistics(ours: str, peers: dict[str, Any]) -> str:
+    theirs = peers["exactextract"].filter(regex=r"^(r|lc_)\d")
+    gap = float(np.abs(read_features(ours)[theirs.columns] - theirs).to_numpy().max())
+    if not gap < 1e-4:
+        raise ValueError(f"the statistics differ from exactextract's by {gap}")
+    return f"{theirs.shape[1]} fields equal within {gap:.0e}"
