@@ -41,7 +41,8 @@ class ClusterStations(Algorithm):
             p.method(
                 tr(
                     "Recommended takes logarithms of skewed indicators, avoids tiny classes and "
-                    "does not depend on the seed. As published uses plain z-scores and a random start."
+                    "does not depend on the seed. As published uses plain z-scores and a random "
+                    "start."
                 )
             ),
             *water_parameters(advanced=True),

@@ -1,6 +1,6 @@
 """Parameters and styles that the water-quality algorithms have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,6 @@ from .shared import basin_aliases
 
 if TYPE_CHECKING:
     from ...algorithms.watershed.quality.classes import StationClasses
-    from ...algorithms.watershed.quality.legend import WaterClass
     from ...algorithms.watershed.quality.model import BasinModel
     from ...algorithms.watershed.quality.prediction import Prediction
 
@@ -54,10 +53,6 @@ def dated(caption: str) -> str:
     return sentences(caption, date.today().isoformat())
 
 
-def _legend(classes: Sequence["WaterClass"], size: float | None = None) -> list[Class]:
-    return [Class(each.value, each.name, each.colour, size) for each in classes]
-
-
 def _aliases() -> dict[str, str]:
     return basin_aliases() | {
         "wq_class": tr("Class"),
@@ -71,7 +66,7 @@ def _aliases() -> dict[str, str]:
 def station_style(found: "StationClasses") -> Style:
     return Classes(
         "wq_class",
-        _legend(found.classes),
+        [Class(each.value, each.name, each.colour) for each in found.classes],
         None if found.classed.all() else tr("No data"),
         title=tr("Class of the station"),
         caption=dated(found.caption),
@@ -86,7 +81,7 @@ def basin_style(found: "Prediction", labels: Mapping[str, str] | None = None) ->
     hatch = 'NOT "applicable"', tr("Unlike any monitored basin")
     return Classes(
         "wq_class",
-        _legend(model.classes),
+        [Class(each.value, each.name, each.tint) for each in model.classes],
         tr("No data") if found.basins["wq_class"].hasnans else None,
         None if found.basins["applicable"].all() else hatch,
         title=tr("Predicted water quality"),

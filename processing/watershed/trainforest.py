@@ -9,7 +9,7 @@ from .. import tables
 from ..base import Algorithm
 from ..job import Job
 from ..styles import Class, Classes
-from . import quality
+from . import quality, shared
 
 if TYPE_CHECKING:
     from ...algorithms.reports.page import Report
@@ -59,6 +59,7 @@ class TrainForest(Algorithm):
                     "keeps the features at the out-of-bag peak. The report scores both."
                 )
             ),
+            *(found for found in shared.cover_parameters() if found.name() == "LEGEND"),
             quality.folds(),
             p.seed(),
             *tables.reading(),
@@ -84,6 +85,7 @@ class TrainForest(Algorithm):
             published=bool(job["METHOD"]),
             folds=job["FOLDS"],
             seed=job["SEED"],
+            legend=job["LEGEND"],
             options=tables.read_options(job),
             progress=job.progress.part(0, 0.5 if job.wants("REPORT") else 0.95),
         )

@@ -168,7 +168,8 @@ def _basin_rows(basins: Table, stations: Table) -> np.ndarray:
         if len(repeated := ids[ids.duplicated() & ids.isin(wanted.dropna())]):
             raise InputError(
                 tr(
-                    "{name} has several rows with the same basin_id: {ids}. Give each basin one row.",
+                    "{name} has several rows with the same basin_id: {ids}. Give each basin one "
+                    "row.",
                     name=basins.name,
                     ids=listing(repeated.unique()),
                 )

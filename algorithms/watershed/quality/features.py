@@ -1,7 +1,7 @@
 """Which columns describe a basin, and which would give the answer away."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,9 +28,9 @@ CONSTANT = mark("the same at every station")
 
 # Matched whole, in lower case, without the `_in` that a clash adds.
 _NEVER = {
-    IDENTIFIER: r"next_?down|fid_?\d*|[gu]id|(hybas|pfaf|huc)\w*|comid|(from|to)_?node|(ds|us)?linkno\d?"
-    r"|(cent(roid|er|re)?|point|coord|utm|inside)_?(x|y|lon|lat)|(x|y|lon|lat)(_?(c|cent\w*|coord\w*|"
-    r"m|km|utm|dd|deg|min|max|\d))?|中心[经纬]度",
+    IDENTIFIER: r"next_?down|fid_?\d*|[gu]id|(hybas|pfaf|huc)\w*|comid|(from|to)_?node"
+    r"|(ds|us)?linkno\d?|(cent(roid|er|re)?|point|coord|utm|inside)_?(x|y|lon|lat)|中心[经纬]度"
+    r"|(x|y|lon|lat)(_?(c|cent\w*|coord\w*|m|km|utm|dd|deg|min|max|\d))?",
     RESULT: r"wq_\w+|pp_\w+|grade(_\w+)?|confidence|applicable|observed|predicted|fold|tli|n_used"
     r"|partial|pollutants|g_\w+|sf_class|trophic|compliant|exceeded|correct",
     BOOKKEEPING: r"cov_.+|truncated|snap_m|n_samples|in_service|.+_flag",
@@ -134,6 +134,8 @@ def matched(basins: Table, names: Sequence[str]) -> np.ndarray:
     for name in names:
         if header := _header_for(name, names, headers):
             columns.append(numbers(basins, header))
+            if header.lower() != name.lower():
+                basins.warn(tr("{column} was taken for {feature}.", column=header, feature=name))
         elif (absent := _absent_cover(basins, name, headers)) is not None:
             columns.append(absent)
         else:
@@ -154,7 +156,8 @@ def _header_for(name: str, names: Sequence[str], headers: list[str]) -> str | No
     """The same name, in any case, or as a shapefile cuts it where that leaves no doubt."""
     if name in headers:
         return name
-    for spelt in (str.lower, _as_in_shapefile):
+    is_cut = any(all(len(word.encode()) <= 10 for word in side) for side in (names, headers))
+    for spelt in (str.lower, _as_in_shapefile) if is_cut else (str.lower,):
         found = [header for header in headers if spelt(header) == spelt(name)]
         if len(found) == sum(spelt(other) == spelt(name) for other in names) == 1:
             return found[0] if spelt(name) in (name.lower(), found[0].lower()) else None
@@ -174,17 +177,19 @@ def _absent_cover(basins: Table, name: str, headers: list[str]) -> np.ndarray | 
     return None if (abs(total - 100) > 0.1).any() else total * 0
 
 
-def label_of(name: str) -> str:
+def label_of(name: str, covers: Mapping[int, str]) -> str:
     """A readable name for the fields that Describe basins makes."""
     local = name.removeprefix(UPSTREAM)
     if name in _LABELS:
         return tr(_LABELS[name])
     if local != name:
-        return tr("{name}, upstream", name=label_of(local))
+        return tr("{name}, upstream", name=label_of(local, covers))
     if SHARE.fullmatch(name):
-        return tr("{name} (%)", name=tr("Land cover {code}", code=name.removeprefix("lc_")))
+        code = int(name.removeprefix("lc_").replace("m", "-"))
+        return tr("{name} (%)", name=covers.get(code) or tr("Land cover {code}", code=code))
     return name
 
 
 def unit_of(name: str) -> str:
-    return "%" if SHARE.fullmatch(name) else meaning_of(name).unit
+    is_share = SHARE.fullmatch(name) or re.search("percent|pct|占比", name.lower())
+    return "%" if is_share else meaning_of(name).unit

@@ -22,6 +22,11 @@ class WaterClass:
     name: str  # for legends
     colour: str
 
+    @property
+    def tint(self) -> str:
+        """For areas, so that stations in the full colour stand out on them."""
+        return spread((self.colour, "#ffffff"), 5)[1]
+
 
 def lettered(names: Mapping[int, str]) -> list[WaterClass]:
     """SOM classes from 1, the cleanest. Letters keep them apart from GB 3838's numerals."""

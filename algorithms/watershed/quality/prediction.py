@@ -34,7 +34,7 @@ def predict_basins(
     options: ReadOptions = DEFAULTS,
     progress: Progress = SILENT,
 ) -> Prediction:
-    """Features are matched by name. A basin that lacks most of them, by importance, gets no class."""
+    """Features are matched by name. A basin that lacks most of their importance gets no class."""
     if not isinstance(model, BasinModel):
         model = BasinModel.load(model)
     table = read_table(basins, options, progress.part(0, 0))
@@ -74,17 +74,16 @@ def _check_units(values: pd.DataFrame, model: BasinModel, table: Table) -> None:
     smaller = (largest > 0) & (largest < trained / OTHER_SCALE)
     larger = typical > trained * OTHER_SCALE / 3
     percentages = np.array([v.unit == "%" for v in model.variables]) & (trained > 10)
-    if len(values) > 1 and percentages.sum() > 1 and 0 < np.max(largest[percentages]) <= 1:
-        is_fraction = values.loc[:, percentages].sum(axis=1).median() > 0.3
-        if is_fraction:
-            raise InputError(
-                tr(
-                    "The model learnt {features} in percent, and {name} gives them from 0 to 1. "
-                    "Multiply them by 100.",
-                    features=listing(values.columns[percentages]),
-                    name=table.name,
-                )
+    shares = values.loc[:, percentages]
+    if shares.shape[1] > 1 and shares.max(axis=None) <= 1 and shares.sum(axis=1).median() > 0.3:
+        raise InputError(
+            tr(
+                "The model learnt {features} in percent, and {name} gives them from 0 to 1. "
+                "Multiply them by 100.",
+                features=listing(values.columns[percentages]),
+                name=table.name,
             )
+        )
     if (smaller | larger).any():
         table.warn(
             tr(

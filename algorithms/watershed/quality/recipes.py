@@ -43,8 +43,8 @@ class Preparation:
     @classmethod
     def of(cls, rows: np.ndarray, compress: bool) -> "Preparation":
         known = [column[np.isfinite(column)] for column in rows.T]
-        median = np.array([np.median(column) if len(column) else 0 for column in known])
-        knee = np.array([_knee(column) if compress else 0 for column in known])
+        median = np.array([np.median(column) if len(column) else 0.0 for column in known])
+        knee = np.array([_knee(column) if compress else 0.0 for column in known])
         shaped = cls(median, knee, np.zeros(1), np.ones(1))._shaped(rows)
         spread = np.where(np.ptp(shaped, axis=0) > 0, shaped.std(0), 1)
         return cls(median, knee, shaped.mean(0), spread)

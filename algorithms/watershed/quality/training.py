@@ -1,6 +1,6 @@
 """Training a forest that tells a basin's water-quality class from its features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from ...progress import SILENT, Progress
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...tables.table import Table
+from ..zonal.landcover import Legend, read_legend
 from . import features
 from .examples import Examples, gather
 from .model import BasinModel
@@ -72,14 +73,15 @@ def train_forest(
     published: bool = False,
     folds: int = 5,
     seed: int = 0,
-    labels: Mapping[str, str] | None = None,
+    legend: Legend | None = None,
     options: ReadOptions = DEFAULTS,
     progress: Progress = SILENT,
 ) -> Training:
     """Learn the classes of `stations`, or of the basins' own rows, and validate by blocks.
 
-    `fields` limits the features, and `labels` gives them readable names.
+    `fields` limits the features, and `legend` names the land-cover classes among them.
     """
+    covers = {} if legend is None else read_legend(legend)
     given = [source for source in (basins, stations) if source is not None]
     tables = [read_table(source, options, progress.part(0, 0)) for source in given]
     examples = gather(tables[0], None if stations is None else tables[1], class_field)
@@ -101,7 +103,7 @@ def train_forest(
     held_out = blocks(places, examples.groups, folds, seed)
     validated = validate(sample, held_out, published, seed, progress.part(0.1, 1))
 
-    names = {name: (labels or {}).get(name) or features.label_of(name) for name in values}
+    names = {name: features.label_of(name, covers) for name in values}
     fit, scores = validated.fit, validated.confusion
     kept = values[offered[published]].iloc[:, fit.columns]
     model = BasinModel(

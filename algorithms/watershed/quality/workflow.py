@@ -1,4 +1,4 @@
-"""From samples and terrain to a class for every basin, by the same functions as the single steps."""
+"""From samples and terrain to a class for every basin, by the single steps' own functions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -96,7 +96,7 @@ def map_water_quality(
         published=published,
         folds=folds,
         seed=seed,
-        labels=labels,
+        legend=legend,
         progress=progress.part(0.7, 0.95),
     )
     prediction = predict_basins(basin_table, training.model, progress=progress.part(0.95, 1))

@@ -1,6 +1,7 @@
-"""The stations' classes: what they are, how the map found them, and how they compare with GB 3838."""
+"""What the stations' classes are, how the map found them, and how they compare with GB 3838."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,6 @@ from ..som import codebook, unit_places
 from .maps import add_map
 
 STABLE = 0.6  # adjusted Rand index
-PLANES_ACROSS = 4
 _CORNERS = np.exp(1j * np.radians(np.arange(30, 390, 60))) / np.sqrt(3)
 HEXAGON = np.column_stack([_CORNERS.real, _CORNERS.imag])
 
@@ -133,11 +133,12 @@ def add_som(report: Report, found: StationClasses, progress: Progress) -> None:
     _add_comparison(report, found, progress)
 
 
-def _hexagons(axes: Axes, places: np.ndarray, fills: object) -> None:
+def _hexagons(axes: Axes, places: np.ndarray, fills: Any) -> None:
     shapes = PolyCollection(places[:, None] + HEXAGON, facecolors=fills, ec="white", lw=0.4)
     shapes.set_rasterized(len(places) > 600)
     axes.add_collection(shapes)
     axes.set_aspect("equal")
+    axes.margins(0.01)
     axes.autoscale()
     axes.set_axis_off()
 
@@ -147,20 +148,22 @@ def _add_planes(report: Report, found: StationClasses) -> None:
     places, scores = unit_places(found.clustering.som), codebook(found.clustering.som)
     values = found.scaling.values(scores)
     size = np.ptp(places, axis=0) + 1
-    rows, columns = np.divmod(np.arange(len(found.variables)), PLANES_ACROSS)
-    corners = np.column_stack([columns, -rows]) * (size * [1.12, 1.55])
+    count = len(found.variables)
+    across = 3 if count in (1, 2, 3, 5, 6, 9) else 4
+    rows, columns = np.divmod(np.arange(count), across)
+    corners = np.column_stack([columns, -rows]) * (size * [1.12, 1.5])
     shades = (scores - scores.min(0)) / np.maximum(np.ptp(scores, axis=0), 1e-12)
     ramp = cm.ScalarMappable(colors.Normalize(0, 1), "viridis")
     caption = tr(
         "Component planes: the same map, shaded by each indicator over the range given. "
         "Indicators with a like pattern rise and fall together."
     )
-    with report.chart(caption, height=1.75 * (rows[-1] + 1) + 0.1) as figure:
+    with report.chart(caption, height=6.4 / across * (rows[-1] + 1)) as figure:
         axes = figure.subplots()
         _hexagons(axes, (corners[:, None] + places).reshape(-1, 2), ramp.to_rgba(shades.T.ravel()))
         for variable, corner, column in zip(found.variables, corners, values.T, strict=True):
             span = tr("{low} to {high}", low=show(column.min()), high=show(column.max()))
-            x, y = corner + [places[:, 0].mean(), size[1] - 0.2]
+            x, y = corner[0] + places[:, 0].mean(), corner[1] + size[1] - 0.2
             text = f"{variable.label}\n{span} {variable.unit}"
             axes.text(x, y, text, ha="center", va="bottom", size=8.5)
         bar = figure.colorbar(ramp, ax=axes, shrink=0.5, aspect=14, pad=0.01)
@@ -168,19 +171,26 @@ def _add_planes(report: Report, found: StationClasses) -> None:
 
 
 def _add_cluster_map(report: Report, found: StationClasses) -> None:
-    clustering, caption = found.clustering, tr("The map's units by class, with their stations.")
+    clustering, caption = (
+        found.clustering,
+        tr("The map's units by class, with the number of stations in each."),
+    )
     if compared := len(clustering.davies_bouldin) > 1:
         choice = tr("The number of classes with the lowest Davies-Bouldin index was chosen.")
         caption = sentences(caption, choice)
     with report.chart(caption, height=2.9) as figure:
         axes = figure.add_subplot(1, 1 + compared, 1)
         places = unit_places(clustering.som)
-        _hexagons(axes, places, [found.classes[label].colour for label in clustering.unit_labels])
+        _hexagons(axes, places, [found.classes[label].tint for label in clustering.unit_labels])
         hits = np.bincount(clustering.winners)
         for unit in np.flatnonzero(hits) if len(places) <= 120 else ():
             letter = found.classes[clustering.unit_labels[unit]].short
-            centred = {"ha": "center", "va": "center", "size": 9 if len(places) < 60 else 6}
-            axes.text(*places[unit], f"{letter} {hits[unit]}", in_layout=False, **centred)
+            centred: dict[str, Any] = {
+                "ha": "center",
+                "va": "center",
+                "size": 8 if len(places) < 60 else 5,
+            }
+            axes.text(*places[unit], f"{letter}\n{hits[unit]}", in_layout=False, **centred)
         if compared:
             axes = figure.add_subplot(1, 2, 2)
             counts, indexes = zip(*clustering.davies_bouldin.items(), strict=True)
@@ -211,7 +221,8 @@ def _add_comparison(report: Report, found: StationClasses, progress: Progress) -
     ]
     caption = tr(
         "Stability is the agreement (adjusted Rand index) with the classes found again without a "
-        "tenth of the stations: 1 is the same classes, and 0 is chance. The method in bold was used."
+        "tenth of the stations: 1 is the same classes, and 0 is chance. The method in bold was "
+        "used."
     )
     report.table(pd.DataFrame(rows), caption, {tr("Stability"): ".2f"}, strong=[0])
     if steady[found.published] < STABLE:

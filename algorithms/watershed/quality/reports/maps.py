@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import geopandas as gpd
@@ -20,7 +21,7 @@ from ....reports.page import Report
 from ..legend import WaterClass
 from ..places import has_places, metric_crs
 
-RIVER = "#1b4f8a"
+RIVER, LAKE = "#1b4f8a", "#dcecf7"
 HATCH = "//////"
 PIXELS = 1300  # across the page; finer detail is not drawn
 MOST_OUTLINED = 3000
@@ -33,18 +34,19 @@ def add_map(
     areas: pd.DataFrame | None = None,
     stations: pd.DataFrame | None = None,
     streams: pd.DataFrame | None = None,
+    lakes: pd.DataFrame | None = None,
 ) -> None:
     """`areas` and `stations` are coloured by wq_class. Nothing is added if neither has places."""
-    given = {"areas": areas, "stations": stations, "streams": streams}
+    given = {"areas": areas, "stations": stations, "streams": streams, "lakes": lakes}
     located = {name: frame for name, frame in given.items() if has_places(frame)}
-    if not located:
+    if not located.keys() & {"areas", "stations"}:
         return
     crs = metric_crs(next(iter(located.values())))
     layers = {name: _drawable(frame, crs) for name, frame in located.items()}
     west, south, east, north = next(iter(layers.values())).total_bounds
     span = max(east - west, north - south, 100)
-    colours = {each.value: each.colour for each in classes}
-    keys: list[Any] = [Patch(color=each.colour, label=each.name) for each in classes]
+    tinted = "areas" in layers
+    keys: list[Any] = [Patch(color=c.tint if tinted else c.colour, label=c.name) for c in classes]
     height = float(np.clip(8.6 * (north - south) / max(east - west, 1), 2.5, 6.2))
     with report.chart(caption, height=height + 0.25 * len(classes)) as figure:
         axes = figure.subplots()
@@ -53,6 +55,13 @@ def add_map(
                 _draw_streams(axes, layer, span / PIXELS)
                 keys.append(Line2D([], [], color=RIVER, linewidth=1, label=tr("Stream")))
                 continue
+            if name == "lakes":
+                water: dict[str, Any] = {"facecolor": LAKE, "edgecolor": RIVER, "linewidth": 0.5}
+                shores = _paths(layer, span / PIXELS)
+                axes.add_collection(PathCollection(shores, zorder=3, **water), False)
+                keys.append(Patch(label=tr("Lake"), **water))
+                continue
+            colours = {c.value: c.tint if name == "areas" else c.colour for c in classes}
             fills = layer["wq_class"].astype(float).map(colours).fillna(UNKNOWN).to_numpy()
             if (fills == UNKNOWN).any() and name == next(iter(layers)):
                 keys.append(Patch(color=UNKNOWN, label=tr("No data")))
@@ -81,14 +90,18 @@ def _drawable(frame: gpd.GeoDataFrame, crs: Any) -> gpd.GeoDataFrame:
     return frame.iloc[np.argsort(-frame.area.to_numpy(), kind="stable")]
 
 
-def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, fills: np.ndarray, pixel: float) -> list[Any]:
-    shapes = shapely.normalize(shapely.simplify(layer.geometry.array, pixel / 2))
+def _paths(layer: gpd.GeoDataFrame, pixel: float) -> list[Path]:
+    shapes = shapely.normalize(layer.simplify(pixel / 2, preserve_topology=False).to_numpy())
     parts, owners = shapely.get_parts(shapes, return_index=True)
     rings, ring_parts = shapely.get_rings(parts, return_index=True)
     corners, corner_rings = shapely.get_coordinates(rings, return_index=True)
     codes = np.where(np.diff(corner_rings, prepend=-1), Path.MOVETO, Path.LINETO)
     edges = np.searchsorted(owners[ring_parts[corner_rings]], np.arange(len(layer) + 1))
-    paths = [Path(corners[a:b], codes[a:b]) for a, b in zip(edges, edges[1:], strict=False)]
+    return [Path(corners[a:b], codes[a:b]) for a, b in pairwise(edges)]
+
+
+def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, fills: np.ndarray, pixel: float) -> list[Any]:
+    paths = _paths(layer, pixel)
     outline = "#ffffffb0" if len(layer) <= MOST_OUTLINED else "face"
     drawn = PathCollection(paths, facecolors=fills, edgecolors=outline, linewidths=0.35)
     drawn.set_rasterized(True)

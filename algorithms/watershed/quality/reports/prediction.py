@@ -31,18 +31,21 @@ def open_report(title: str, found: Prediction) -> Report:
     model, basins, areas = found.model, found.basins, _areas(found)
     sizes = np.ones(len(basins)) if areas is None else areas
     shares = [sizes[members].sum() / sizes.sum() for members in _members(found)]
+    names = [tr("A (the cleanest)") if c.short == "A" != c.name else c.short for c in model.classes]
     parts = tr(", ").join(
-        tr("{share:.0%} in class {name}", share=share, name=each.short)
-        for share, each in zip(shares, model.classes, strict=True)
+        tr("{share:.0%} in class {name}", share=share, name=name)
+        for share, name in zip(shares, names, strict=True)
     )
     if areas is None:
         spread = tr(
             "Of the {count:,} basins, the forest puts {parts}.", count=len(basins), parts=parts
         )
     else:
-        spread = tr("By area, the {count:,} basins are {parts}.", count=len(basins), parts=parts)
-    if model.classes[0].short == "A":
-        spread = sentences(spread, tr("Class A is the cleanest."))
+        spread = tr(
+            "Of the area of {count:,} basins, the forest puts {parts}.",
+            count=len(basins),
+            parts=parts,
+        )
     outside = 1 - basins["applicable"].mean()
     doubts = [] if model.is_skilful else [skill(model)]
     if outside > MOST_OUTSIDE:
@@ -108,6 +111,9 @@ def add_means(
     short = [each.short for each in found.model.classes]
     table = means.set_axis([tr("Class {name}", name=name) for name in short], axis=1)
     table.insert(0, tr("All basins"), values.mean())
+    # No row shows more decimals than its largest mean deserves.
+    decimals = 2 - np.floor(np.log10(table.abs().max(axis=1).fillna(0).replace(0, 1)))
+    table = table.T.round(decimals.clip(lower=0).astype(int).to_dict()).T
     table.insert(0, tr("Feature"), [labels[name] for name in values])
     table[tr("Highest in")] = [short[k] for k in means.fillna(-np.inf).to_numpy().argmax(1)]
     report.section(tr("What the basins of each class are like"))

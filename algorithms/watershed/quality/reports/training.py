@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from ....colours import BLUE, GREY, INK, RED
+from ....colours import INK, RED, SKY, UNKNOWN
 from ....i18n import listing, sentences, tr
 from ....learning.metrics import Confusion, confusion, interval
 from ....progress import SILENT, Progress
@@ -92,8 +92,8 @@ def add_accuracy(report: Report, training: Training, progress: Progress) -> None
         training.seed,
     )
     caption = tr(
-        "All are scored on the same classes and held-out stations. The method in bold was used; the "
-        "95% interval of its kappa is {low:.2f} to {high:.2f}.",
+        "All are scored on the same classes and held-out stations. The method in bold was used; "
+        "the 95% interval of its kappa is {low:.2f} to {high:.2f}.",
         low=low,
         high=high,
     )
@@ -105,7 +105,7 @@ def add_accuracy(report: Report, training: Training, progress: Progress) -> None
     names = [each.short for each in model.classes]
     caption = tr("Held-out stations by class, and the share of each class that was found.")
     with report.chart(caption, height=1.6 + 0.35 * len(names)) as figure:
-        left, right = figure.subplots(1, 2)
+        left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.1})
         charts.confusion_matrix(left, validated.confusion.counts, names)
         recalls = validated.confusion.recalls.tolist()
         charts.bars(right, names, recalls, ".0%", [each.colour for each in model.classes])
@@ -147,21 +147,21 @@ def add_features(report: Report, training: Training) -> None:
     else:
         rule = tr("Features go only if the forest is clearly better without them.")
     caption = sentences(
-        tr("The out-of-bag score as the least important features are dropped."), rule
+        tr(
+            "The out-of-bag score as the least important features are dropped; the chosen set is marked."
+        ),
+        rule,
     )
     with report.chart(caption, height=2.4) as figure:
         axes = figure.subplots()
         curve = [(len(step.columns), step.accuracy) for step in fit.steps]
         axes.plot(*zip(*curve, strict=True), "o-", color=INK, markersize=3.5)
-        axes.plot(
-            len(fit.peak.columns), fit.peak.accuracy, "o", color=RED, ms=9, label=tr("Chosen")
-        )
+        axes.plot(len(fit.peak.columns), fit.peak.accuracy, "o", color=RED, ms=9)
         axes.set(xlabel=tr("Number of features"), ylabel=tr("Out-of-bag score"))
         axes.locator_params(axis="x", integer=True)
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.invert_xaxis()
         axes.grid(axis="y")
-        axes.legend()
 
     shown = ranking[: np.clip(len(fit.peak.columns), 2, MOST_CORRELATED)]
     rows = training.values[offered].to_numpy()[:, shown]
@@ -185,7 +185,7 @@ def _add_pareto(report: Report, names: list[str], shares: np.ndarray, kept: np.n
     )
     with report.chart(caption, height=1.1 + 0.2 * len(names)) as figure:
         axes = figure.subplots()
-        charts.bars(axes, names, shares.tolist(), ".1%", np.where(kept, BLUE, GREY))
+        charts.bars(axes, names, shares.tolist(), ".1%", np.where(kept, SKY, UNKNOWN))
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.locator_params(axis="x", steps=[1, 2, 5, 10])
         axes.set(xlabel=tr("Importance"), ylim=(len(names) - 0.4, -0.6))

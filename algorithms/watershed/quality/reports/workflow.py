@@ -7,6 +7,7 @@ from ....progress import SILENT, Progress
 from ....reports.page import Report
 from ....reports.reading import add_reading
 from ....tables.water_body import UNSTATED, WaterBodies
+from ....vectors.reading import read_features
 from ..features import is_local, matched
 from ..workflow import QualityMap
 from .classes import add_classes, add_som
@@ -22,7 +23,9 @@ def map_report(
     prediction, training, classes = found.prediction, found.training, found.classes
     report = open_report(tr("Water quality of the watershed"), prediction)
     caption = sentences(classes.caption, training.model.caption)
-    add_map(report, caption, classes.classes, prediction.basins, found.stations, found.streams)
+    lakes = None if water.lakes is None else read_features(water.lakes)
+    layers = prediction.basins, found.stations, found.streams, lakes
+    add_map(report, caption, classes.classes, *layers)
     add_shares(report, prediction)
     add_classes(report, classes, water)
     names = list(filter(is_local, training.values)) or list(training.values)

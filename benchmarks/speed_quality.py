@@ -1,0 +1,110 @@
+"""The SOM beside MiniSom's own training, and `trainforest` beside plain scikit-learn."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from minisom import MiniSom
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
+
+from ..algorithms.watershed.quality.som import map_shape, new_map, train
+from ..scripts.headless import run
+from .timing import Race
+
+EPOCHS = 20
+SIGMA = 1.5
+
+
+def races(folder: Path) -> Iterator[Race]:
+    yield _som_race()
+    yield _forest_race(folder)
+
+
+def _som_race() -> Race:
+    """The paper's 8 x 5 map on as many rows as its automatic stations gave, on one schedule."""
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(35_000, 3)) @ rng.normal(size=(3, 6)) + rng.normal(0, 0.4, (35_000, 6))
+    rows = (rows - rows.mean(0)) / rows.std(0)
+    shape, decay = map_shape(71), 1 / (1 + 2 * np.arange(EPOCHS) / EPOCHS)
+
+    def peer() -> MiniSom:
+        som = MiniSom(*shape, 6, SIGMA, 1.0, topology="hexagonal", random_seed=0)
+        som.pca_weights_init(rows)
+        som.train_batch_offline(rows, EPOCHS)
+        return som
+
+    def agreement(ours: MiniSom, peers: dict[str, MiniSom]) -> str:
+        mine, theirs = (som.quantization_error(rows) for som in (ours, *peers.values()))
+        if mine > 1.03 * theirs:
+            raise RuntimeError(f"quantisation error {mine:.3f} against {theirs:.3f}")
+        return f"quantisation error {mine:.3f} against {theirs:.3f}"
+
+    return Race(
+        f"SOM, 35,000 x 6, 8 x 5 units, {EPOCHS} epochs",
+        20,
+        lambda: train(new_map(rows, shape), rows, SIGMA * decay, decay),
+        {"MiniSom train_batch_offline": peer},
+        agreement,
+    )
+
+
+def write_basins(path: Path, count: int, width: int = 19) -> Path:
+    """Synthetic basins, as points, whose class follows three hidden gradients."""
+    rng = np.random.default_rng(count)
+    hidden = rng.normal(size=(count, 3))
+    rows = hidden @ rng.normal(size=(3, width)) + rng.normal(size=(count, width))
+    pressure = hidden @ [1, 0.5, 0] + rng.normal(0, 0.2, count)
+    table = pd.DataFrame(rows).add_prefix("feature_")
+    table["wq_class"] = pd.qcut(pressure, 3, labels=False) + 1
+    places = gpd.points_from_xy(*rng.uniform(4e5, 5e5, (2, count)))
+    gpd.GeoDataFrame(table, geometry=places, crs=32650).to_file(path)
+    return path
+
+
+def _paper_recipe(path: Path) -> dict[str, float]:
+    """The grid and the elimination of our published method, without any held-out validation."""
+    table = gpd.read_file(path)
+    rows, labels = table.filter(like="feature_"), table["wq_class"]
+    grid = {"max_features": ["sqrt", 0.5, None], "min_samples_leaf": [1, 2, 4]}
+    search = GridSearchCV(
+        RandomForestClassifier(200, oob_score=True, random_state=0),
+        grid,
+        scoring=lambda fitted, *_: fitted.oob_score_,
+        cv=[(np.arange(len(rows)),) * 2],
+    ).fit(rows, labels)
+    ranked = rows.columns[np.argsort(-search.best_estimator_.feature_importances_)]
+
+    def oob(names: Any) -> float:
+        forest = RandomForestClassifier(500, oob_score=True, random_state=0, **search.best_params_)
+        return float(forest.fit(rows[names], labels).oob_score_)
+
+    peak = max((ranked[:size] for size in range(1, len(ranked) + 1)), key=oob)
+    repeats = np.triu(rows[peak].corr("spearman").abs() > 0.8, 1).any(0)
+    return {"OOB": oob(peak[~repeats])}
+
+
+def _forest_race(folder: Path) -> Race:
+    basins = write_basins(folder / "basins.gpkg", 71)
+    outputs = {
+        "MODEL": folder / "forest.egmodel",
+        "VALIDATION": folder / "validation.gpkg",
+        "REPORT": folder / "report.html",
+    }
+
+    def agreement(ours: dict[str, Any], peers: dict[str, Any]) -> str:
+        theirs = peers["scikit-learn"]["OOB"]
+        if abs(ours["OOB"] - theirs) > 0.15:
+            raise RuntimeError(f"out-of-bag score {ours['OOB']:.2f} against {theirs:.2f}")
+        return f"out-of-bag score {ours['OOB']:.2f} against {theirs:.2f}"
+
+    return Race(
+        "`trainforest`, 71 x 19; only ours validates, both methods, and writes a report",
+        2,
+        lambda: run("trainforest", INPUT=basins, **outputs),
+        {"scikit-learn": lambda: _paper_recipe(basins)},
+        agreement,
+    )

@@ -1,0 +1,71 @@
+"""Our trees beside scikit-learn's, and the area of applicability by hand."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import Ridge
+from sklearn.tree import DecisionTreeClassifier
+
+from envirogauge.algorithms.learning import forest
+from envirogauge.algorithms.learning.applicability import Domain
+from envirogauge.algorithms.learning.folds import leave_out
+from envirogauge.algorithms.learning.forest import Setting, grow_forest
+
+WINE, KINDS = load_wine(return_X_y=True)
+SCORES = (WINE - WINE.mean(0)) / WINE.std(0)
+SMOOTH = Setting(0.5, 1, random_cuts=True, ordered=True, gradients=True)
+
+
+@pytest.mark.parametrize("leaf", [1, 5])
+def test_a_tree_equals_scikit_learns_on_the_same_sample(monkeypatch, leaf):
+    rng = np.random.default_rng(leaf)
+    rows, labels, bag = rng.normal(size=(150, 1)), rng.integers(3, size=150), rng.uniform(1, 3, 150)
+    bag[::4] = 0
+    monkeypatch.setattr(forest, "_bags", lambda *_: bag[None])
+    ours = grow_forest(rows, labels, 3, Setting(1, leaf), 1, 0).forest
+    theirs = DecisionTreeClassifier(min_samples_leaf=leaf).fit(rows, labels, sample_weight=bag)
+    assert ours.shares(rows) == pytest.approx(theirs.predict_proba(rows))
+
+
+def test_the_forest_votes_and_ranks_as_scikit_learns():
+    ours = grow_forest(WINE, KINDS, 3, Setting(13**-0.5), 2000, 0)
+    theirs = RandomForestClassifier(300, oob_score=True, random_state=0).fit(WINE, KINDS)
+    assert abs(ours.oob - theirs.oob_decision_function_).mean() < 0.02
+    assert ours.importance == pytest.approx(theirs.feature_importances_, abs=0.03)
+
+
+def test_a_gradient_is_the_ridge_regression_on_the_trees_sample():
+    bags = np.random.default_rng(0).integers(3, size=(2, len(WINE))).astype(float)
+    ridge = Ridge(13).fit(SCORES, KINDS, sample_weight=bags[1])
+    assert forest._gradients(SCORES, KINDS, bags, True)[1] == pytest.approx(ridge.coef_)
+
+
+def test_trees_of_every_batch_keep_their_own_gradient(monkeypatch):
+    monkeypatch.setattr(forest, "CELLS_PER_BATCH", 7 * WINE.size)
+    monkeypatch.setattr(forest, "_bags", lambda rows, count, rng: rng.uniform(0.1, 9, (count, 178)))
+    grown = grow_forest(SCORES, KINDS, 3, SMOOTH, 30, 0)
+    assert grown.forest.shares(SCORES) == pytest.approx(np.eye(3)[KINDS])
+
+
+def test_twins_do_not_vouch_for_each_other_out_of_bag():
+    rng = np.random.default_rng(0)
+    twins = np.arange(200).repeat(2)
+    rows, labels = rng.normal(size=(200, 8))[twins], rng.integers(2, size=200)[twins]
+    grown = grow_forest(rows, labels, 2, SMOOTH, 100, 0, groups=twins)
+    assert (grown.oob.argmax(1) == labels).mean() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("setting", [Setting(0.5), SMOOTH])
+def test_rows_that_cannot_be_told_apart_give_the_class_shares(setting):
+    labels = np.array([0, 0, 0, 1] * 10)
+    grown = grow_forest(np.zeros((40, 2)), labels, 2, setting, 300, 0)
+    assert grown.forest.shares(np.ones((1, 2)))[0] == pytest.approx([0.75, 0.25], abs=0.02)
+
+
+def test_applicability_by_hand():
+    rows = np.array([[0, 9], [1, -9], [3, 5], [4, 0.0]])
+    domain = Domain.of(rows, np.array([1, 0.0]), leave_out([0, 0, 1, 1]))
+    spacing = (1 + 3 + 4 + 2 + 3 + 1) / 6  # the second feature has no weight
+    assert domain.threshold == pytest.approx(3 / spacing)
+    assert domain.dissimilarity(np.array([[11, 0.0]])) == pytest.approx(7 / spacing)

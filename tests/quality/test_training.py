@@ -1,0 +1,201 @@
+"""Joining, features, nested validation, the model file and prediction."""
+
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from sklearn.metrics import cohen_kappa_score
+
+from envirogauge.algorithms.errors import CancelledError, InputError
+from envirogauge.algorithms.progress import Progress
+from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.algorithms.watershed.quality.classes import cluster_stations
+from envirogauge.algorithms.watershed.quality.examples import containing, gather
+from envirogauge.algorithms.watershed.quality.model import BasinModel
+from envirogauge.algorithms.watershed.quality.prediction import predict_basins
+from envirogauge.algorithms.watershed.quality.recipes import Sample, fit
+from envirogauge.algorithms.watershed.quality.reports.training import skill
+from envirogauge.algorithms.watershed.quality.training import train_forest
+from envirogauge.algorithms.watershed.quality.validation import blocks, validate
+
+FEATURES = ["lc_1", "lc_2", "slope", "population_density"]
+
+
+def gathered(basins, stations, field=None):
+    return gather(read_table(basins), read_table(stations), field)
+
+
+def test_unmonitored_basins_get_their_class(land, trained):
+    found = predict_basins(land.basins, trained.model).basins
+    assert (found["wq_class"] == land.truth).mean() > 0.97
+    assert found["confidence"].between(1 / 3, 1).all() and found["applicable"].mean() > 0.8
+    assert {"lc_1", "lc_2"} - {v.name for v in trained.model.variables}  # one repeats the other
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_shuffled_labels_score_at_chance(published):
+    kappas, flattered = [], []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        labels, groups = rng.permutation(60) % 3, np.arange(60)
+        sample = Sample(rng.normal(size=(60, 12)), labels, groups, 3, True)
+        found = validate(sample, blocks(rng.random((60, 2)), groups, 4, 0), published, seed)
+        kappas.append(found.confusion.kappa)
+        flattered.append(found.fit.oob - found.confusion.accuracy)
+    assert abs(np.mean(kappas)) < 0.12
+    assert not published or np.mean(flattered) > 0.05
+
+
+def test_a_block_is_predicted_without_its_labels():
+    rng = np.random.default_rng(0)
+    rows, labels, groups = rng.normal(size=(30, 4)), np.arange(30) % 2, np.arange(30)
+    folds = blocks(rng.random((30, 2)), groups, 3, 0)
+    flipped = np.where(np.isin(groups, folds[0][1]), 1 - labels, labels)
+    one, other = (
+        validate(Sample(rows, y, groups, 2, True), folds, False, 0) for y in (labels, flipped)
+    )
+    assert np.array_equal(one.shares[folds[0][1]], other.shares[folds[0][1]])
+
+
+def test_published_elimination_keeps_the_signal_and_drops_its_copy():
+    rows = np.random.default_rng(0).normal(size=(80, 6))
+    rows[:, 5] = np.exp(rows[:, 2])
+    found = fit(Sample(rows, (rows[:, 2] > 0) * 1, np.arange(80), 2, True), True, 0)
+    assert [len(step.columns) for step in found.steps] == [6, 5, 4, 3, 2, 1]
+    assert len({2, 5} & set(found.columns)) == 1 and found.oob > 0.95
+
+
+def test_scores_come_from_the_validation_rows_and_basins_stay_whole(land):
+    twins = land.stations.assign(
+        station=land.stations["station"] + "b", geometry=land.stations.translate(450, 450)
+    )
+    stations = pd.concat([land.stations, twins], ignore_index=True)
+    found = train_forest(land.basins, stations, fields=["slope"])
+    rows, scores = found.validation, found.model.scores
+    assert rows.groupby("basin_id")["fold"].nunique().max() == 1 and rows["fold"].nunique() == 5
+    assert scores["kappa"] == pytest.approx(cohen_kappa_score(rows["observed"], rows["predicted"]))
+    assert scores["accuracy"] == (rows["observed"] == rows["predicted"]).mean() < 0.55
+    assert skill(found.model).startswith("The forest does not beat") != found.model.is_skilful
+
+
+def test_nothing_leaks_in_as_a_feature(land):
+    table, rng = land.basins.copy(), np.random.default_rng(0)
+    for name in ["Ph", "SSC", "mystery", "TP"]:
+        table[name] = land.truth * rng.uniform(1, 1.1, len(table))
+    table = cluster_stations(table, fields=["Ph", "SSC", "mystery"], classes=3).stations
+    leaks = (
+        "next_down Seed_Point_ID FID X lat 氨氮 grade tli g_tp pp_class wq_class_in cov_lc snap_m"
+    )
+    for name in leaks.split():
+        table[name] = rng.integers(1, 6, len(table))
+    table["a"], table["b"] = table.centroid.x / 1000, rng.permutation(len(table))
+    assert train_forest(table, folds=2).offered[False] == FEATURES
+    everything = [*leaks.split(), "wq_class", "mystery", "TP", "slope"]
+    assert train_forest(table, fields=everything, folds=2).offered[False] == ["slope"]
+
+
+def test_the_published_method_is_local_and_soil_ph_is_no_indicator(land):
+    basins = land.basins.assign(up_slope=land.basins["slope"] * 2, ph=land.truth, cov_ph=100)
+    found = train_forest(basins, land.stations, published=True, folds=2)
+    assert found.offered == {True: [*FEATURES, "ph"], False: [*FEATURES, "up_slope", "ph"]}
+
+
+def test_any_thread_count_gives_the_same_model(land, tmp_path, monkeypatch):
+    for threads in "13":
+        monkeypatch.setenv("ENVIROGAUGE_THREADS", threads)
+        train_forest(land.basins, land.stations, seed=5).model.save(tmp_path / threads)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
+
+
+def test_basin_id_comes_before_place_and_a_station_without_one_falls_back(land):
+    ids = pd.Series(land.rows + 1, dtype=object).astype(str)
+    ids[0] = None
+    beside = land.stations.assign(basin_id=ids, geometry=land.stations.translate(0, 700))
+    rows = gathered(land.basins, beside.to_crs(4326)).rows
+    assert rows.tolist() == [land.rows[0] + 1, *land.rows[1:]]
+
+
+def test_a_point_takes_the_smallest_catchment_or_one_at_its_edge():
+    shapes = shapely.box(0, 0, [9000, 1000], [9000, 1000])
+    spots = shapely.points([500, 5000, 9050, 9500], [500] * 4)
+    assert containing(shapes, np.append(spots, None)).tolist() == [1, 0, 0, -1, -1]
+
+
+def test_grades_and_words_can_be_learnt(land):
+    stations = land.stations.drop(columns="wq_class")
+    grades = stations.assign(水质类别=land.stations["wq_class"].map({1: "Ⅱ", 2: "IV类", 3: "劣Ⅴ"}))
+    assert [each.value for each in gathered(land.basins, grades).classes] == [2, 4, 6]
+    words = stations.assign(kind=land.stations["wq_class"].map({1: "good", 2: "bad", 3: "fair"}))
+    model = train_forest(land.basins, words, class_field="kind", folds=2).model
+    names = predict_basins(land.basins, model).basins["wq_name"]
+    assert (names[land.truth == 2] == "bad").mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda stations: stations.head(6), "at least 10 basins"),
+        (lambda stations: stations.assign(wq_class=2), "one class"),
+        (lambda stations: stations.drop(columns="wq_class"), "CLASS_FIELD"),
+        (lambda stations: stations.assign(wq_class=np.arange(48) / 7), "48 different values"),
+        (lambda stations: stations.assign(basin_id=np.arange(48, 0, -1)), "other basins"),
+        (lambda stations: stations.assign(confidence=1, applicable=1), "not observations"),
+    ],
+)
+def test_plain_errors(land, change, message):
+    with pytest.raises(InputError, match=message):
+        train_forest(land.basins, change(land.stations))
+
+
+def test_cancel_stops_the_training(land):
+    seen = []
+    progress = Progress(seen.append, is_cancelled=lambda: max(seen, default=0) > 0.1)
+    with pytest.raises(CancelledError):
+        train_forest(land.basins, land.stations, progress=progress)
+
+
+def test_features_are_matched_by_name(land):
+    model = train_forest(land.basins, land.stations, fields=["population_density"], folds=2).model
+    expected = predict_basins(land.basins, model).basins["confidence"]
+    cut = land.basins.rename(columns={"population_density": "POPULATION"}).iloc[:, ::-1]
+    assert predict_basins(cut, model).basins["confidence"].equals(expected)
+    with pytest.raises(InputError, match="lacks these features of the model: population_density"):
+        predict_basins(cut.assign(no_shapefile_has_this=1), model)
+
+
+def test_strange_and_empty_basins_are_not_applicable(land, trained):
+    basins = land.basins.iloc[land.rows[:4]].reset_index(drop=True)
+    basins.loc[0, ["lc_1", "lc_2"]] = 900, -800
+    basins.loc[1, ["lc_1", "lc_2"]] = -9999
+    basins.loc[2, FEATURES] = np.nan
+    found = predict_basins(basins, trained.model).basins
+    assert found["applicable"].tolist() == [False, False, False, True]
+    assert found["wq_class"].isna().tolist() == [False, True, True, False]
+
+
+def test_shares_as_fractions_are_refused_and_an_absent_cover_is_zero(land):
+    basins = land.basins.assign(lc_2=land.basins["slope"])
+    model = train_forest(basins, land.stations, fields=["lc_1", "lc_2"], folds=2).model
+    with pytest.raises(InputError, match="in percent"):
+        predict_basins(basins[["lc_1", "lc_2"]] / 100, model)
+    assert predict_basins(pd.DataFrame({"lc_1": [100]}), model).values["lc_2"].tolist() == [0]
+
+
+def test_a_damaged_model_gives_a_plain_error(land, trained, tmp_path):
+    trained.model.save(good := tmp_path / "good.egmodel")
+    saved, fresh = (predict_basins(land.basins, m).basins for m in (good, trained.model))
+    assert saved.equals(fresh)
+    with zipfile.ZipFile(good) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    for name in [name for name in members if name.endswith(".npy")]:
+        array = np.load(io.BytesIO(members[name]))
+        for damaged in (array[..., None], np.full(array.shape, np.nan, "float32")):
+            np.save(buffer := io.BytesIO(), damaged)
+            with zipfile.ZipFile(tmp_path / "bad.egmodel", "w") as archive:
+                for member, content in (members | {name: buffer.getvalue()}).items():
+                    archive.writestr(member, content)
+            with pytest.raises(InputError, match="damaged"):
+                BasinModel.load(tmp_path / "bad.egmodel")
