@@ -15,7 +15,7 @@ GREY = "#8a96a3"  # baselines
 UNKNOWN = "#c9ced4"
 
 # Ramps, from ColorBrewer by Cynthia Brewer.
-CLEAN_TO_POLLUTED = ("#4575b4", "#91bfdb", "#fee090", "#fc8d59", "#d73027")
+CLEAN_TO_POLLUTED = ("#74add1", "#abd9e9", "#fee090", "#fdae61", "#e8583a")
 LOW_TO_HIGH = ("#ffffb2", "#fecc5c", "#fd8d3c", "#f03b20", "#bd0026")
 BLUES = ("#eff3ff", "#bdd7e7", "#6baed6", "#3182bd", "#08519c")
 

@@ -24,7 +24,6 @@ from qgis.core import (
     QgsMarkerSymbol,
     QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
-    QgsPalLayerSettings,
     QgsRasterShader,
     QgsRendererCategory,
     QgsRendererRange,
@@ -32,17 +31,16 @@ from qgis.core import (
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
     QgsSymbol,
-    QgsTextFormat,
     QgsVectorLayer,
-    QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtGui import QColor, QFont
+from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.colours import BLUE, INK, UNKNOWN
-from ..algorithms.i18n import CHINESE_FONTS, language, tr
+from ..algorithms.i18n import tr
+from .labels import add_labels
 
 # Layer properties that a printed map reads.
-TITLE, CAPTION = "envirogauge/title", "envirogauge/caption"
+TITLE, CAPTION, TIME = "envirogauge/title", "envirogauge/caption", "envirogauge/time"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,9 +83,10 @@ class Style:
             layer.setFieldAlias(names.index(name), self.aliases[name])
         if self.labels and self.labels in names:
             layer.setDisplayExpression(QgsExpression.quotedColumnRef(self.labels))
-            layer.setLabeling(labelling(self.labels, stacked=self.time is not None))
-            layer.setLabelsEnabled(layer.isSpatial())
+            if layer.isSpatial():
+                add_labels(layer, self.labels, dated=self.time in names)
         if self.time in names:
+            layer.setCustomProperty(TIME, self.time)
             temporal = layer.temporalProperties()
             temporal.setMode(Qgis.VectorTemporalMode.FeatureDateTimeInstantFromField)
             temporal.setStartField(self.time)
@@ -112,33 +111,6 @@ def _keep_with_file(layer: QgsMapLayer) -> None:
         layer.saveNamedStyle(layer.styleURI())
 
 
-def text_format(points: float, colour: str = INK, bold: bool = False) -> QgsTextFormat:
-    text = QgsTextFormat()
-    if language() == "zh":
-        text.setFamilies(CHINESE_FONTS)
-        text.setFont(QFont(next((f for f in CHINESE_FONTS if QFont(f).exactMatch()), "")))
-    text.setSize(points)
-    text.setColor(QColor(colour))
-    text.setForcedBold(bold)
-    return text
-
-
-def labelling(name: str, stacked: bool = False) -> QgsVectorLayerSimpleLabeling:
-    text = text_format(7)
-    text.buffer().setEnabled(True)
-    text.buffer().setSize(0.6)
-    settings = QgsPalLayerSettings()
-    settings.fieldName, settings.dist = name, 1.5
-    settings.setFormat(text)
-    if stacked:  # the labels of a station's many rows then collide, and one is drawn
-        settings.placement = Qgis.LabelPlacement.OverPoint
-        settings.pointSettings().setQuadrant(Qgis.LabelQuadrantPosition.AboveRight)
-        settings.xOffset, settings.yOffset = 1.3, -1.0
-    settings.thinningSettings().setLimitNumberLabelsEnabled(True)
-    settings.thinningSettings().setMaximumNumberLabels(3000)
-    return QgsVectorLayerSimpleLabeling(settings)
-
-
 def symbol(layer: QgsVectorLayer, colour: str, size: float | None = None) -> QgsSymbol:
     """A marker, line or fill, as the layer needs. `size` is in millimetres."""
     if layer.geometryType() == Qgis.GeometryType.Point:
@@ -147,7 +119,7 @@ def symbol(layer: QgsVectorLayer, colour: str, size: float | None = None) -> Qgs
     if layer.geometryType() == Qgis.GeometryType.Line:
         ends = {"capstyle": "round", "joinstyle": "round"}
         return QgsLineSymbol.createSimple({"color": colour, "width": str(size or 0.5)} | ends)
-    outline = {"outline_color": "70,80,92,150", "outline_width": str(size or 0.12)}
+    outline = {"outline_color": "60,70,82,130", "outline_width": str(size or 0.12)}
     return QgsFillSymbol.createSimple({"color": colour} | outline)
 
 

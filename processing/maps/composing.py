@@ -70,9 +70,9 @@ def compose(chosen: list[QgsMapLayer], wishes: Wishes, project: QgsProject) -> C
     crs = content.map_crs(layers, project)
     if wishes.extent is None:
         extent = content.extent_of(layers, crs, project)
-        extent.grow(
-            max(0.04 * max(extent.width(), extent.height()), LEAST_METRES * extent.isEmpty())
-        )
+        size = max(extent.width(), extent.height())
+        only_points = content.shape(main) == 0
+        extent.grow(size * (0.1 if only_points else 0.04) or LEAST_METRES)
     else:
         source = wishes.extent.crs() if wishes.extent.crs().isValid() else main.crs()
         extent = QgsCoordinateTransform(source, crs, project).transformBoundingBox(wishes.extent)

@@ -15,7 +15,8 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import tr
-from ..styles import CAPTION, TITLE, labelling
+from ..labels import add_labels
+from ..styles import CAPTION, TIME, TITLE
 
 DEGREES = "EPSG:4326"
 NAME_FIELDS = ("station", "name", "断面名称", "站点名称", "名称")
@@ -41,12 +42,15 @@ def copy_layer(layer: QgsMapLayer, project: QgsProject) -> QgsMapLayer:
     copy.importNamedStyle(style)  # a clone lacks the dates
     if project.mapLayer(layer.id()) is None and not layer.customProperty(TITLE):
         copy.loadDefaultStyle()  # Processing opens files without their styles
+    if field := copy.customProperty(TIME):  # a layer made in a script ignores its style's dates
+        copy.temporalProperties().setStartField(field)
+        copy.temporalProperties().setIsActive(True)
     name = Path(layer.name()).stem if layer.name() == layer.source() else layer.name()
     copy.setName(as_text(copy.customProperty(TITLE) or name))
     return copy
 
 
-def _shape(layer: QgsMapLayer) -> int:
+def shape(layer: QgsMapLayer) -> int:
     """0 for points, 1 for lines, 2 for whatever covers the ground."""
     kinds = [Qgis.GeometryType.Point, Qgis.GeometryType.Line]
     kind = layer.geometryType() if isinstance(layer, QgsVectorLayer) else None
@@ -54,33 +58,53 @@ def _shape(layer: QgsMapLayer) -> int:
 
 
 def in_drawing_order(layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
-    return sorted(layers, key=_shape)
+    return sorted(layers, key=shape)
 
 
 def main_layer(layers: list[QgsMapLayer]) -> QgsMapLayer:
     """What the map is about: the first result that tells its method, areas before points."""
-    return min(layers, key=lambda layer: (not layer.customProperty(CAPTION), _shape(layer) != 2))
+    return min(layers, key=lambda layer: (not layer.customProperty(CAPTION), shape(layer) != 2))
 
 
 def label_stations(layers: list[QgsMapLayer], wanted: bool) -> None:
-    for layer in (layer for layer in layers if _shape(layer) == 0):
+    for layer in (layer for layer in layers if shape(layer) == 0):
         names = [name for name in layer.fields().names() if name.lower() in NAME_FIELDS]
         if layer.labeling() is None and names:
-            layer.setLabeling(labelling(names[0]))
-        layer.setLabelsEnabled(wanted and layer.labeling() is not None)
+            add_labels(layer, names[0], dated=layer.temporalProperties().isActive())
+        if not wanted:
+            layer.setLabelsEnabled(False)
 
 
 def extent_of(
     layers: list[QgsMapLayer], crs: QgsCoordinateReferenceSystem, project: QgsProject
 ) -> QgsRectangle:
-    """What our results cover. Backgrounds count only where there is nothing else."""
-    whole = QgsRectangle()
-    for layer in [layer for layer in layers if layer.customProperty(TITLE)] or layers:
-        if not layer.extent().isNull():
-            transform = QgsCoordinateTransform(layer.crs(), crs, project)
-            whole.combineExtentWith(transform.transformBoundingBox(layer.extent()))
-    if whole.isNull():
+    """What the results cover, or else the first layer, and any features close around."""
+    boxes = [
+        (QgsCoordinateTransform(x.crs(), crs, project).transformBoundingBox(x.extent()), x)
+        for x in layers
+        if not x.extent().isNull()
+    ]
+    if not boxes:
         raise InputError(tr("The layers are empty, so there is nothing to map."))
+    results = [box for box, layer in boxes if layer.customProperty(CAPTION)]
+    whole = _union(results or [boxes[0][0]])
+    reach = whole.buffered(0.5 * max(whole.width(), whole.height()))
+    return _union(
+        [
+            whole,
+            *(
+                box
+                for box, layer in boxes
+                if isinstance(layer, QgsVectorLayer) and reach.contains(box)
+            ),
+        ]
+    )
+
+
+def _union(boxes: list[QgsRectangle]) -> QgsRectangle:
+    whole = QgsRectangle(boxes[0])
+    for box in boxes:
+        whole.combineExtentWith(box)
     return whole
 
 

@@ -70,13 +70,21 @@ def spans(seen: set[Sighting]) -> list[Span]:
         tried[form] = Counter(name for name, _ in {(names[time], place) for time, place in seen})
     fullest = median(tried["%Y"].values()) if seen else 0
     form = next((f for f in STEPS if seen and median(tried[f].values()) >= 0.6 * fullest), "%Y")
-    result = []
-    for name, places in sorted(tried[form].items()):
-        start = datetime.strptime(name, form)
-        end = datetime.strptime((start + STEPS[form]).strftime(form), form)
-        at_midnight = all(time.hour == time.minute == 0 for time in times) if " " in form else False
-        result.append(Span(name.split()[0] if at_midnight else name, start, end, places))
-    return result
+    starts = {name: datetime.strptime(name, form) for name in sorted(tried[form])}
+    # Monthly values are dated on the first of the month, but are named by the month alone.
+    shown = next(
+        short
+        for short in (form if form == "%Y" else "%Y-%m", "%Y-%m-%d", form)
+        if all(_cut(start, short) == start for start in starts.values())
+    )
+    return [
+        Span(start.strftime(shown), start, _cut(start + STEPS[form], form), tried[form][name])
+        for name, start in starts.items()
+    ]
+
+
+def _cut(time: datetime, form: str) -> datetime:
+    return datetime.strptime(time.strftime(form), form)
 
 
 def latest(candidates: list[Span]) -> Span:

@@ -13,7 +13,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QRectF, Qt
 
-from ..styles import text_format
+from ..labels import text_format
+from .content import main_layer
 
 POINTS = 8.5
 LETTER_MM = 1.55  # the width of an average letter at that size
@@ -45,7 +46,8 @@ def _fill(legend: QgsLayoutItemLegend, map_item: QgsLayoutItemMap, letters: int)
     model = legend.model()
     model.rootGroup().removeAllChildren()
     shown = set()
-    for layer in map_item.layers():
+    main = main_layer(map_item.layers())
+    for layer in sorted(map_item.layers(), key=lambda layer: layer is not main):
         # Relief shading has no key, and one key serves the dates of a series.
         kind = layer.renderer().type() if hasattr(layer, "renderer") and layer.renderer() else ""
         key = layer.name(), kind

@@ -27,7 +27,7 @@ from qgis.PyQt.QtGui import QColor
 from ...algorithms.colours import INK
 from ...algorithms.i18n import tr
 from ..groups import icon_path
-from ..styles import text_format
+from ..labels import text_format
 from .content import DEGREES, as_text
 from .legend import add_legend, width_in_letters, wrap
 

@@ -100,13 +100,13 @@ def test_dated_rasters_get_a_page_each_and_no_band_in_the_legend(tmp_path):
     maps = [make_raster(tmp_path / f"{k}.tif", np.full((90, 99), k, "uint8")) for k in (1, 2)]
     for day, path in enumerate(maps, 1):
         classes = [Class(1, "Normal", GREEN), Class(2, "Polluted", RED)]
-        style = RasterClasses(classes, title="Water", taken=datetime(2021, 5, day, 11))
+        style = RasterClasses(classes, title="Water", taken=datetime(2021, 5, day + 10, 11))
         style.apply(QgsRasterLayer(str(path)))
     for name in "map.png", "map.svg":
         run("exportmap", LAYERS=maps, ATLAS=1, DPI=60, OUTPUT=tmp_path / name)
     assert [colours_on_the_map(p) for p in sorted(tmp_path.glob("*.png"))] == [{GREEN}, {RED}]
     page = (tmp_path / "map_2.svg").read_text(encoding="utf-8")
-    assert page.count("Polluted") == 1 and ">2021-05-02<" in page and "Band" not in page
+    assert page.count("Polluted") == 1 and ">2021-05-12<" in page and "Band" not in page
 
 
 def test_a_page_for_each_zone_in_one_pdf(stations, tmp_path):

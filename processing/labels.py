@@ -1,0 +1,65 @@
+"""Text on maps."""
+
+from qgis.core import (
+    Qgis,
+    QgsFeatureRequest,
+    QgsPalLayerSettings,
+    QgsProperty,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor, QFont
+
+from ..algorithms.colours import INK
+from ..algorithms.i18n import CHINESE_FONTS, language
+
+MOST_LABELS = 300  # more would hide the map
+MOST_ROWS = 100_000  # more would slow it
+
+
+def text_format(points: float, colour: str = INK, bold: bool = False) -> QgsTextFormat:
+    text = QgsTextFormat()
+    if language() == "zh":
+        text.setFamilies(CHINESE_FONTS)
+        text.setFont(QFont(next((name for name in CHINESE_FONTS if QFont(name).exactMatch()), "")))
+    text.setSize(points)
+    text.setColor(QColor(colour))
+    text.setForcedBold(bold)
+    return text
+
+
+def add_labels(layer: QgsVectorLayer, field: str, dated: bool = False) -> None:
+    """Name each place once. On a crowded layer the labels are set up but switched off."""
+    text = text_format(7)
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(0.6)
+    settings = QgsPalLayerSettings()
+    settings.fieldName, settings.dist = field, 1.5
+    settings.setFormat(text)
+    rows = layer.featureCount()
+    ids = _one_row_of_each(layer, field) if rows <= MOST_ROWS else []
+    few = 0 < len(ids) <= MOST_LABELS
+    if few and len(ids) < rows:
+        # Placing a label for each of a station's thousand rows would take a minute.
+        shown = f"$id IN ({','.join(map(str, ids))})" + " OR @map_start_time IS NOT NULL" * dated
+        key = QgsPalLayerSettings.Property.Show
+        settings.dataDefinedProperties().setProperty(key, QgsProperty.fromExpression(shown))
+        if dated and layer.geometryType() == Qgis.GeometryType.Point:
+            # In one fixed place, the labels of the rows in a span of time collide and one is drawn.
+            settings.placement = Qgis.LabelPlacement.OverPoint
+            settings.pointSettings().setQuadrant(Qgis.LabelQuadrantPosition.AboveRight)
+            settings.xOffset, settings.yOffset = 1.5, -1.2
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(few)
+
+
+def _one_row_of_each(layer: QgsVectorLayer, field: str) -> list[int]:
+    request = QgsFeatureRequest().setSubsetOfAttributes([field], layer.fields())
+    request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+    ids: dict[str, int] = {}
+    for feature in layer.getFeatures(request):
+        ids.setdefault(str(feature[field]), feature.id())
+        if len(ids) > MOST_LABELS:
+            break
+    return list(ids.values())
