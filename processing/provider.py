@@ -7,6 +7,7 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import Algorithm
+from .chains import CHAINS, Chain
 from .groups import GROUPS, icon, icon_path
 
 
@@ -53,3 +54,5 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
+        for name in CHAINS:
+            self.addAlgorithm(Chain(name))

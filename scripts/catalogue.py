@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CATALOGUE = ROOT / "i18n" / "zh_CN.json"
-SOURCE = [*ROOT.glob("*.py"), ROOT / "algorithms", ROOT / "processing"]
+SOURCE = [ROOT / name for name in ("plugin.py", "algorithms", "desktop", "processing", "scripts")]
 
 
 def marked_strings(paths: Iterable[Path] = SOURCE) -> list[str]:

@@ -13,7 +13,7 @@ from ..rasters.grid import Grid
 from ..rasters.writing import write_raster
 from ..vectors.writing import write_layer
 from .noise import smooth_noise
-from .region import CELL, CRS, Region, cell_centres
+from .region import CELL, CRS, NORTH, WEST, Region, cell_centres
 
 PADDY, DRY_FIELD, FOREST, GRASS, WATER, URBAN, VILLAGE, INDUSTRY = range(1, 9)
 # Name, colour, NDVI and people per km².
@@ -66,7 +66,7 @@ def write(region: Region, cover: np.ndarray, folder: Path, rng: np.random.Genera
     write_layer(region.zones, folder / "lake_zones.gpkg")
 
     shape = grid.height // COARSE, grid.width // COARSE
-    coarse = Grid(*shape, grid.transform * Affine.scale(COARSE), grid.crs)
+    coarse = Grid(*shape, Affine(COARSE * CELL, 0, WEST, 0, -COARSE * CELL, NORTH), grid.crs)
 
     def coarsen(values: np.ndarray) -> np.ndarray:
         return np.asarray(values.reshape(shape[0], COARSE, shape[1], COARSE).mean((1, 3)))

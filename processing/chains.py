@@ -1,0 +1,79 @@
+"""The shipped .model3 files, as the Toolbox shows them. scripts/build_models.py writes them."""
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm
+
+from ..algorithms.i18n import language, mark, tr
+
+FOLDER = Path(__file__).parent / "models"
+GROUP = mark("Whole workflows (models)")
+# File name and id: title, summary.
+CHAINS = {
+    "watershedworkflow": (
+        mark("Watershed map, step by step"),
+        mark("From a DEM, land cover and samples to a map of every sub-basin's water quality."),
+    ),
+    "gradingworkflow": (
+        mark("Import and grade"),
+        mark("From monitoring files to grades by GB 3838 and projection pursuit, and a bulletin."),
+    ),
+    "satelliteworkflow": (
+        mark("GF-1 archives to pollution maps"),
+        mark(
+            "From a folder of scenes and station records to a map of polluted water for each date."
+        ),
+    ),
+    "bloomworkflow": (
+        mark("Train and warn of blooms"),
+        mark("From lake records to a bloom-warning model, its warnings and a bulletin."),
+    ),
+    "airworkflow": (
+        mark("Repair, train and forecast NOx"),
+        mark("From roadside series and camera records to hourly NOx forecasts."),
+    ),
+}
+
+
+class Chain(QgsProcessingModelAlgorithm):
+    """A model whose id stays the same in every language."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._name = name
+        self.fromFile(str(FOLDER / f"{name}.model3"))
+        if language() != "en":
+            for definition in self.parameterDefinitions():
+                definition.setDescription(tr(definition.description()))
+                definition.setHelp(tr(definition.help()))
+                if definition.type() == "enum":
+                    definition.setOptions([tr(option) for option in definition.options()])
+
+    def createInstance(self) -> "Chain":
+        return Chain(self._name)
+
+    def name(self) -> str:
+        return self._name
+
+    def displayName(self) -> str:
+        return tr(CHAINS[self._name][0])
+
+    def shortDescription(self) -> str:
+        return tr(CHAINS[self._name][1])
+
+    def shortHelpString(self) -> str:
+        return f"{self.shortDescription()}\n\n" + tr(
+            "This model chains EnviroGauge's single steps with their default settings. To change "
+            "it, open {file} from the plugin's processing/models folder in the model designer, "
+            "and save a copy.",
+            file=f"{self._name}.model3",
+        )
+
+    def tags(self) -> list[str]:
+        return ["model", "workflow", *tr("model,workflow").split(",")]
+
+    def group(self) -> str:
+        return tr(GROUP)
+
+    def groupId(self) -> str:
+        return "models"

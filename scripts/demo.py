@@ -1,0 +1,87 @@
+"""Run the workflows on the synthetic sample region, and write their maps, reports and a project."""
+
+import argparse
+import time
+from pathlib import Path
+
+from qgis.core import QgsProject
+
+from ..algorithms.i18n import mark, set_language, tr
+from ..desktop.sample import add_inputs, add_layers, relief
+from .headless import run, start_qgis
+from .workflows import workflows
+
+# Each workflow's title, its results on the map, topmost first, and the inputs drawn with them.
+MAPS = {
+    "watershed": (
+        mark("Water quality of the sub-basins"),
+        ["station_classes.gpkg", "water_quality.gpkg"],
+        ["rivers.gpkg", "lake.gpkg", "dem.tif"],
+    ),
+    "grading": (
+        mark("River grades by GB 3838"),
+        ["grades.gpkg"],
+        ["rivers.gpkg", "lake.gpkg", "dem.tif"],
+    ),
+    "satellite": (mark("How often the lake was polluted"), ["frequency.tif"], []),
+    "bloom": (mark("Algal bloom warning"), ["bloom_warnings.gpkg"], ["lake_zones.gpkg"]),
+    "air": (mark("Roadside NOx forecast"), ["nox_forecast.gpkg"], ["rivers.gpkg"]),
+}
+
+
+def run_demo(folder: Path, names: list[str]) -> None:
+    sample, project = folder / "sample", QgsProject.instance()
+    print("The first run also compiles, which takes a minute. All the data are synthetic.")
+    _run_step("sampledata", {"OUTPUT": sample})
+    steps = workflows(sample, folder)
+    for name in names:
+        for step in steps[name]:
+            _run_step(step.algorithm, step.values(folder))
+    # Results come first in the Layers panel, then the inputs, then the layouts' own layers.
+    drawn = {}
+    for name in names:
+        title, results, _ = MAPS[name]
+        group = project.layerTreeRoot().addGroup(tr(title))
+        group.setItemVisibilityChecked(name == names[0])
+        drawn[name] = add_layers(group, project, [folder / file for file in results])
+    add_inputs(project, sample)
+    for name in names:
+        title, _, inputs = MAPS[name]
+        background = [relief(sample / f) if f == "dem.tif" else str(sample / f) for f in inputs]
+        over = name == "watershed"  # its basins cover the ground
+        values = {
+            "LAYERS": [*background, *drawn[name]] if over else [*drawn[name], *background],
+            "TITLE": tr("{title} (synthetic data)", title=tr(title)),
+            "DPI": 200,
+            "OUTPUT": folder / f"{name}-map.png",
+        }
+        _run_step("exportmap", values)
+    project.write(str(folder / "demo.qgz"))
+    project.clear()
+    print(f"\nIn {folder}:")
+    for pattern in "*.qgz", "*.png", "*.html", "*.xlsx":
+        print(" ", *sorted(file.name for file in folder.glob(pattern)))
+
+
+def _run_step(algorithm: str, values: dict[str, object]) -> None:
+    print(f"  {algorithm:18}", end="", flush=True)
+    start = time.perf_counter()
+    run(algorithm, **values)
+    print(f"{time.perf_counter() - start:6.1f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="dev.py demo", description=__doc__)
+    parser.add_argument("workflows", nargs="*", help=f"any of {', '.join(MAPS)}; all by default")
+    parser.add_argument("--output", type=Path, default=Path(__file__).resolve().parents[1] / "demo")
+    parser.add_argument("--language", choices=["en", "zh"], default="en")
+    options = parser.parse_args()
+    if unknown := set(options.workflows) - MAPS.keys():
+        parser.error(f"no such workflow: {', '.join(unknown)}")
+    start_qgis()
+    set_language(options.language)
+    run_demo(options.output.resolve(), options.workflows or list(MAPS))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,172 @@
+"""Every algorithm's settings on the sample data, for the demo, tests and benchmarks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+RASTERS = ["ndvi", "et", "rainfall", "heat_sum", "population", "gdp", "soil_ph", "soil_oc"]
+
+
+@dataclass(frozen=True)
+class Step:
+    algorithm: str
+    inputs: dict[str, Any]
+    outputs: dict[str, str]  # file names
+
+    def values(self, folder: Path) -> dict[str, Any]:
+        return self.inputs | {key: folder / name for key, name in self.outputs.items()}
+
+
+def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
+    """A step reads what the steps before it wrote to `results`."""
+    records, dem = sample / "water_records.csv", sample / "dem.tif"
+    terrain = {"DEM": dem, "RIVERS": sample / "rivers.gpkg"}
+    land = {
+        "DEM": dem,
+        "RASTERS": [sample / f"{name}.tif" for name in RASTERS],
+        "LANDCOVER": sample / "landcover.tif",
+        "LEGEND": sample / "landcover_legend.csv",
+    }
+    lake = {"WATER": sample / "lake.gpkg", "ZONES": sample / "lake_zones.gpkg"}
+    scenes = {"SCENE_FOLDER": sample / "gf1", "DEM": dem}
+    scene, elm = results / "scene.tif", results / "elm.egmodel"
+    described, counted = results / "described.gpkg", results / "air_counted.gpkg"
+    return {
+        "watershed": [
+            Step(
+                "mapwaterquality",
+                {"INPUT": records, "WATER_BODY": 0, **terrain, **land},
+                {
+                    "OUTPUT": "water_quality.gpkg",
+                    "STATIONS_OUT": "station_classes.gpkg",
+                    "STREAMS": "streams.gpkg",
+                    "MODEL": "water_quality.egmodel",
+                    "REPORT": "water_quality.html",
+                },
+            ),
+        ],
+        "watershed steps": [
+            Step("summarizestations", {"INPUT": records}, _with_report("summary.gpkg")),
+            Step(
+                "clusterstations", {"INPUT": records, "WATER_BODY": 0}, _with_report("classes.gpkg")
+            ),
+            Step(
+                "delineate",
+                {"OUTLETS": results / "classes.gpkg", **terrain},
+                {"OUTPUT": "basins.gpkg", "STREAMS": "network.gpkg", "SNAPPED": "snapped.gpkg"},
+            ),
+            Step(
+                "basinstatistics",
+                {"INPUT": results / "basins.gpkg", **land},
+                {"OUTPUT": described.name},
+            ),
+            Step(
+                "trainforest",
+                {"INPUT": described, "STATIONS": results / "snapped.gpkg"},
+                _trained("forest"),
+            ),
+            Step(
+                "predictbasins",
+                {"INPUT": described, "MODEL": results / "forest.egmodel"},
+                _with_report("predicted.gpkg"),
+            ),
+        ],
+        "grading": [
+            Step("importtable", {"INPUT": [records]}, _with_report("imported.gpkg")),
+            Step(
+                "gradewater",
+                {"INPUT": records, "WATER_BODY": 0, "PERIOD": 1, "GROUP_FIELD": "district"},
+                _with_report("grades.gpkg") | {"BULLETIN": "bulletin.xlsx"},
+            ),
+            Step("gradeppfs", {"INPUT": records, "WATER_BODY": 0}, _with_report("pp_grades.gpkg")),
+        ],
+        "satellite": [
+            Step(
+                "preparegf1",
+                {"INPUT": max((sample / "gf1").glob("*.tar.gz"), default=None), "DEM": dem},
+                _with_report(scene.name),
+            ),
+            Step(
+                "extractbands",
+                {
+                    "STATIONS": sample / "lake_records.csv",
+                    "WATER": lake["WATER"],
+                    "WATER_BODY": 1,
+                    **scenes,
+                },
+                _with_report("pixels.gpkg"),
+            ),
+            Step("trainelm", {"INPUT": results / "pixels.gpkg"}, _trained("elm")),
+            Step(
+                "classifyscene",
+                {"INPUT": scene, "MODEL": elm, **lake},
+                {"OUTPUT": "polluted.tif", "SCORE": "score.tif", "SUMMARY": "polluted_zones.gpkg"},
+            ),
+            Step(
+                "bloomextent",
+                {"INPUT": scene, **lake},
+                {"OUTPUT": "scum.tif", "SUMMARY": "scum_zones.gpkg"},
+            ),
+            Step(
+                "monitorscenes",
+                {"MODEL": elm, **scenes, **lake},
+                {
+                    "OUTPUT": "monitoring",
+                    "FREQUENCY": "frequency.tif",
+                    "SUMMARY": "zone_series.gpkg",
+                    "REPORT": "monitoring.html",
+                },
+            ),
+        ],
+        "bloom": [
+            Step(
+                "trainbloom",
+                {
+                    "INPUT": sample / "bloom_records.csv",
+                    "TARGET_FIELD": "Chla (µg/L)",
+                    "THRESHOLD": 40,
+                    "GROUP_FIELD": "reach",
+                },
+                _trained("bloom"),
+            ),
+            Step(
+                "warnbloom",
+                {"INPUT": sample / "bloom_records.csv", "MODEL": results / "bloom.egmodel"},
+                _with_report("bloom_warnings.gpkg"),
+            ),
+        ],
+        "air": [
+            Step(
+                "repairseries",
+                {"INPUT": sample / "air_series.csv"},
+                _with_report("air_repaired.gpkg"),
+            ),
+            Step(
+                "counttraffic",
+                {"INPUT": sample / "camera_records.csv", "SERIES": results / "air_repaired.gpkg"},
+                {"OUTPUT": counted.name},
+            ),
+            Step("trainnox", {"INPUT": counted}, _trained("nox")),
+            Step(
+                "forecastnox",
+                {
+                    "INPUT": counted,
+                    "MODEL": results / "nox.egmodel",
+                    "FUTURE": sample / "weather_ahead.csv",
+                },
+                _with_report("nox_forecast.gpkg"),
+            ),
+        ],
+    }
+
+
+def _with_report(name: str) -> dict[str, str]:
+    return {"OUTPUT": name, "REPORT": f"{Path(name).stem}.html"}
+
+
+def _trained(name: str) -> dict[str, str]:
+    return {
+        "MODEL": f"{name}.egmodel",
+        "VALIDATION": f"{name}_validation.gpkg",
+        "REPORT": f"{name}.html",
+    }
