@@ -1,0 +1,243 @@
+"""A GF-1 WFV level 1A product to a scene on the map, in one pass over its pixels."""
+
+import datetime
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...errors import InputError
+from ...i18n import sentences, tr
+from ...progress import SILENT, Progress
+from ...rasters.cache import small_cache
+from ...rasters.grid import Grid
+from ...rasters.reading import Raster, RasterLike
+from ...rasters.writing import create_raster
+from ...sources import Extent
+from ..scene import LEVELS, NODATA, RADIANCE, SCALES, SURFACE, describe_scene
+from . import geometry
+from .aerosol import aerosol_limits, sample_counts
+from .atmosphere import MOST_AOT, MOST_SUN_ZENITH, MOST_VIEW_ZENITH, Angles, season
+from .calibration import calibration
+from .geometry import NoOverlapError
+from .ortho import Ortho
+from .product import Product, open_product, protect_product
+from .radiometry import Radiometry
+from .result import Prepared, cautions
+from .sun import sun_position
+from .terrain import HIGHEST, LOWEST, Dem, Flat, assumed_height
+
+SURROUNDINGS = 15_000  # metres around an extent in which dark targets are sought too
+
+
+@dataclass(frozen=True)
+class Options:
+    dem: RasterLike | None = None
+    extent: Extent | None = None
+    level: str = SURFACE  # or "toa" or "radiance"
+    aot: float | None = None  # at 550 nm; None takes it from the darkest targets
+    gains: str | None = None  # as `calibration.parse_gains` reads them
+    latest_gains: bool = False  # for a year without gains; the result is provisional
+    elevation: float | None = None  # metres, where there is no DEM
+    crs: str | None = None  # None is the UTM zone
+    nearest: bool = False  # nearest neighbour rather than bilinear
+    compress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise ValueError(f"level must be one of {LEVELS}")
+        if self.aot is not None and not 0 <= self.aot <= MOST_AOT:
+            raise InputError(tr("The aerosol depth must be from 0 to {most:g}.", most=MOST_AOT))
+        if self.elevation is not None and not LOWEST <= self.elevation <= HIGHEST:
+            raise InputError(
+                tr("The elevation must be from {low} to {high} m.", low=LOWEST, high=HIGHEST)
+            )
+
+
+def prepare_gf1(
+    source: str | Path,
+    output: str | Path,
+    options: Options = Options(),  # noqa: B008 (it is frozen)
+    progress: Progress = SILENT,
+) -> Prepared:
+    """Calibrate, correct and orthorectify an archive or an unpacked product into a GeoTIFF."""
+    protect_product(source, output)
+    with small_cache(), ExitStack() as stack:
+        dem = stack.enter_context(Raster(options.dem)) if options.dem else None
+        product = stack.enter_context(open_product(source, progress.part(0, 0.25)))
+        prepared = _prepare(product, dem, Path(output), options, progress.part(0.25, 1))
+    for warning in prepared.warnings:
+        progress.warn(warning)
+    return prepared
+
+
+def _prepare(
+    product: Product, dem: Raster | None, output: Path, options: Options, progress: Progress
+) -> Prepared:
+    metadata = product.metadata
+    lon, lat = geometry.centre(product)
+    # By the sun, which in China gives Beijing's date, and elsewhere the date on local records.
+    date = (metadata.time + datetime.timedelta(hours=((lon + 180) % 360 - 180) / 15)).date()
+    gains = calibration(metadata.camera, date.year, options.gains, options.latest_gains)
+    grid, terrain = _lay_out(product, dem, options, progress)
+    ortho = Ortho(product, grid, terrain)
+    lattice = ortho.lattice
+    if not (ortho.window.width and ortho.window.height):
+        raise _empty(product)
+
+    # Each patch between four nodes takes the angles at its middle.
+    middles = lattice.middles()
+    angles = geometry.angles_at(product, *middles)
+    shown = _within(product, angles, *middles)
+    _check_angles(product, shown, options.level)
+    radiometry = Radiometry(metadata, gains, season(date, lat))
+    around = _widened(product, ortho.window, round(SURROUNDINGS / grid.transform.a))
+    counts, places = sample_counts(product, around, progress.part(0, 0.1))
+    if not len(counts):
+        raise _empty(product)
+    aot, limits = options.aot if options.level == SURFACE else None, None
+    if options.level == SURFACE and aot is None:
+        limits = aerosol_limits(product, counts, places, terrain, radiometry)
+        aot = _lowest_limit(product, limits)
+        progress.info(
+            tr("The darkest targets give an aerosol optical depth of {aot:.2f}.", aot=aot)
+        )
+
+    coefficients = radiometry.coefficients(options.level, angles, aot)
+    coefficients = coefficients.reshape(len(lattice.lon) - 1, -1, *coefficients.shape[1:])
+    packing = (
+        {"predictor": 2, "num_threads": "all_cpus"} if options.compress else {"compress": None}
+    )
+    with create_raster(output, grid, np.int16, NODATA, 4, interleave="band", **packing) as dataset:
+        written = ortho.write(dataset, coefficients, options.nearest, progress.part(0.1, 1))
+        if not written.cells:
+            raise _empty(product)
+        stored = written.preview
+        prepared = Prepared(
+            name=product.name,
+            metadata=metadata,
+            date=date,
+            level=options.level,
+            grid=grid,
+            calibration=gains,
+            aot=aot,
+            aot_limits=limits,
+            angles=shown,
+            heights=terrain.range,
+            height_source="dem" if options.dem else "rpc" if options.elevation is None else "given",
+            dem_gaps=written.gaps / written.cells if options.dem else 0,
+            saturated=float(np.mean(counts.max(axis=1) >= 1023)),
+            area=written.cells * grid.transform.a**2 / 1e6,
+            preview=np.where(stored == NODATA, np.nan, stored * np.float32(SCALES[options.level])),
+        )
+        sensor = f"GF1 {metadata.camera}"
+        describe_scene(dataset, options.level, metadata.time, date, sensor, gains.provisional)
+        dataset.update_tags(**prepared.tags())
+    return replace(prepared, warnings=(*_mismatches(product, lon, lat), *cautions(prepared)))
+
+
+def _lay_out(
+    product: Product, dem: Raster | None, options: Options, progress: Progress
+) -> tuple[Grid, Flat]:
+    crs = geometry.map_crs(product, options.crs, options.extent)
+    terrain: Flat
+    if dem:
+        widest = geometry.map_grid(product, (LOWEST, HIGHEST), crs, options.extent)
+        margin = SURROUNDINGS if options.extent else 0
+        terrain = Dem(dem, geometry.surroundings(widest, margin), options.elevation, progress)
+    elif options.elevation is not None:
+        terrain = Flat(options.elevation)
+    else:
+        terrain = Flat(
+            assumed_height(product.name, product.rpc.mean_height, *geometry.centre(product))
+        )
+    return geometry.map_grid(product, terrain.range, crs, options.extent), terrain
+
+
+def _within(product: Product, angles: Angles, lon: np.ndarray, lat: np.ndarray) -> Angles:
+    """The angles of the places that lie in the image, or of all if it is smaller than a patch."""
+    column, row = product.rpc.pixels(lon, lat, product.rpc.mean_height)
+    inside = (
+        (column >= 0) & (column < product.image.width) & (row >= 0) & (row < product.image.height)
+    )
+    if not inside.any():
+        return angles
+    return Angles(angles.sun[inside], angles.view[inside], angles.azimuth[inside])
+
+
+def _widened(product: Product, window: Window, margin: int) -> Window:
+    left, top = window.col_off - margin, window.row_off - margin
+    wide = Window(left, top, window.width + 2 * margin, window.height + 2 * margin)
+    return wide.intersection(Window(0, 0, product.image.width, product.image.height))
+
+
+def _check_angles(product: Product, angles: Angles, level: str) -> None:
+    sun, view = angles.sun.max(), angles.view.max()
+    if not view < 75:
+        raise product.rpc.damaged()
+    if level != RADIANCE and sun > 88:
+        raise InputError(
+            tr(
+                "At the CenterTime of {name}, read as Beijing time, the sun is not up over the "
+                "scene. Use the metadata as it was delivered.",
+                name=product.name,
+            )
+        )
+    if level == SURFACE and (sun > MOST_SUN_ZENITH or view > MOST_VIEW_ZENITH):
+        raise InputError(
+            tr(
+                "{name} has the sun {sun:.0f}° and the camera {view:.0f}° from the zenith. The "
+                "atmosphere can be corrected up to {most_sun}° and {most_view}°. Choose the level "
+                "Top-of-atmosphere reflectance.",
+                name=product.name,
+                sun=sun,
+                view=view,
+                most_sun=MOST_SUN_ZENITH,
+                most_view=MOST_VIEW_ZENITH,
+            )
+        )
+
+
+def _lowest_limit(product: Product, limits: np.ndarray) -> float:
+    if (aot := round(float(limits.min()), 3)) >= MOST_AOT:
+        raise InputError(
+            tr(
+                "{name} has no dark water, forest or shade from which to tell the haze: it may be "
+                "all cloud, snow or desert. Give the aerosol optical depth (AOT).",
+                name=product.name,
+            )
+        )
+    return aot
+
+
+def _empty(product: Product) -> InputError:
+    return NoOverlapError(tr("{name} has no data in the area to be prepared.", name=product.name))
+
+
+def _mismatches(product: Product, lon: float, lat: float) -> list[str]:
+    """Signs that the three files were edited, or do not belong together."""
+    metadata, image, found = product.metadata, product.image, []
+    if abs(metadata.width - image.width) > 0 or abs(metadata.height - image.height) > 0:
+        cause = tr(
+            "The image has {width} x {height} pixels, but its metadata says "
+            "{columns:g} x {rows:g}.",
+            width=image.width,
+            height=image.height,
+            columns=metadata.width,
+            rows=metadata.height,
+        )
+        found.append(sentences(cause, tr("If it was cut without its RPB file, it is misplaced.")))
+    zenith = float(sun_position(metadata.time, lon, lat)[0])
+    # Older products give the sun's elevation under the same name.
+    if min(abs(metadata.sun_zenith - zenith), abs(90 - metadata.sun_zenith - zenith)) > 3:
+        found.append(
+            tr(
+                "The time and place put the sun {computed:.1f}° from the zenith, but the metadata "
+                "says {stated:.1f}°. Check that the .xml and .rpb files belong to this image.",
+                computed=zenith,
+                stated=metadata.sun_zenith,
+            )
+        )
+    return found
