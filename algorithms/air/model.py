@@ -43,9 +43,14 @@ def scaled_errors(
 
 
 def limits_of(errors: Iterable[np.ndarray]) -> np.ndarray:
-    """Split conformal limits (Lei et al. 2018), from held-out errors. They hold the forecast."""
-    low, high = np.quantile(np.concatenate(list(errors)), [0.5 - COVERAGE / 2, 0.5 + COVERAGE / 2])
-    return np.array([min(low, 0), max(high, 0)])
+    """For each Basis, split conformal limits: quantiles of its held-out errors.
+
+    They always hold the forecast, and knowing less never narrows them.
+    """
+    tails = [0.5 - COVERAGE / 2, 0.5 + COVERAGE / 2]
+    reach = np.maximum([np.quantile(own, tails) * [-1, 1] for own in errors], 0)
+    widths = reach.sum(axis=1, keepdims=True) + 1e-12
+    return np.asarray(reach * [-1, 1] * np.maximum(widths[0] / widths, 1))
 
 
 def with_interval(roots: np.ndarray, spreads: np.ndarray, limits: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from .clock import DAY, HOUR
 
 MOST_FEATURES = 9  # a KD-tree is no faster than a scan in many more dimensions
 PROBES = 1500  # measured values on which the use of a gap's edges is tried
+MOST_DONORS = 30_000  # of plain neighbours, where the recommended method turns to them
 REACHES = 4.0 ** np.arange(6)  # distances to the edges, in steps, that are tried
 BLIND_GAP = 6 * HOUR  # the longest that its edges alone bridge, when nothing else was measured
 
@@ -46,17 +47,25 @@ def gap_widths(moments: Moments, column: int, rows: np.ndarray) -> np.ndarray:
 
 def published_estimates(moments: Moments, column: int, rows: np.ndarray, k: int) -> np.ndarray:
     """The distance-weighted mean of the k nearest rows, in the other variables that a row has."""
-    target, features = moments.scores[column], moments.scores[moments.others(column)]
-    found, estimates = ~np.isnan(features), np.full(len(rows), np.nan)
-    patterns, groups = np.unique(found[:, rows].T, axis=0, return_inverse=True)
+    donors = np.flatnonzero(~np.isnan(moments.scores[column]))
+    return _plain(moments.scores[moments.others(column)], moments.scores[column], donors, rows, k)
+
+
+def _plain(
+    features: np.ndarray, target: np.ndarray, donors: np.ndarray, rows: np.ndarray, k: int
+) -> np.ndarray:
+    estimates = np.full(len(rows), np.nan)
+    offered, asked = features[:, donors], features[:, rows]
+    has = ~np.isnan(offered)
+    patterns, groups = np.unique(~np.isnan(asked).T, axis=0, return_inverse=True)
     for number, pattern in enumerate(patterns):
-        donors = np.flatnonzero(found[pattern].all(axis=0) & ~np.isnan(target))
-        if pattern.any() and len(donors):
-            members, points = groups.ravel() == number, features[pattern].T
-            estimates[members] = _weighted(
-                *_tree(points[donors]).query(points[rows[members]], _ranks(k, len(donors))),
-                target[donors],
-            )
+        fitting, members = has[pattern].all(axis=0), np.flatnonzero(groups == number)
+        if pattern.any() and fitting.any():
+            points, ranks = offered[pattern][:, fitting].T, _ranks(k, fitting.sum())
+            # For a few rows, one scan is quicker than a tree.
+            tree = _tree(points, len(points) if len(members) < 20 else 32)
+            found = tree.query(asked[pattern][:, members].T, ranks)
+            estimates[members] = _weighted(*found, target[donors[fitting]])
     return estimates
 
 
@@ -96,6 +105,11 @@ def recommended_estimates(moments: Moments, column: int, rows: np.ndarray, k: in
     near = linear[rows] + _weighted(*tree.query(points[rows], ranks, eps=2), rest[donors])
     tried = linear[probes] + _weighted(*tree.query(points[probes], ranks + 1, eps=2), rest[donors])
 
+    if share := _plain_share(features, target, donors, probes[::5], tried[::5]):
+        for wanted, estimate in ((rows, near), (probes, tried)):
+            plain = _plain(features, target, _thinned(donors, wanted, MOST_DONORS), wanted, 5)
+            estimate += share * np.nan_to_num(plain - estimate)
+
     edges = _Edges(moments.seconds, donors, target, linear)
     trust = np.array([edges.trust(probes, tried, reach * moments.step) for reach in REACHES])
     terms, reach = edges.terms(rows, near, 0)
@@ -107,6 +121,22 @@ def recommended_estimates(moments: Moments, column: int, rows: np.ndarray, k: in
         gap_widths(moments, column, rows) > BLIND_GAP
     )
     return np.where(blind, np.nan, estimates)
+
+
+def _plain_share(
+    features: np.ndarray,
+    target: np.ndarray,
+    donors: np.ndarray,
+    probes: np.ndarray,
+    tried: np.ndarray,
+) -> float:
+    """How far to move towards plain neighbours, which win where variables are tightly entwined."""
+    if len(donors) < 2 * PROBES:
+        return 0.0
+    plain = _plain(features, target, _thinned(donors, probes, MOST_DONORS // 5), probes, 5)
+    step, misses = np.nan_to_num(plain - tried), target[probes] - tried
+    share = float(np.clip(step @ misses / (step @ step + 1e-12), 0, 1))
+    return share if np.sum((misses - share * step) ** 2) < 0.85 * (misses @ misses) else 0.0
 
 
 @dataclass(frozen=True)
@@ -176,8 +206,13 @@ def _bearing(feature: np.ndarray, target: np.ndarray) -> float:
     return float(np.sqrt(means.var() / (ordered.var() + 1e-12) * found.mean()))
 
 
-def _tree(points: np.ndarray) -> KDTree:
-    return KDTree(points, leafsize=32, compact_nodes=False, balanced_tree=False)
+def _thinned(donors: np.ndarray, rows: np.ndarray, most: int) -> np.ndarray:
+    """At most so many donors, and none of the rows themselves."""
+    return np.asarray(donors[~np.isin(donors, rows)][:: len(donors) // most + 1])
+
+
+def _tree(points: np.ndarray, leaf: int = 32) -> KDTree:
+    return KDTree(points, leafsize=leaf, compact_nodes=False, balanced_tree=False)
 
 
 def _ranks(k: int, available: int) -> np.ndarray:

@@ -109,21 +109,25 @@ class Site:
         winds = wind, earlier_wind(wind, 1), recent_wind(wind, 2.5)
         _, departures = self.present(hours, roles)
         busy = (self.profile / max(self.profile.mean(), 1e-9))[hours.week_hours, None]
+        # Traffic and fellow pollutants bear directly on NOx, so the penalty holds them back less.
+        trust = [1 / 3 if key in roles.weather else 1 for key in roles.present]
+        is_traffic = np.array([key == "traffic" for key in roles.present], bool)
         chosen = np.flatnonzero(wanted)
         for rows in np.split(chosen, range(BLOCK, len(chosen), BLOCK)):
             now, before, lately = (_nearness(wind[rows]) for wind in winds)
             time = hours.numbers[rows, None]
             day = np.hstack([_waves(time, 24), _waves(time, 12)])
             year = _waves(time, YEAR_HOURS) * seasonal
-            load, others = busy[rows], departures[rows] / 3
-            by_wind = np.hstack([np.ones_like(load), 3 * (load - 1), year / 2, day[:, :2] / 2])
+            load, others = busy[rows], departures[rows] * trust
+            emission = [np.ones_like(load), 3 * (load - 1), others[:, is_traffic]]
+            by_wind = np.hstack([*emission, year / 2, day[:, :2] / 2])
             crossed = [_crossed(now, by_wind), _crossed(day, year), _crossed(others, day[:, :2])]
             plain = [load * before, load * lately, load, day, year, others, others * load]
             yield rows, np.hstack(crossed + plain)
 
 
 def weight_count(roles: Roles) -> int:
-    return 8 * len(_KNOTS) + 15 + 4 * len(roles.present)
+    return (8 + ("traffic" in roles.known)) * len(_KNOTS) + 15 + 4 * len(roles.present)
 
 
 def fit_site(hours: Hours, roles: Roles, seasonal: bool, taught: np.ndarray) -> Site:

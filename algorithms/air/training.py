@@ -98,6 +98,10 @@ def train_nox(
     grids = [hourly(name, record, roles) for name, record in records.items()]
     study = Study(grids, roles, special, seed, progress)
     _require_length(study, table)
+    if special[0] < ENDLESS and not any(study.scorable(hours, special).any() for hours in grids):
+        raise InputError(
+            tr("{table} has no NOx with weather in the special period.", table=table.name)
+        )
 
     progress.step(0.15, tr("Training and testing the models."))
     start = study.split_before(ENDLESS) if test_start is None else _hour(test_start)
@@ -133,7 +137,7 @@ def train_nox(
         roles,
         names,
         trial.final or trial.predictor,
-        np.array([limits_of(parts) for parts in seen]),
+        limits_of(map(np.concatenate, seen)),
         {key: _described(variable, key, lessons) for key, variable in variables.items()},
         {
             "station": station_field and table.header(station_field),

@@ -228,7 +228,7 @@ def _inputs(report: Report, training: Training) -> None:
             charts.bars(
                 figure.subplots(), [own_past[key] for key in weights], list(weights.values()), ".2f"
             )
-    if keys := (roles.known + roles.pollutants)[:12]:
+    if keys := published_keys(roles)[:12]:
         taught = pd.DataFrame(
             {
                 key: np.concatenate([hours.values[key][rows] for hours, rows in lessons])

@@ -143,7 +143,7 @@ def try_forward(
         zip(jobs, in_threads(lambda job: job(), jobs.values(), progress), strict=True)
     )
 
-    limits = np.array([limits_of([errors]) for errors in done["errors"]])
+    limits = limits_of(done["errors"])
     rows = pd.concat(
         [_scored(done["model"], roles, limits, *test) for test in tests], ignore_index=True
     )

@@ -1,0 +1,71 @@
+"""Repairing a minute series, beside scikit-learn's KNNImputer."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+from sklearn.impute import KNNImputer
+
+from ..scripts.headless import run
+from .timing import Race
+
+# The peer's time grows with the square of the rows: at full size it takes minutes.
+ROWS = int(os.environ.get("ENVIROGAUGE_REPAIR_ROWS", 160_000))
+COLUMNS = ["no", "no2", "co", "o3", "so2", "pm10", "pm25", "ws", "air_temp", "humidity"]
+LEVELS = np.array([40, 45, 0.9, 50, 8, 70, 40, 2.5, 18, 45])
+
+
+def make_series(rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Synthetic readings with shared causes, drift and noise; and which 3% of them are lost.
+
+    Half of the losses are single values, and half are outages of an hour.
+    """
+
+    def wander(count: int, memory: float) -> np.ndarray:
+        keep = np.exp(-1 / memory)
+        return np.asarray(
+            lfilter([np.sqrt(1 - keep**2)], [1, -keep], rng.normal(size=(count, rows))).T
+        )
+
+    causes = np.c_[wander(3, 200), np.sin(2 * np.pi * np.arange(rows) / 1440)]
+    signal = causes @ rng.normal(0, 0.5, (4, len(COLUMNS))) + 0.3 * wander(len(COLUMNS), 30)
+    truth = LEVELS * (1 + np.tanh(0.4 * (signal + rng.normal(0, 0.15, signal.shape))))
+    outages = (rng.random((rows // 60 + 1, len(COLUMNS))) < 0.015).repeat(60, axis=0)[:rows]
+    return truth.round(3), outages | (rng.random(truth.shape) < 0.015)
+
+
+def races(folder: Path) -> Iterator[Race]:
+    truth, lost = make_series(ROWS, np.random.default_rng(0))
+    table = pd.DataFrame(np.where(lost, np.nan, truth), columns=COLUMNS)
+    table.insert(0, "time", pd.date_range("2021-06-01", periods=ROWS, freq="min"))
+    table.to_csv(source := folder / "minutes.csv", index=False)
+
+    def ours() -> Path:
+        return Path(run("repairseries", INPUT=source, OUTPUT=folder / "ours.csv")["OUTPUT"])
+
+    def imputer() -> Path:
+        frame = pd.read_csv(source)
+        mean, deviation = frame[COLUMNS].mean(), frame[COLUMNS].std()
+        scores = KNNImputer(weights="distance").fit_transform((frame[COLUMNS] - mean) / deviation)
+        estimates = pd.DataFrame(scores, columns=COLUMNS) * deviation + mean
+        frame.fillna(estimates).to_csv(folder / "peer.csv", index=False)
+        return folder / "peer.csv"
+
+    def error(path: Path) -> float:
+        misses = (pd.read_csv(path)[COLUMNS].to_numpy() - truth) / truth.std(axis=0)
+        if np.abs(misses[~lost]).max() > 1e-9:
+            raise RuntimeError("A measured value was changed.")
+        return float(np.sqrt(np.mean(misses[lost] ** 2)))
+
+    def agreement(result: Path, peers: dict[str, Any]) -> str:
+        own, theirs = error(result), error(peers["KNNImputer"])
+        if not own <= theirs:
+            raise RuntimeError(f"The error is {own:.3f}, against the peer's {theirs:.3f}.")
+        return f"RMS error {own:.2f} standard deviations, against {theirs:.2f}"
+
+    job = f"`repairseries`, {ROWS:,} x {len(COLUMNS)}, 3% missing (synthetic)"
+    yield Race(job, 50, ours, {"KNNImputer": imputer}, agreement)

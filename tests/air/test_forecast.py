@@ -1,0 +1,163 @@
+"""What a forecast may and may not depend on, and what it hands back."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+from qgis.core import QgsVectorLayer
+
+from envirogauge.algorithms.air.forecast import forecast_nox
+from envirogauge.algorithms.air.training import train_nox
+from envirogauge.algorithms.errors import InputError
+from envirogauge.scripts.headless import run, run_as_task
+from envirogauge.tests.air.streets import saved, street, town
+
+BOUNDS = ["nox_pred", "nox_low", "nox_high"]
+POLLUTANTS, KNOWN = ["nox", "no2", "co", "pm10"], ["time", "ws", "wd", "traffic"]
+ISSUED = pd.Timestamp("2021-03-18 09:00")
+
+
+def trained(frame, **options):
+    return train_nox(frame, compare=False, **options).model
+
+
+def bounds(*arguments, until="2100"):
+    rows = forecast_nox(*arguments).rows.set_index("time")
+    return rows.loc[:until, BOUNDS].to_numpy()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return trained(street())
+
+
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize(("minutes", "lead"), [(60, 24), (60, 1), (30, 6), (1, 24)])
+def test_blanking_everything_after_the_issue_time_changes_nothing(minutes, lead, published):
+    frame = street(20, minutes)
+    model = trained(frame[frame["time"] < "2021-03-15"], lead=lead, published=published)
+    later, until = frame["time"] > ISSUED, ISSUED + pd.Timedelta(hours=lead)
+    full = bounds(frame, model, until=until)
+    assert bounds(frame[~later], model, frame.loc[later, KNOWN], until=until) == pytest.approx(full)
+    frame.loc[later, POLLUTANTS] = np.nan
+    assert bounds(frame, model, until=until) == pytest.approx(full)
+
+
+def test_the_recent_past_does_count(model):
+    frame = street()
+    dirtier = frame.assign(nox=frame["nox"].mask(frame["time"] > ISSUED, 2 * frame["nox"]))
+    ratio = bounds(dirtier, model)[-100:, 0] / bounds(frame, model)[-100:, 0]
+    assert 1.4 < ratio.mean() < 2.1
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.gpkg", "r.shp"])
+def test_repaired_values_are_neither_truth_nor_predictors(name, tmp_path):
+    frame = street(20).assign(lon=120.1, lat=30.2)
+    for number, column in enumerate([*POLLUTANTS, "ws", "traffic"]):
+        frame.loc[frame.index % 97 // 6 == 2 * number, column] = np.nan
+    mended = run("repairseries", INPUT=saved(frame, tmp_path / "in.csv"), OUTPUT=tmp_path / name)[
+        "OUTPUT"
+    ]
+    raw, after = (train_nox(source, compare=False) for source in (frame, mended))
+    columns = ["time", "observed", "predicted"]
+    pd.testing.assert_frame_equal(after.validation[columns], raw.validation[columns])
+    assert bounds(mended, raw.model) == pytest.approx(bounds(frame, raw.model))
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_lead_zero_never_sees_nitrogen_oxides(published):
+    frame = street(20).assign(no=lambda f: 0.6 * f["nox"], NO2_raw=lambda f: f["no2"])
+    named = ["no", "no2", "nox", "NO2_raw", "co"]
+    training = train_nox(frame, pollutant_fields=named, lead=0, published=published, compare=False)
+    assert training.model.roles.pollutants == ("co",)
+    assert training.model.scores["r2"] > 0.85
+    without = frame.drop(columns=named[:4])
+    assert bounds(without, training.model) == pytest.approx(bounds(frame, training.model))
+
+
+def test_traffic_that_is_not_given_is_the_usual_one(model):
+    frame = street(41)
+    past, ahead = street(), frame.loc[960:, KNOWN]
+    week = [f["time"].dt.dayofweek * 24 + f["time"].dt.hour for f in (past, ahead)]
+    usual = ahead.assign(traffic=week[1].map(past["traffic"].groupby(week[0]).mean()))
+    given, assumed = (
+        forecast_nox(past, model, future, hindcast=False).rows
+        for future in (usual, ahead.drop(columns="traffic"))
+    )
+    assert assumed["nox_pred"].to_numpy() == pytest.approx(given["nox_pred"])
+    assert set(assumed["basis"]) == {"usual_traffic"} and len(assumed) == 24
+    widths = [(rows["nox_high"] - rows["nox_low"]).mean() for rows in (assumed, given)]
+    assert widths[0] > 0.99 * widths[1]
+
+
+def test_hourly_weather_serves_a_model_of_minutes():
+    frame = street(15, 1)
+    past, ahead = frame[:-1440], frame[-1440:][KNOWN].assign(wd=100.0)
+    how = {"ws": "mean", "wd": "mean", "traffic": "sum"}
+    hourly = ahead.resample("h", on="time").agg(how).reset_index()
+    model = trained(past)
+    assert bounds(past, model, hourly) == pytest.approx(bounds(past, model, ahead))
+
+
+def test_hours_far_ahead_rest_on_the_weather(model):
+    frame = street(60)
+    rows = forecast_nox(frame[:960], model, frame.loc[960:, KNOWN], hindcast=False).rows
+    assert rows["basis"][[0, 23, 60]].tolist() == ["full", "full", "weather_only"]
+    assert np.corrcoef(rows["nox_pred"], frame["nox"][960:])[0, 1] > 0.9
+
+
+def test_an_hour_without_wind_has_no_row_unless_it_is_calm(model):
+    frame = street(3)
+    frame.loc[[5, 6], "wd"] = np.nan
+    frame.loc[[5, 6, 7], "ws"] = [0, 3, np.nan]
+    assert sorted(set(frame["time"]) - set(forecast_nox(frame, model).rows["time"])) == list(
+        frame["time"][6:8]
+    )
+
+
+def test_a_dated_styled_layer_of_stations(tmp_path):
+    frame = town(21)
+    past = saved(frame[frame["time"] < "2021-03-21"], tmp_path / "past.csv")
+    ahead = saved(frame.loc[480:503, ["time", "ws", "wd"]], tmp_path / "ahead.csv")
+    model = run("trainnox", INPUT=past, MODEL=tmp_path / "m.egmodel")["MODEL"]
+    outputs = {"OUTPUT": tmp_path / "out.gpkg", "REPORT": tmp_path / "out.html"}
+    run_as_task("forecastnox", INPUT=past, MODEL=model, FUTURE=ahead, **outputs)
+    rows = gpd.read_file(outputs["OUTPUT"])
+    assert rows["kind"].value_counts().to_dict() == {"fitted": 960, "forecast": 48}
+    assert (rows["nox_low"] >= 0).all() and rows["nox_pred"].between(
+        rows["nox_low"], rows["nox_high"]
+    ).all()
+    assert rows.geometry.x.groupby(rows["station"]).max().to_dict() == {
+        "东路": 120.1,
+        "<b>=West": 120.2,
+    }
+    layer = QgsVectorLayer(str(outputs["OUTPUT"]))
+    assert layer.renderer().classAttribute() == "nox_pred"
+    layer.loadDefaultStyle()
+    assert layer.temporalProperties().startField() == "time"
+    page = outputs["REPORT"].read_text("utf-8")
+    assert "The highest hour ahead" in page and "<b>=" not in page
+
+
+def test_stations_that_the_model_does_not_know():
+    frame = town(12)
+    model = trained(frame)
+    renamed = frame.replace({"station": {"东路": "New"}})
+    assert set(forecast_nox(renamed, model).rows["station"]) == {"<b>=West"}
+    with pytest.raises(InputError, match="Each street needs its own training"):
+        forecast_nox(renamed[renamed["station"] == "New"], model)
+
+
+def test_missing_variables_and_other_units_are_named(model):
+    frame = street(5)
+    with pytest.raises(InputError, match=r"lacks what the model was trained on: .*\(co\)"):
+        forecast_nox(frame.drop(columns="co"), model)
+    with pytest.raises(InputError, match=r"lacks what the model was trained on: .*\(wd\)"):
+        forecast_nox(frame, model, frame[["time", "ws"]])
+    with pytest.raises(InputError, match=r"nox is typically .* another unit"):
+        forecast_nox(frame.assign(nox=frame["nox"] / 1000), model)
+    in_ppb = trained(street(10).rename(columns={"nox": "NOx (ppb)"}))
+    with pytest.raises(InputError, match="is in µg/m³, and the model was trained on ppb"):
+        forecast_nox(frame.rename(columns={"nox": "NOx (ug/m3)"}), in_ppb)
+    in_ppm = frame.assign(nox=frame["nox"] / 1000).rename(columns={"nox": "氮氧化物(ppm)"})
+    assert bounds(in_ppm.iloc[:, ::-1], in_ppb) == pytest.approx(bounds(frame, in_ppb))
