@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
@@ -28,7 +30,7 @@ from .options import DecimalMark, ReadOptions
 from .sheet import Sheet
 from .spelling import plain, squeezed
 from .units import unit_named
-from .variables import FLAG_WORDS, Basis, Variable, clean, conversion, units_given
+from .variables import FLAG_WORDS, Basis, Variable, basis_of, clean, conversion, units_given
 from .vocabulary import TERMS, Kind
 from .words import wind_in_degrees
 
@@ -215,6 +217,15 @@ class Columns:
         stated = meaning.unit
         if given and not (stated and conversion(stated, meaning.term)):
             stated = given
+        elif given and unit_named(given) != unit_named(stated):
+            if header in self._units:  # named with the unit that it states, so that one is wrong
+                stated = given
+            else:
+                told = tr(
+                    "{column} states its own unit, so Units (UNITS) was not applied to it.",
+                    column=header,
+                )
+                self.notes.warn(told)
         companion = self.companions.get((header, "unit"))
         if (rows := self.text(companion) if companion else read.suffixes) is None:
             return stated
@@ -223,6 +234,20 @@ class Columns:
         codes, cells = distinct(rows)
         labels = [stated if cell == "unknown" else cell for cell in cells]
         return recoded(np.where(codes < 0, len(labels), codes), [*labels, stated])
+
+    @cached_property
+    def _uses_micrograms(self) -> bool:
+        """Whether some column without a unit is far too high for mg/L. Others are then suspect."""
+        for header, meaning in self.meanings.items():
+            with suppress(InputError):
+                if _is_bare_solute(meaning) and (header, "unit") not in self.companions:
+                    read = self.numbers(header)
+                    if (
+                        read.suffixes is None
+                        and basis_of(read.values, meaning.term) is Basis.IMPLAUSIBLE
+                    ):
+                        return True
+        return False
 
     def variable(self, header: str) -> Variable:
         if header in self.cleaned:
@@ -244,7 +269,11 @@ class Columns:
             known = np.nan_to_num(mapped(self.cells[companion], lambda w: FLAG_WORDS.get(w, 0)))
         term = term if term and term.kind is not Kind.ROLE else None
         units = self._units_of(header, read)
-        variable = clean(header, self.name, term, read, units, self._units.get("", ""), known)
+        judged = term
+        if term and _is_bare_solute(self.meanings[header]) and self._uses_micrograms:
+            judged = replace(term, typical=(0, term.typical[1] / 5))
+        variable = clean(header, self.name, judged, read, units, self._units.get("", ""), known)
+        variable = replace(variable, term=term)
         self.cleaned[header] = variable
         self._tell(variable)
         return variable
@@ -271,10 +300,15 @@ class Columns:
         if (dropped := (flags >= Flag.IMPOSSIBLE) & self.cells[header].notna().to_numpy()).any():
             self.notes.warn(
                 tr(
-                    "{column}: {count:,} impossible values or stray words count as missing: "
-                    "{examples}.",
+                    "{column}: impossible values and stray words count as missing ({count:,} in "
+                    "all): {examples}.",
                     column=header,
                     count=dropped.sum(),
                     examples=listing(self.examples(header, dropped)),
                 )
             )
+
+
+def _is_bare_solute(meaning: Meaning) -> bool:
+    term = meaning.term
+    return term is not None and term.pollutant and term.unit == "mg/L" and not meaning.unit

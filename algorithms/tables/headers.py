@@ -132,16 +132,20 @@ def meanings_of(headers: Iterable[str]) -> dict[str, Meaning]:
             elif dissolved or (wet and "m" not in meaning.unit):
                 key = "no2n" if key == "no2" else None
         elif key == "temp" and word.startswith(("temp", "温度")):
-            other = sum(m.key == "temp" for m in meanings.values()) > 1
-            if other or (Kind.WATER not in kinds and (airy or Kind.WEATHER in kinds)):
+            rival = sum(m.key == "temp" for m in meanings.values()) > 1
+            if rival or (Kind.WATER not in kinds and (airy or Kind.WEATHER in kinds)):
                 key = "air_temp"
         elif (key in ("x", "y") and not {"x", "y"} <= keys) or (
             key in ("parameter", "value", "unit", "qualifier") and {"parameter", "value"} - keys
         ):
             key = None
-        elif word in ("sd", "ss", "f", "cn", "lead", "wt") and not meaning.unit:
-            # Also a standard deviation, a curve number or a lead time: they need company.
-            key = key if sum(m.term is not None for m in meanings.values()) > 1 else None
+        elif not meaning.unit and (word in ("sd", "ss", "lead", "wt") or header in ("F", "CN")):
+            # Also a standard deviation, a lead time or a curve number: they need company.
+            terms = [m.term for other, m in meanings.items() if m.term and other != header]
+            if not any(
+                t.kind is Kind.WATER or (t.key == "station" and key in ("f", "cn")) for t in terms
+            ):
+                key = None
         meanings[header] = replace(meaning, key=key)
     return meanings
 

@@ -143,7 +143,9 @@ def _matches(table: Table, header: str, stations: Table, their_header: str) -> n
             listed.setdefault(_bare(entry[0]), []).append((row, entry))
 
     groups = groups_of(*(codes for codes, _ in ours))
-    found, absent, doubtful = [], [], []
+    found: list[int] = []
+    absent: list[str] = []
+    doubtful: list[str] = []
     for row in first_rows(groups):
         name, *region = cells(ours, row)
         fitting = [

@@ -1,8 +1,9 @@
 """Cells under their headers, before any cleaning, and finding them among titles and footnotes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _SUMMARY = re.compile(
     r"|(?:[iv]+|[一二三四五])类(?:水质?)?(?:标准|限值|标准限值|标准值)"
     r"|(?:grand |sub)?totals?|sum|mean|average|median|max(?:imum)?|min(?:imum)?):?"
 )
+_SENTENCE = re.compile(r"[:：。]|\w \w+ \w|.{26}")
 _DATED = re.compile(r"\d+[-/.:年月]\d+")
 
 
@@ -63,7 +65,8 @@ def _is_value(text: str) -> bool:
 
 
 def _known(row: Iterable[str]) -> int:
-    return len({meaning_of(cell).key for cell in row if cell} - {None})
+    """How many headers a row names, apart from words that are as common in rows of data."""
+    return len({meaning_of(cell).key for cell in row if cell} - {None, "river", "x", "y"})
 
 
 def find_header(head: Sequence[Sequence[Any]]) -> Header | None:
@@ -146,7 +149,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return list(taken.values())
 
 
-def _where(column: pd.Series, test: Any) -> np.ndarray:
+def _where(column: pd.Series, test: Callable[[str], bool]) -> np.ndarray:
     """The rows whose text passes the test."""
     if pd.api.types.is_numeric_dtype(column.dtype):
         return np.zeros(len(column), bool)
@@ -166,7 +169,9 @@ def sheet_under(
     skipped = _footnotes(columns, counts)
     leading = np.ones(len(counts), bool)
     for place in used[:3]:  # only the first cell of a row can make it a total or a note
-        skipped |= leading & _where(columns[place], _is_aside)
+        skipped |= leading & _where(columns[place], partial(_matches, _SUMMARY.fullmatch))
+        if (sparse := leading & (counts <= len(header.names) // 2)).any():
+            skipped |= sparse & _where(columns[place], partial(_matches, _FOOTNOTE.match))
         leading &= ~filled[place]
         if not leading.any():
             break
@@ -227,11 +232,8 @@ def no_rows(name: str) -> InputError:
     return InputError(tr("{name} has no rows of data.", name=name))
 
 
-def _is_aside(cell: str) -> bool:
-    if cell[:1].isdigit():
-        return False
-    text = plain(cell)
-    return bool(_FOOTNOTE.match(text) or _SUMMARY.fullmatch(text))
+def _matches(match: Callable[[str], object], cell: str) -> bool:
+    return not cell[:1].isdigit() and bool(match(plain(cell)))
 
 
 def _footnotes(columns: list[pd.Series], counts: np.ndarray) -> np.ndarray:
@@ -240,15 +242,15 @@ def _footnotes(columns: list[pd.Series], counts: np.ndarray) -> np.ndarray:
     last = np.flatnonzero(counts)[-HEAD_ROWS:]
     for place in last[:0:-1]:
         cells = [as_text(c.iloc[place]) for c in columns if pd.notna(c.iloc[place])]
-        wordy = len(cells[0]) > 25 or re.search(r"[:：。]|\w \w+ \w", cells[0]) is not None
-        wordy = wordy and not _DATED.match(cells[0])
-        if any(_is_value(cell) or is_missing(cell) for cell in cells) and not (
-            wordy and len(cells) < 3 and counts[last[0]] > 3
+        values = sum(_is_value(cell) or is_missing(cell) for cell in cells)
+        labelled = _matches(_FOOTNOTE.match, cells[0])
+        wordy = not _DATED.match(cells[0]) and bool(_SENTENCE.search(cells[0]))
+        narrow = len(cells) <= counts[last].max() // 2
+        if not (narrow or labelled) or (
+            values and not (wordy and narrow and cells[0][-1] in ":：")
         ):
             break
-        if len(cells) >= counts[last[0]] and not _is_aside(cells[0]):
-            break
-        if wordy or not counts[place - 1] or _is_aside(cells[0]):
+        if labelled or wordy or not counts[place - 1]:
             found[place:] = counts[place:] > 0
     return found
 

@@ -111,8 +111,7 @@ def counted_once(values: pd.DataFrame, groups: np.ndarray, columns: Columns) -> 
             shown = rows[rows.group.isin(conflicts[:10])].groupby("group").groups.values()
             columns.notes.warn(
                 tr(
-                    "Rows of one station and time disagree in {count:,} samples, such as rows "
-                    "{rows}.",
+                    "Some rows of one station and time disagree ({count:,} in all): rows {rows}.",
                     count=len(conflicts),
                     rows=listing(
                         "/".join(map(str, columns.sheet.rows[same][:4])) for same in shown

@@ -280,7 +280,7 @@ class Table:
 
     def _moments(self, field: str | None) -> np.ndarray | None:
         """Numbers that are equal for rows of one time. A row without a time equals no other."""
-        if not (field or self.has("time")):
+        if not field and list(self.time_headers) in ([], ["year"]):  # a year has many samples
             return None
         try:
             local = self._read_times(field, guess=True).local

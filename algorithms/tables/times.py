@@ -53,7 +53,7 @@ def time_headers(columns: Columns, field: str | None = None) -> dict[str, str]:
         )
         year = {"year": parts["year"]} if "year" in parts else {}
         return {"date": date} | year | ({} if stamps.get(date) == "moment" else clock)
-    if "year" in parts or {"month", "day"} <= parts.keys():
+    if "year" in parts or ("month" in parts and ("day" in parts or columns.options.year)):
         return {k: parts[k] for k in ("year", "month", "day") if k in parts} | clock
     unread = [header for header, held in stamps.items() if held == "text"]
     return {"date": unread[0]} if unread else {}
@@ -93,7 +93,7 @@ def read_times(columns: Columns, parts: dict[str, str], guess: bool = False) -> 
     else:
         if "year" not in whole and columns.options.year is None and not guess:
             raise _no_year(columns, parts["month"], as_text(columns.cells[parts["month"]].iloc[0]))
-        local = _assembled({"year": columns.options.year or _LEAP_YEAR} | whole)
+        local = _assembled({"year": columns.options.year or _LEAP_YEAR, **whole})
         offsets = np.full(len(local), np.nan)
     if header := parts.get("time") or parts.get("hour"):
         codes, cells = distinct(columns.cells[header])

@@ -1,6 +1,9 @@
 """Sheets of .xlsx, .xls and .ods files."""
 
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..limits import require_memory
 from .notes import Notes
 from .sheet import HEAD_ROWS, Header, Sheet, find_header, no_rows, sheet_of
 
@@ -19,7 +23,7 @@ def sheets_in(
 ) -> Iterator[tuple[str, Header, list[list[Any]]]]:
     """The name, header and rows of each sheet that has rows under a header."""
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(_without_line_breaks(content)))
         for place, title in enumerate(book.sheet_names):
             if only not in (None, place, title):
                 continue
@@ -31,7 +35,7 @@ def sheets_in(
                     row[left : left + 1] = rows[top][left : left + 1]
             if (header := find_header(rows[:HEAD_ROWS])) and len(rows) > header.end:
                 yield title, header, rows
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError) as error:
         raise InputError(
             tr(
                 "{name} cannot be read as a workbook: {cause}. It may be damaged or protected by "
@@ -40,6 +44,20 @@ def sheets_in(
                 cause=error,
             )
         ) from error
+
+
+def _without_line_breaks(content: bytes) -> bytes:
+    """QGIS saves .ods files with a line for each tag, which calamine refuses."""
+    if b"opendocument" not in content[:100]:
+        return content
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(packed, "w") as new:
+        for name in {"mimetype", "META-INF/manifest.xml", "content.xml"} & set(old.namelist()):
+            require_memory(
+                5 * old.getinfo(name).file_size, tr("Split the table, by year or by region.")
+            )
+            new.writestr(name, re.sub(rb">\r?\n\s*<", b"><", old.read(name)))
+    return packed.getvalue()
 
 
 def read_workbook(

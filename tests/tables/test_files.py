@@ -107,6 +107,8 @@ def test_merged_cells_hold_for_their_rows(tmp_path):
 
 def test_a_last_row_without_values_is_no_footnote(tmp_path):
     assert len(read(tmp_path, CLEAN + "江口,,,,\n")) == 3
+    assert len(read(tmp_path, CLEAN + "*江口,2021-04-15,7,20,300\n")) == 3
+    assert len(read(tmp_path, "site,type,note\nA,river,x\nLake Tai North,lake,\n")) == 2
     assert len(read(tmp_path, "date,ws,nox\n2021-01-01 00:00,1,2\n2021-01-01 01:00,,\n")) == 2
 
 

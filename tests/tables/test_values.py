@@ -121,6 +121,23 @@ def test_an_implausible_column_serves_models_and_is_asked_in_grading(tmp_path):
         read(tmp_path, text, units="TP=lots")
 
 
+def test_one_column_in_micrograms_casts_doubt_on_high_values_beside_it(tmp_path):
+    assert read(tmp_path, "TP,NH4\n0.4,8\n").variable("nh3n").basis is Basis.ASSUMED
+    table = read(tmp_path, "TP,NH4,NO3\n40,8,0.3\n", units="TP=µg/L")
+    assert [v.basis for v in table.variables(["nh3n", "no3n"])] == [
+        Basis.IMPLAUSIBLE,
+        Basis.ASSUMED,
+    ]
+
+
+def test_a_stated_unit_yields_only_to_its_whole_header(tmp_path):
+    kept = read(tmp_path, "site,TP (mg/L)\nA,50\n", units="TP=µg/L")
+    assert listed(kept.variable("tp").values) == [50]
+    assert "was not applied" in told(kept)
+    corrected = read(tmp_path, "site,TP (mg/L)\nA,50\n", units="TP (mg/L)=µg/L")
+    assert listed(corrected.variable("tp").values) == [0.05]
+
+
 def test_detection_limits():
     cells = ["0.4", "0.1", "<0.01", "0.01L", "＜ 0.01", "未检出", "ND", "bdl", ">5", "1.2e-1"]
     ammonia = column(cells, "氨氮")
@@ -149,7 +166,7 @@ def test_impossible_values_and_stray_text_are_missing_and_listed(tmp_path, heade
     cells = [good, bad, "--", "*", "/", "NA", good]
     table = read(tmp_path, f"site,{header}\n" + "".join(f"A,{cell}\n" for cell in cells))
     assert listed(table.variable(header).values) == [good, *[None] * 5, good]
-    assert f"1 impossible values or stray words count as missing: “{bad}” in row 3" in told(table)
+    assert f"count as missing (1 in all): “{bad}” in row 3" in told(table)
 
 
 def test_raw_sewage_is_possible():
