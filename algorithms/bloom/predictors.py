@@ -15,7 +15,8 @@ from .classifier import moments
 from .model import BloomModel, Measurement
 from .records import Columns
 
-COVERAGE = 0.8  # the share of recent rows in which an unnamed predictor must have a value
+# Of recent rows: the share that should have every predictor, and that any one may always lack.
+COMPLETE, STRAY_GAPS = 0.85, 0.05
 UNIT_RATIO = 30  # medians this far apart are taken for different units
 
 
@@ -49,7 +50,10 @@ def worth_using(
     kept = [v for v, fit in zip(variables, usable, strict=True) if fit]
     if named:
         return kept
-    if sparse := [v for v in kept if values.loc[lately, v.key].notna().mean() < COVERAGE]:
+    gaps = values.loc[lately, [v.key for v in kept]].isna()
+    while gaps.mean().max() > STRAY_GAPS and gaps.any(axis=1).mean() > 1 - COMPLETE:
+        gaps = gaps.drop(columns=gaps.mean().idxmax())
+    if sparse := [v for v in kept if v.key not in gaps]:
         table.note(
             tr(
                 "Left out for being often missing in the last third of the record: {names}. "

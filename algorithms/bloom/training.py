@@ -11,7 +11,7 @@ from ..i18n import sentences, tr
 from ..learning.folds import Fold
 from ..limits import require_memory
 from ..progress import SILENT, Progress
-from ..tables.options import ReadOptions
+from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
 from ..tables.table import Table
 from ..tables.variables import Variable
@@ -61,7 +61,7 @@ def train_bloom(
     miss_cost: float | None = None,
     seed: int = 0,
     stations: TableSource | None = None,
-    options: ReadOptions | None = None,
+    options: ReadOptions = DEFAULTS,
     progress: Progress = SILENT,
 ) -> BloomTraining:
     """Learn whether `target` will reach `threshold`, in the column's own unit, `lead` periods on.

@@ -13,7 +13,7 @@ from ..learning.metrics import Confusion, confusion, interval
 from ..learning.series import calendar_baseline, forward_folds, period_numbers
 from ..progress import Progress
 from .cases import Cases
-from .fitting import FEWEST_CASES, FEWEST_OF_EACH, Fitted, Trainer, can_learn
+from .fitting import FEWEST_OF_EACH, Fitted, Trainer, can_learn
 from .published import PublishedFit
 
 SPANS = 3
@@ -28,10 +28,9 @@ def validation_folds(cases: Cases, trainer: Trainer) -> list[Fold]:
             return usable
     raise InputError(
         tr(
-            "The record is too short to test a model on its last part. The training years before "
-            "that need at least {cases} cases, {each} with a bloom and {each} without. "
-            "Add earlier records, or change the bloom threshold (THRESHOLD).",
-            cases=FEWEST_CASES,
+            "There are no blooms, or too few, in the training years. The end of the record is kept "
+            "for testing, and the part before it needs at least {each} cases with a bloom and "
+            "{each} without. Add earlier records, or change the bloom threshold (THRESHOLD).",
             each=FEWEST_OF_EACH,
         )
     )

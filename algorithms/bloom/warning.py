@@ -8,7 +8,7 @@ import pandas as pd
 from ..i18n import tr
 from ..learning.series import period_starts
 from ..progress import SILENT, Progress
-from ..tables.options import ReadOptions
+from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
 from ..tables.table import Table
 from .cases import make_cases, span
@@ -49,7 +49,7 @@ def warn_bloom(
     date_field: str | None = None,
     gaps: int = 0,
     stations: TableSource | None = None,
-    options: ReadOptions | None = None,
+    options: ReadOptions = DEFAULTS,
     progress: Progress = SILENT,
 ) -> BloomWarnings:
     """A row for each station and period of the records, made only from what was known by then.

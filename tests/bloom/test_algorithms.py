@@ -1,0 +1,93 @@
+"""Both algorithms in QGIS."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from sklearn.metrics import balanced_accuracy_score
+
+from envirogauge.processing.styles import CAPTION
+from envirogauge.scripts.headless import run, run_as_task
+from envirogauge.tests.bloom.lake import make_lake
+from envirogauge.tests.helpers import files_in
+
+
+@pytest.fixture
+def training(tmp_path):
+    make_lake(periods=36).to_csv(records := tmp_path / "湖 records.csv", index=False)
+    return {
+        "INPUT": records,
+        "TARGET_FIELD": "chla",
+        "THRESHOLD": 30,
+        "MODEL": tmp_path / "m.egmodel",
+    }
+
+
+def test_from_records_to_a_styled_dated_layer(training, tmp_path):
+    outputs = {"VALIDATION": tmp_path / "v.shp", "REPORT": tmp_path / "t.html"}
+    result = run_as_task("trainbloom", **training, **outputs, GROUP_FIELD="reach")
+    held_out = gpd.read_file(result["VALIDATION"])
+    assert result["BALANCED_ACCURACY"] == pytest.approx(
+        balanced_accuracy_score(held_out["observed"], held_out["predicted"])
+    )
+    page = outputs["REPORT"].read_text("utf-8")
+    for words in "Spearman", "Particle swarm", "BP network", "Sigmoid", "reliability", "Calendar":
+        assert words in page
+
+    inputs = {"INPUT": training["INPUT"], "MODEL": result["MODEL"]}
+    run_as_task("warnbloom", **inputs, OUTPUT=tmp_path / "w.gpkg", REPORT=tmp_path / "w.html")
+    layer = QgsVectorLayer(str(tmp_path / "w.gpkg"))
+    assert layer.featureCount() == 4 * 36
+    assert {"station", "valid_for", "prob", "warning"} <= set(layer.fields().names())
+    assert layer.temporalProperties().startField() == "valid_for"
+    assert [category.label() for category in layer.renderer().categories()] == [
+        *("Strong warning", "Warning", "Watch", "Low risk", "Unknown: inputs stale or missing")
+    ]
+    assert f"{result['BALANCED_ACCURACY']:.2f}" in layer.customProperty(CAPTION)
+    assert "Bloom bulletin for 2018-02" in (tmp_path / "w.html").read_text("utf-8")
+    latest = run("warnbloom", **inputs, LATEST_ONLY=True, OUTPUT="TEMPORARY_OUTPUT")["OUTPUT"]
+    assert latest.featureCount() == 4
+
+
+def test_an_empty_threshold_is_refused_and_writes_nothing(training, tmp_path):
+    before = files_in(tmp_path)
+    with pytest.raises(QgsProcessingException, match="Enter the bloom threshold"):
+        run("trainbloom", **training | {"THRESHOLD": None})
+    assert files_in(tmp_path) == before
+
+
+def test_cancelling_writes_nothing(training, tmp_path):
+    before, feedback = files_in(tmp_path), QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda percent: percent > 10 and feedback.cancel())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run("trainbloom", feedback, **training, METHOD=1)
+    assert files_in(tmp_path) == before
+
+
+def test_a_chinese_table_in_gbk_gives_the_same_warnings(training, tmp_path):
+    model = run("trainbloom", **training)["MODEL"]
+    names = {"station": "断面名称", "date": "采样日期", "temp": "水温", "chla": "叶绿素a(μg/L)"}
+    lake = make_lake(periods=36).drop(columns=["lon", "lat"]).rename(columns=names)
+    lake.to_csv(tmp_path / "gbk.csv", index=False, encoding="gbk", date_format="%Y/%m/%d")
+    clean, chinese = (
+        pd.read_csv(run("warnbloom", INPUT=table, MODEL=model, OUTPUT=tmp_path / "w.csv")["OUTPUT"])
+        for table in (training["INPUT"], tmp_path / "gbk.csv")
+    )
+    np.testing.assert_allclose(chinese["prob"], clean["prob"])
+
+
+def test_raw_samples_are_averaged_as_pandas_averages_them(data, tmp_path):
+    raw = data / "bloom" / "erie_samples.csv"
+    outputs = {"MODEL": tmp_path / "m.egmodel", "VALIDATION": tmp_path / "v.gpkg"}
+    run("trainbloom", INPUT=raw, TARGET_FIELD="Chla", THRESHOLD=20, PERIOD=3, **outputs)
+    held_out = gpd.read_file(outputs["VALIDATION"])
+    samples = pd.read_csv(raw)
+    samples = samples[samples["Station"] == "WE2"]
+    days = pd.to_datetime(samples["Date"], format="%m/%d/%Y")
+    daily = pd.to_numeric(samples["Chla"], errors="coerce").groupby(days).mean()
+    ours = held_out[held_out["station"] == "WE2"].set_index("valid_for")["value"]
+    assert len(ours) > 10
+    np.testing.assert_allclose(ours, daily.resample("MS").mean()[ours.index], 0.02)
+    warned = run("warnbloom", INPUT=raw, MODEL=outputs["MODEL"], OUTPUT="TEMPORARY_OUTPUT")
+    assert warned["OUTPUT"].isSpatial()

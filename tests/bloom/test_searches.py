@@ -1,0 +1,65 @@
+"""The three searches, and the solver that serves them, against known optima and scikit-learn."""
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.svm import SVC
+
+from envirogauge.algorithms.learning.searches import genetic_search, grid_search, swarm_search
+from envirogauge.algorithms.learning.svm import CrossValidation, three_searches
+
+
+def hill(settings):
+    return -((settings - [3, -4]) ** 2).sum(1)
+
+
+def problem(seed, count=90):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(count, 4))
+    labels = rows[:, 0] + rows[:, 1] ** 2 + rng.normal(size=count) > 1.3
+    return rows, labels, list(StratifiedKFold(3).split(rows, labels))
+
+
+def test_a_grid_takes_the_first_of_equal_settings():
+    assert list(grid_search(hill, [[2, 4, 6], [-5, -3]]).best) == [2, -5]
+
+
+@pytest.mark.parametrize("search", [genetic_search, swarm_search])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_climbs_to_the_top_within_its_bounds(search, seed):
+    trials = search(hill, [(-10, 10), (-10, -5)], np.random.default_rng(seed), 20, 40)
+    assert trials.best == pytest.approx([3, -5], abs=0.05)
+    assert trials.settings[:, 1].max() <= -5
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_decision_values_are_scikit_learns_from_any_start(kernel, weighted):
+    rows, labels, folds = problem(0)
+    weights = np.where(labels, 1.7, 0.6) if weighted else np.ones(len(rows))
+    validation = CrossValidation(rows, labels, folds, kernel, weights)
+    for settings in [[2, -2], [-1, -2]], [[0.3, -3.4]], [[3, -2.5]]:
+        for (c, g), ours in zip(settings, validation.held_out(np.array(settings)), strict=True):
+            for training, test in folds:
+                machine = SVC(C=2**c, gamma=2**g, kernel=kernel, tol=1e-6)
+                machine.fit(rows[training], labels[training], weights[training])
+                assert ours[test] == pytest.approx(machine.decision_function(rows[test]), abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_setting_is_that_of_grid_search_cv(seed):
+    rows, labels, folds = problem(seed)
+    powers = np.arange(-8, 11, 3.0)
+    ours = grid_search(CrossValidation(rows, labels, folds).settled, [powers, powers])
+    theirs = GridSearchCV(SVC(), {"C": 2**powers, "gamma": 2**powers}, cv=folds).fit(rows, labels)
+    assert list(2**ours.best) == [theirs.best_params_["C"], theirs.best_params_["gamma"]]
+    assert ours.scores == pytest.approx(theirs.cv_results_["mean_test_score"], abs=0.012)
+
+
+def test_searches_do_not_depend_on_the_number_of_threads(monkeypatch):
+    found = []
+    for threads in "13":
+        monkeypatch.setenv("ENVIROGAUGE_THREADS", threads)
+        searches = three_searches(CrossValidation(*problem(1)), np.random.default_rng(0))
+        found.append(np.vstack([np.c_[trials.settings, trials.scores] for trials in searches]))
+    assert np.array_equal(*found)

@@ -1,0 +1,182 @@
+"""Training: calendar alignment, honest scores, the published recipe, and plain refusals."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+from sklearn.decomposition import PCA
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from envirogauge.algorithms.bloom.cases import level, make_cases
+from envirogauge.algorithms.bloom.question import Question
+from envirogauge.algorithms.bloom.training import train_bloom
+from envirogauge.algorithms.bloom.training_report import training_report
+from envirogauge.algorithms.bloom.warning import warn_bloom
+from envirogauge.algorithms.errors import InputError
+from envirogauge.tests.bloom.lake import make_lake
+
+
+@pytest.mark.parametrize(
+    ("lead", "outcome", "latest", "yearly"),
+    [
+        (0, [1, 2, 4, 8], [np.nan, 1, np.nan, np.nan], [[], [1], [1, 2], []]),
+        (1, [2, np.nan, np.nan, np.nan], [1, 2, 4, 8], [[1], [1, 2], [1, 2, 4], [8]]),
+    ],
+)
+def test_periods_follow_the_calendar_within_a_station(lead, outcome, latest, yearly):
+    index = pd.MultiIndex.from_tuples([("a", 0), ("a", 1), ("a", 3), ("b", 4)])
+    target = pd.Series([1.0, 2, 4, 8], index)
+    question = Question("algae", 3, "3", "M", lead)
+    cases = make_cases(pd.DataFrame(index=index), target, pd.Series("", index), question)
+    np.testing.assert_array_equal(cases.outcome, outcome)
+    np.testing.assert_array_equal(cases.latest, latest)
+    means = [level(np.array(past), 3).mean() if past else np.nan for past in yearly]
+    np.testing.assert_allclose(cases.inputs[:, 1], means)
+
+
+@pytest.mark.parametrize(("step", "period"), [("D", "D"), ("7D", "W"), ("14D", "M"), ("MS", "M")])
+def test_the_period_follows_the_sampling(step, period):
+    result = train_bloom(make_lake(periods=90, step=step), "chla", 12)
+    assert result.model.question.period == period
+
+
+def test_the_headline_comes_from_later_periods_and_beats_the_baselines():
+    lake = make_lake()
+    result = train_bloom(lake, "chla", 30, lead=0)
+    rows = result.validation.merge(
+        lake, left_on=["station", "valid_for"], right_on=["station", "date"]
+    )
+    assert len(rows) == len(result.validation) == len(lake) / 2
+    assert (rows["observed"] == (rows["chla"] >= 30)).all()
+    assert result.balanced_accuracy == pytest.approx(
+        balanced_accuracy_score(rows["observed"], rows["predicted"])
+    )
+    assert result.model.beats_baselines
+    assert rows["prob"].mean() == pytest.approx(rows["observed"].mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_a_tested_span_has_no_say_in_its_own_model(published):
+    lake = make_lake(periods=36)
+    before = train_bloom(lake, "chla", 30, lead=0, published=published).validation
+    last = lake["date"] == lake["date"].max()
+    lake.loc[last, ["chla", "temp"]] = 500, 1
+    after = train_bloom(lake, "chla", 30, lead=0, published=published).validation
+    np.testing.assert_array_equal(before["prob"][:-4], after["prob"][:-4])
+
+
+@pytest.mark.parametrize(("published", "repeats"), [(False, 6), (True, 1)])
+def test_shuffled_labels_score_at_chance(published, repeats):
+    scores = []
+    for seed in range(repeats):
+        lake = make_lake(seed, periods=48)
+        lake["chla"] = np.random.default_rng(seed).permutation(lake["chla"])
+        result = train_bloom(lake, "chla", 30, lead=seed % 2, published=published)
+        scores.append(result.balanced_accuracy)
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_published_model_is_the_papers_pipeline():
+    lake = make_lake(periods=48)
+    lake["warmth"] = lake["temp"] + np.random.default_rng(1).normal(size=len(lake))
+    result = train_bloom(lake, "chla", 30, lead=0, published=True)
+    names = ["temp", "TP (mg/L)", "ph", "warmth"]
+    tests = {name: spearmanr(lake[name], lake["chla"]) for name in names}
+    kept = [name for name, (rho, p) in tests.items() if abs(rho) > 0.3 and p < 0.05]
+    assert [m.header for m in result.model.used] == kept == ["temp", "TP (mg/L)", "warmth"]
+    fit = result.final.fits[""]
+    cost, gamma = 2 ** max(fit.searches, key=lambda trials: round(trials.best_score, 9)).best
+    pipeline = make_pipeline(StandardScaler(), PCA(0.9), SVC(C=cost, gamma=gamma))
+    lake["theirs"] = pipeline.fit(lake[kept], lake["chla"] >= 30).predict(lake[kept])
+    assert fit.components.shape[1] == pipeline[1].n_components_ == 2
+    ours = warn_bloom(lake.drop(columns=["chla", "ph"]), result.model).rows
+    assert list(ours["warning"]) == list(lake.sort_values(["date", "station"])["theirs"])
+
+
+def test_the_svm_takes_over_where_blooms_have_an_optimum():
+    lake = make_lake(stations=8)
+    noise = np.random.default_rng(2).lognormal(0, 0.1, len(lake))
+    lake["chla"] = 45 * np.exp(-(((lake["ph"] - 8) / 0.3) ** 2)) * noise
+    result = train_bloom(lake, "chla", 30, lead=0)
+    assert result.model.method == "Ridge regression and SVM"
+    assert result.balanced_accuracy > 0.7  # no straight line does better than chance
+
+
+def test_each_reach_learns_its_own_relation_and_a_small_one_borrows():
+    lake = make_lake(stations=5)
+    east = lake["reach"] == "east"
+    lake.loc[east, "chla"] = 400 / lake["chla"]
+    lake.loc[lake["station"] == "S4", ["reach", "chla"]] = "spring", 1
+    apart = train_bloom(lake, "chla", 30, lead=0, group_field="reach")
+    assert set(apart.model.classifiers) == {"east", "west", ""}
+    assert apart.balanced_accuracy > 0.8
+
+
+def test_a_dearer_miss_brings_more_warnings():
+    cheap, dear = (train_bloom(make_lake(), "chla", 30, miss_cost=c).validation for c in (1, 9))
+    assert (cheap["predicted"] == (cheap["prob"] >= 0.5)).all()
+    assert (dear["predicted"] == (dear["prob"] >= 0.1)).all()
+
+
+def test_the_threshold_is_in_the_columns_own_unit():
+    lake = make_lake()
+    plain = train_bloom(lake, "chla", 30).validation
+    lake["叶绿素a(mg/L)"] = lake.pop("chla") / 1000
+    other = train_bloom(lake, "叶绿素a(mg/L)", 0.03).validation
+    np.testing.assert_allclose(other["prob"], plain["prob"], atol=1e-6)
+    np.testing.assert_allclose(other["value"], plain["value"] / 1000)
+
+
+def test_columns_that_restate_the_target_or_are_sparse_are_left_out():
+    lake = make_lake()
+    lake["bloomed"], lake["logged"] = (lake["chla"] >= 30).astype(int), np.log(lake["chla"])
+    lake["seldom"] = lake["temp"].where(lake.index % 3 == 0)
+    result = train_bloom(lake, "chla", 30, lead=0)
+    assert [v.key for v in result.predictors] == ["temp", "tp", "ph"]
+    named = train_bloom(lake, "chla", 30, lead=0, fields=["chla", "temp"])
+    assert [v.key for v in named.predictors] == ["temp"]
+
+
+def test_one_unnamed_station_with_only_the_target_is_enough():
+    lake = make_lake(stations=1, periods=120)[["date", "chla"]]
+    result = train_bloom(lake, "chla", 20)
+    assert result.balanced_accuracy > 0.7
+    assert "Persistence" in training_report(result).html()
+
+
+def test_a_model_that_could_not_be_tested_says_so_first():
+    lake = make_lake(periods=36)
+    lake["chla"] = lake["chla"].clip(upper=np.where(lake["date"] > "2016-06", 29, 1000))
+    result = train_bloom(lake, "chla", 30)
+    assert np.isnan(result.balanced_accuracy)
+    assert training_report(result).verdict.startswith("This model could not be tested")
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (None, {"threshold": 1e5}, "no blooms in the training records"),
+        (None, {"threshold": 0.01}, "Nearly all"),
+        (None, {"threshold": None}, r"Enter the bloom threshold \(THRESHOLD\)"),
+        (None, {"threshold": 0}, "above zero"),
+        (None, {"target": None}, "TARGET_FIELD"),
+        (None, {"fields": ["temp", "salinity"]}, "salinity"),
+        (None, {"period": "W"}, "too short: it gives 0 cases"),
+        (None, {"group_field": "temp"}, "GROUP_FIELD"),
+        (lambda lake: lake[lake["date"] < "2015-10"], {}, "too short"),
+        (lambda lake: lake.assign(chla=np.nan), {}, "too short"),
+        (lambda lake: lake[["station", "date", "chla"]], {"lead": 0}, "no usable measurement"),
+        (
+            lambda lake: lake.assign(chla=np.where(lake["date"] > "2020-09", 50, 1)),
+            {},
+            "no blooms, or too few, in the training years",
+        ),
+    ],
+)
+def test_plain_refusals(change, options, message):
+    lake = change(make_lake()) if change else make_lake()
+    with pytest.raises(InputError, match=message):
+        train_bloom(lake, **{"target": "chla", "threshold": 30} | options)

@@ -1,0 +1,158 @@
+"""Warnings: nothing from the future, unknown rather than safe, and the model file."""
+
+import json
+import zipfile
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from envirogauge.algorithms.bloom.bulletin import MOST_ROWS, bulletin
+from envirogauge.algorithms.bloom.model import load_bloom_model
+from envirogauge.algorithms.bloom.training import train_bloom
+from envirogauge.algorithms.bloom.warning import warn_bloom
+from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.learning.modelfile import load_model
+from envirogauge.tests.bloom.lake import make_lake
+
+MEASURED = ["temp", "TP (mg/L)", "ph", "chla"]
+
+
+@cache
+def trained(lead=1, published=False, group=None):
+    lake = make_lake(periods=36)
+    return train_bloom(lake, "chla", 30, lead=lead, published=published, group_field=group).model
+
+
+def answers(lake, model, **options):
+    return warn_bloom(lake, model, **options).rows.set_index(["station", "valid_for"])
+
+
+@pytest.mark.parametrize(("lead", "published"), [(0, False), (1, False), (2, False), (1, True)])
+def test_blanking_everything_after_the_issue_time_changes_no_forecast(lead, published):
+    lake, model = make_lake(1), trained(lead, published)
+    lake["TP (mg/L)"] = lake["TP (mg/L)"].astype(object).mask(lake.index % 9 == 0, "ND")
+    full = answers(lake, model)
+    for issue in "2015-08-01", "2018-03-01":
+        blanked = lake.copy()
+        blanked.loc[lake["date"] > issue, MEASURED] = np.nan
+        if lead == 0:
+            blanked.loc[lake["date"] == issue, "chla"] = np.nan
+        wanted = full.loc[full["issued"] <= issue, "prob"]
+        for table in blanked, blanked[lake["date"] <= issue]:
+            np.testing.assert_allclose(answers(table, model)["prob"][wanted.index], wanted, 1e-12)
+
+
+def test_rows_are_dated_by_the_period_warned_of():
+    lake = make_lake(1, periods=3)
+    rows = warn_bloom(lake.assign(date=lake["date"] + pd.Timedelta(days=17)), trained(2)).rows
+    assert len(rows) == len(lake)
+    assert list(rows["valid_for"].unique().strftime("%F")) == [f"2015-0{m}-01" for m in "456"]
+    assert rows["valid_end"].max() == pd.Timestamp("2015-07-01")
+
+
+def test_the_order_of_rows_and_the_spelling_of_columns_do_not_matter():
+    lake = make_lake(1)
+    other = lake.sample(frac=1, random_state=0).iloc[:, ::-1].rename(columns={"temp": "水温(℃)"})
+    other["总磷(μg/L)"] = other.pop("TP (mg/L)") * 1000
+    np.testing.assert_allclose(answers(other, trained())["prob"], answers(lake, trained())["prob"])
+
+
+def test_stale_and_incomplete_stations_are_unknown_and_never_safe():
+    lake = make_lake(1, stations=5)  # ends in January, when all is quiet
+    last = lake["date"] == lake["date"].max()
+    assert list(warn_bloom(lake, trained()).latest["warning"]) == [0] * 5
+    lake.loc[last & (lake["station"] == "S1"), "ph"] = np.nan
+    lake.loc[last & (lake["station"] == "S2"), MEASURED] = np.nan
+    lake["站点情况"] = np.where(last & (lake["station"] == "S3"), "维护", "正常")
+    lake = lake[~(last & (lake["station"] == "S4"))]
+    result = warn_bloom(lake, trained())
+    for field in "prob", "warning", "risk":
+        assert list(result.latest[field].isna()) == [False, True, True, True, True]
+    assert list(result.latest["note"].iloc[[1, 4]]) == ["Missing: ph", "No records since 2020-12"]
+    assert "Unknown, which does not mean safe: S1, S2, S3, S4." in bulletin(result).verdict
+    lenient = warn_bloom(lake, trained(), gaps=9).latest
+    assert list(lenient["warning"].isna()) == [False, False, True, True, True]
+
+
+def test_a_gap_does_not_silence_a_warning():
+    lake = make_lake(1)
+    full, gapped = answers(lake, trained()), answers(lake.assign(ph=np.nan), trained())
+    assert (gapped["warning"][full["risk"] == 3] == 1).all()
+    assert set(gapped["warning"].dropna()) == {1}
+
+
+def test_a_reach_without_a_model_is_unknown():
+    rows = warn_bloom(make_lake(1).replace({"east": "north"}), trained(group="reach")).rows
+    assert (rows["warning"].isna() == (rows["reach"] == "north")).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda lake: lake.drop(columns=["ph", "chla"]), "lacks variables .*: ph, chla"),
+        (lambda lake: lake.drop(columns="reach"), "lacks variables .*: reach"),
+        (lambda lake: lake.assign(TP=lake.pop("TP (mg/L)") * 1000), "TP seems to be in another"),
+        (lambda lake: lake.assign(chla=lake["chla"] / 1000), "chla seems to be in another unit"),
+        (
+            lambda lake: lake.assign(temp=lake["temp"] * 1.8 + 32),
+            "temp seems to be in another unit",
+        ),
+    ],
+)
+def test_other_variables_or_units_get_a_plain_message(change, message):
+    with pytest.raises(InputError, match=message):
+        warn_bloom(change(make_lake(1)), trained(group="reach"))
+
+
+def test_the_bulletin_stays_short_and_keeps_names_as_text():
+    lake = make_lake(1, stations=60, periods=7).replace({"S59": "<b>=1+1"})
+    lake = lake[(lake["station"] != "<b>=1+1") | (lake["date"] < "2015-06")]
+    page = bulletin(warn_bloom(lake.assign(**{"TP (mg/L)": 0.06}), trained())).html()
+    assert page.count("<tr>") == MOST_ROWS + 1
+    assert "&lt;b&gt;=1+1" in page and "<b>=1+1" not in page
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_a_saved_model_predicts_the_same(published, tmp_path):
+    model, lake = trained(1, published, None if published else "reach"), make_lake(1)
+    model.save(tmp_path / "m.egmodel")
+    pd.testing.assert_frame_equal(answers(lake, tmp_path / "m.egmodel"), answers(lake, model))
+
+
+def test_damaged_arrays_get_a_plain_message(tmp_path):
+    trained(1, True).save(path := tmp_path / "m.egmodel")
+    file = load_model(path, "bloom", lambda file: file)
+    for name, array in file.arrays.items():
+        longer = np.concatenate([np.atleast_1d(array)] * 2)
+        for damaged in [longer] if name.endswith("offset") else [longer, array * np.nan]:
+            replace(file, arrays=file.arrays | {name: damaged}).save(path)
+            with pytest.raises(InputError, match="damaged"):
+                load_bloom_model(path)
+
+
+def test_an_edited_manifest_works_or_gets_a_plain_message(tmp_path):
+    trained().save(path := tmp_path / "m.egmodel")
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    rng, lake, refused = np.random.default_rng(0), make_lake(1, periods=12), 0
+    for _ in range(150):
+        manifest = json.loads(members["manifest.json"])
+        part, key = manifest, rng.choice(["settings", "settings", "variables", "scores"])
+        while isinstance(part[key], dict | list) and part[key] and rng.random() < 0.9:
+            part = part[key]
+            key = list(part if isinstance(part, dict) else range(len(part)))[
+                rng.integers(len(part))
+            ]
+        part[key] = [None, -1, 1e300, "x", [], {}, [[1]], True][rng.integers(8)]
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
+                archive.writestr(name, content)
+        try:
+            result = warn_bloom(lake, path)
+            assert result.rows["prob"].between(0, 1).all() and result.model.caption
+        except InputError:
+            refused += 1
+    assert refused > 75
