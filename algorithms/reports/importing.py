@@ -36,9 +36,12 @@ def import_report(imported: Imported) -> Report:
         caption = tr(
             "Check that the lowest, median and highest values are what you expect in each unit."
         )
-        report.table(pd.DataFrame(map(_summary, variables)), caption)
+        report.table(pd.DataFrame(map(_summary, variables)), caption, {tr("Values"): ","})
     if table.notes.lines:
-        report.section(tr("Samples"), tr("Every row is kept in the imported table."))
+        report.section(
+            tr("Samples"),
+            tr("Every row is kept. Row numbers here are those of the imported table."),
+        )
         report.items(table.notes.lines)
     add_reading(report, *imported.parts)
     return report

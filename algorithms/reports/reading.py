@@ -19,7 +19,8 @@ def add_reading(report: Report, *tables: Table) -> None:
         report.text(tr("{table}: {count:,} rows.", table=table.name, count=len(table)))
         if used := [columns.cleaned[h] for h in columns.cells if h in columns.cleaned]:
             counts = pd.DataFrame(map(_row, used))
-            report.table(counts.loc[:, (counts != 0).any()], _caption(used))
+            formats = dict.fromkeys(counts.select_dtypes("number"), ",")
+            report.table(counts.loc[:, (counts != 0).any()], _caption(used), formats)
         roles = [
             f"{header} → {tr(meaning.term.name)}"
             for header, meaning in columns.meanings.items()

@@ -61,7 +61,7 @@ def import_tables(
     if stations is not None:
         listed = read_table(stations, options, progress.part(0.5, 0.5))
         parts = join_stations(parts, listed)
-    clock = next((part for part in parts if part.has("time")), None)
+    clock = next((part for part in parts if part.is_dated), None)
     frames = [_standard(part, clock) for part in parts]
     progress.step(0.7)
     frame = _stacked(frames, parts)
@@ -119,7 +119,7 @@ def _standard(table: Table, clock: Table | None) -> dict[str, pd.Series]:
     """A table's columns under their standard names. Others keep theirs."""
     columns, found = table.columns, {}
     done = {*(coordinate_headers(columns) or ())} if table.places is not None else set()
-    if table.has("time") and clock is not None:
+    if table.is_dated and clock is not None:
         found["time"] = table.times(like=clock)
         if (zone := clock.time_zone()) is not None:
             found["time_zone"] = _constant(str(zone), len(table))
@@ -217,7 +217,11 @@ def _unit_to_write(
     if variable.term is None:
         return variable.unit if variable.unit and not meaning_of(key).unit else None
     # Or the same UNITS, given again, would convert the values a second time.
-    converted = parts[0].columns.options.units and variable.factor != 1
+    converted = any(
+        v.key == key and v.factor != 1 and not meaning_of(v.header).unit
+        for part in parts
+        for v in part.columns.cleaned.values()
+    )
     assumed = basis_of(values, variable.term) is Basis.ASSUMED
     return variable.unit if variable.unit and (converted or not assumed) else None
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..i18n import listing, tr
-from .cells import distinct, recoded
+from .cells import as_text, distinct, recoded
 from .columns import Columns
 from .headers import is_identifier
 from .spelling import plain
@@ -86,8 +86,13 @@ def station_labels(columns: Columns, header: str, apart: list[str]) -> pd.Series
     return labels
 
 
-def counted_once(values: pd.DataFrame, groups: np.ndarray, columns: Columns) -> pd.DataFrame:
-    """One row for each group, under the index of its first: the mean of the rows that differ."""
+def counted_once(
+    values: pd.DataFrame, groups: np.ndarray, columns: Columns, naming: list[str]
+) -> pd.DataFrame:
+    """One row for each group, under the index of its first: the mean of the rows that differ.
+
+    `naming` are the columns that name a sample in the list of conflicts.
+    """
     first = first_rows(groups)
     if len(first) == len(groups):
         return values
@@ -111,11 +116,15 @@ def counted_once(values: pd.DataFrame, groups: np.ndarray, columns: Columns) -> 
             shown = rows[rows.group.isin(conflicts[:10])].groupby("group").groups.values()
             columns.notes.warn(
                 tr(
-                    "Some rows of one station and time disagree ({count:,} in all): rows {rows}.",
+                    "Some rows of one station and time disagree ({count:,} in all): {samples}.",
                     count=len(conflicts),
-                    rows=listing(
-                        "/".join(map(str, columns.sheet.rows[same][:4])) for same in shown
-                    ),
+                    samples=listing(_sample_name(columns, naming, same) for same in shown),
                 )
             )
     return once
+
+
+def _sample_name(columns: Columns, naming: list[str], rows: pd.Index) -> str:
+    cells = columns.cells[[] if columns.options.private else naming].iloc[rows[0]].dropna()
+    numbers = "/".join(map(str, columns.sheet.rows[rows][:4]))
+    return tr("{sample} (rows {rows})", sample=" ".join(map(as_text, cells)), rows=numbers).strip()

@@ -118,6 +118,11 @@ class Table:
     def time_headers(self) -> dict[str, str]:
         return time_headers(self.columns)
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether the rows have more of a time than their year, which many samples share."""
+        return list(self.time_headers) not in ([], ["year"])
+
     def _read_times(self, field: str | None, guess: bool = False) -> Times:
         if (field, guess) not in self._times:
             parts = time_headers(self.columns, field) if field else self.time_headers
@@ -273,14 +278,16 @@ class Table:
             if not named and self.usable_places is not None:
                 ids = [distinct(c)[0] for h, c in self.columns.cells.items() if is_identifier(h)]
                 where = groups_of(*shapely.bounds(self.usable_places.to_numpy()).T[:2], *ids)
-            samples = counted_once(samples, groups_of(where[rows], moments[rows]), self.columns)
+            names = [station_field or "station"] * named + [time_field or "time"]
+            groups, naming = groups_of(where[rows], moments[rows]), list(map(self.header, names))
+            samples = counted_once(samples, groups, self.columns, naming)
         for place, (what, column) in enumerate(labels.items()):
             samples.insert(place, what, column.iloc[samples.index], allow_duplicates=True)
         return samples
 
     def _moments(self, field: str | None) -> np.ndarray | None:
         """Numbers that are equal for rows of one time. A row without a time equals no other."""
-        if not field and list(self.time_headers) in ([], ["year"]):  # a year has many samples
+        if not (field or self.is_dated):
             return None
         try:
             local = self._read_times(field, guess=True).local

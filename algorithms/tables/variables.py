@@ -173,7 +173,8 @@ def clean(
         values[void], flags[void] = np.nan, Flag.IMPOSSIBLE
     values[flags == Flag.BELOW] /= 2
     if (absent := flags == Flag.NOT_DETECTED).any():
-        if term.pollutant if term else not (values < 0).any():
+        # A column that we do not know is taken for a concentration if it is hardly ever negative.
+        if term.pollutant if term else (values < 0).sum() <= (values > 0).sum() / 20:
             found = values[(flags == Flag.OK) & (values > 0)]
             found = found if len(found) else 2 * values[flags == Flag.BELOW]
             values[absent] = found.min() / 2 if len(found) else 0

@@ -44,7 +44,7 @@ def test_samples_count_once(tmp_path):
     samples = table.samples(table.variables(["tp", "do"]))
     assert samples.index.tolist() == [0, 3, 5, 6]
     assert samples.to_numpy().tolist() == [["A", 0.25, 8], ["B", 0.2, 7], *[["B", 0.3, 6]] * 2]
-    assert "disagree (1 in all): rows 2/4" in told(table)
+    assert "disagree (1 in all): A 2021-04-01 (rows 2/4)" in told(table)
     assert len(table.samples([], dated=True)) == 2
 
 
