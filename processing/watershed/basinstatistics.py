@@ -1,10 +1,9 @@
 """Terrain, rasters and land cover by basin."""
 
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from ...algorithms.colours import LOW_TO_HIGH, spread
-from ...algorithms.i18n import mark, sentences, tr
+from ...algorithms.colours import spread
+from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
@@ -77,12 +76,11 @@ class DescribeBasins(Algorithm):
 
 def _style(found: "BasinStatistics") -> Style:
     field, edges = found.overview()
-    classes = ranges_between(edges, spread(LOW_TO_HIGH, len(edges) - 1), ",.10g")
-    method = tr("Area-weighted statistics of each basin.")
+    classes = ranges_between(edges, spread(shared.LAND, len(edges) - 1), ",.10g")
     return Ranges(
         field,
         classes,
         title=found.labels[field],
-        caption=sentences(method, date.today().isoformat()),
+        caption=tr("Area-weighted statistics of each basin."),
         aliases=shared.basin_aliases() | found.labels,
     )

@@ -13,7 +13,6 @@ from . import shared
 if TYPE_CHECKING:
     from ...algorithms.watershed.drainage.delineation import Delineation
 
-LAND = ("#f7f4e4", "#dcecc4", "#b2d8b0", "#7fc0a9")  # pale, so that streams show on it
 HEIGHTS = ("#4d9a6a", "#e8e3a0", "#b9814a", "#f5f0eb")
 
 
@@ -67,7 +66,8 @@ class Delineate(Algorithm):
     def work(self, job: Job) -> None:
         from ...algorithms.watershed.drainage.delineation import delineate
 
-        options, progress = shared.drainage_options(job), job.progress
+        progress = job.progress
+        options = shared.drainage_options(job) | {"keep_filled": job.wants("FILLED")}
         found = delineate(
             job["DEM"], outlets=job["OUTLETS"], progress=progress.part(0, 0.85), **options
         )
@@ -93,7 +93,7 @@ def _basins_style(found: "Delineation") -> Style:
     orders = found.basins["strahler"]
     classes = [
         Class(order, tr("Basin of order {order}", order=order), colour)
-        for order, colour in enumerate(spread(LAND, int(orders.max())), 1)
+        for order, colour in enumerate(spread(shared.LAND, int(orders.max())), 1)
     ]
     if orders.min() == 0:
         classes.append(Class(0, tr("Drains off the map"), "#e6e8eb"))

@@ -13,6 +13,9 @@ from ..styles import Class, Classes, Style
 if TYPE_CHECKING:
     import pandas as pd
 
+# Pale, so that streams show on it, and without red, which stands for pollution on our other maps.
+LAND = ("#f7f4e4", "#dcecc4", "#b2d8b0", "#7fc0a9", "#55a39c")
+
 
 def dem(optional: bool = False) -> Definition:
     help = tr("Ground heights, in a projected or a geographic coordinate reference system.")

@@ -196,7 +196,7 @@ def test_a_river_that_touches_nodata_runs_on_and_is_dug_no_deeper(tmp_path):
     z[14:22, 31:] = np.nan
     z[23, 30] += 2
     path, rivers = dem(tmp_path, z), lines(MEANDER)
-    found = delineate(path, rivers, points((10, 25), (25, 20)), min_area=0.3)
+    found = delineate(path, rivers, points((10, 25), (25, 20)), min_area=0.3, keep_filled=True)
     assert found.basins.set_index("basin_id").up_km2[found.snapped.basin_id].diff().iloc[1] > 1
     assert found.height_range()[0] >= 10 - 20
 

@@ -1,7 +1,6 @@
 """Sub-basins, their topology and their streams, from a DEM."""
 
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import sentences, tr
+from ...i18n import tr
 from ...limits import require_memory
 from ...progress import SILENT, Progress
 from ...rasters.reading import RasterLike
@@ -47,17 +46,21 @@ class Delineation:
         """Lines drawn downstream, with `basin_id`, `strahler`, `up_km2` and `length_km`."""
         return stream_lines(self._flow, self._links, self._partition, _numbers(self._partition))
 
+    def filled(self) -> np.ndarray:
+        """The DEM after burning and filling, north up."""
+        if self._flow.filled is None:
+            raise ValueError("delineate was called without keep_filled")
+        return self._flow.filled[1:-1, 1:-1]
+
     def height_range(self) -> tuple[float, float]:
-        """The lowest and the highest value of the filled DEM."""
-        return float(np.nanmin(self._flow.filled)), float(np.nanmax(self._flow.filled))
+        return float(np.nanmin(self.filled())), float(np.nanmax(self.filled()))
 
     def write_filled(self, path: str | Path, progress: Progress = SILENT) -> None:
-        """The DEM after burning and filling."""
-        self._write(path, self._flow.filled, 1, progress)
+        self._write(path, self.filled(), 1, progress)
 
     def write_accumulation(self, path: str | Path, progress: Progress = SILENT) -> None:
         """The square kilometres that drain through each cell."""
-        self._write(path, self._flow.area, 1e-6, progress)
+        self._write(path, self._flow.area[1:-1, 1:-1], 1e-6, progress)
 
     def write_directions(self, path: str | Path, progress: Progress = SILENT) -> None:
         """D8 codes: 1 east, 2 south-east and so on to 128; 0 where the water leaves the DEM."""
@@ -74,7 +77,7 @@ class Delineation:
         with create_raster(path, grid, np.float32, np.nan) as raster:
             for window in grid.blocks(TILE):
                 progress.step(window.row_off / grid.height)
-                block = (values[1:-1, 1:-1][window.toslices()] * scale).astype(np.float32)
+                block = (values[window.toslices()] * scale).astype(np.float32)
                 block[flags[window.toslices()] & (OUTSIDE | VOID) > 0] = np.nan
                 raster.write(block, 1, window=window)
 
@@ -89,6 +92,7 @@ def delineate(
     snap_distance: float | None = None,
     only_upstream: bool = False,
     burn_depth: float = BURN_DEPTH,
+    keep_filled: bool = False,
     progress: Progress = SILENT,
 ) -> Delineation:
     """Divide a DEM into sub-basins that end at confluences and at `outlets`.
@@ -96,6 +100,7 @@ def delineate(
     Their size is set by `min_area` in km2 or by `basin_count`; by default there are about 300.
     `rivers` are burned `burn_depth` metres into the DEM. Outlets move to the nearest stream within
     `snap_distance` metres. `only_upstream` keeps only the land that drains to them.
+    `keep_filled` keeps the filled DEM in memory, for `write_filled`.
     """
     if min_area and basin_count:
         raise InputError(tr("Give either the minimum area or the number of basins, not both."))
@@ -106,6 +111,8 @@ def delineate(
     # Read first, so that a fault in them shows before the long part.
     sites = None if outlets is None else read_features(outlets)
     flow = route(dem, rivers, burn_depth, progress.part(0, 0.75))
+    if not keep_filled:
+        flow = replace(flow, filled=None)
 
     count, least = basin_count or BASIN_COUNT, _least_area(flow, bool(min_area or basin_count))
     given = min_area and max(min_area * 1e6, least)
@@ -204,4 +211,4 @@ def _summarise(count: int, wanted: int | None, found: Partition, progress: Progr
                 wanted=wanted,
             )
         )
-    return sentences(summary, date.today().isoformat())
+    return summary

@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...i18n import tr
 from ...limits import memory_limit, require_memory
 from ...progress import SILENT, Progress
+from ...rasters.cache import small_cache
 from ...rasters.grid import Grid
 from ...rasters.reading import Raster, RasterLike
 from ...threads import in_threads
@@ -33,7 +34,7 @@ class Flow:
     """The arrays have a ring of cells around the `grid`. A `cell` indexes them flattened."""
 
     grid: Grid
-    filled: np.ndarray  # the heights that the water follows
+    filled: np.ndarray | None  # the heights that the water follows
     flags: np.ndarray
     ways: np.ndarray
     area: np.ndarray  # the square metres that drain through each cell
@@ -73,7 +74,7 @@ def route(
     dem: RasterLike, rivers: Layer | None, burn_depth: float, progress: Progress = SILENT
 ) -> Flow:
     """Find where every cell of the DEM drains. `burn_depth` is in metres."""
-    with Raster(dem) as raster:
+    with small_cache(), Raster(dem) as raster:
         _require_room(raster)
         progress.step(0, tr("Reading {name}", name=raster.name))
         grid, z = _read(raster, progress.part(0, 0.1))

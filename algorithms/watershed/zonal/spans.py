@@ -12,11 +12,14 @@ import shapely
 from rasterio.windows import Window
 
 from ...compiled import kernel
+from ...i18n import tr
+from ...limits import require_memory
 from ...rasters.grid import Grid
 
 # Cell centres decide, unless a polygon is so few cells that the ones on its border matter.
 FEW_CELLS = 25
 COARSE_METRES, FEW_COARSE_CELLS = 200, 1000
+BYTES_PER_CHANGE = 32  # most of the room for them is never used
 NEGLIGIBLE = 1e-9  # of a cell: rounding
 
 
@@ -107,6 +110,7 @@ def _rasterise(
 
     # A side meets a new cell at most once for each row and each column that it crosses.
     room = 2 * (int(np.abs(np.diff(np.floor(points), axis=0)).sum()) + len(points))
+    require_memory(BYTES_PER_CHANGE * room, tr("Use fewer polygons at a time, or larger cells."))
     keys, changes = np.empty(room, np.int64), np.empty(room)
     places = grid.width + 2
     count = _changes(points, ends, zones, signs, by_area, places, keys, changes)

@@ -14,6 +14,7 @@ import shapely
 from ...errors import InputError
 from ...i18n import listing, mark, tr
 from ...progress import SILENT, Progress
+from ...rasters.cache import small_cache
 from ...rasters.grid import Grid
 from ...rasters.reading import Raster, RasterLike
 from ...vectors.reading import Layer, name_of, read_features
@@ -153,7 +154,7 @@ def basin_statistics(
     taken |= {"lc", "shannon"} if landcover else set()
 
     jobs = [("dem", dem), *(("values", raster) for raster in rasters), ("classes", landcover)]
-    with ExitStack() as stack:
+    with small_cache(), ExitStack() as stack:
         # All are opened first, so that a fault in the last shows at once.
         opened = [(kind, stack.enter_context(Raster(source))) for kind, source in jobs if source]
         for number, (kind, raster) in enumerate(opened):

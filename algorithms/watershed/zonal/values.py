@@ -80,38 +80,43 @@ def _sum(
     progress: Progress,
     layers: int = 1,
 ) -> list[Sums]:
-    by_span = np.zeros((layers, 5, spans.zone.size))
+    def nothing() -> np.ndarray:
+        return np.tile([0, 0, 0, 0, np.inf, -np.inf], (layers, spans.zone_areas.size, 1))
 
-    def work(block: tuple[Window, slice]) -> None:
+    def work(block: tuple[Window, slice]) -> np.ndarray:
         window, part = block
-        corner = window.row_off, window.col_off
-        for values, out in zip(read(window), by_span, strict=True):
-            _sum_runs(values, *corner, spans.runs, part.start, part.stop, spread, out)
+        found, corner = nothing(), (window.row_off, window.col_off)
+        runs = spans.runs[part], spans.zone[part], spans.share[part], spans.weight[part]
+        for values, sums in zip(read(window), found, strict=True):
+            _sum_runs(values, *corner, *runs, spread, sums)
+        return found
 
-    list(in_threads(work, spans.blocks(raster.rows_at_once(spans.width)), progress))
-    return [_by_zone(spans, spread, *sums) for sums in by_span]
+    # Blocks are added in their order, so that the result is the same on any number of threads.
+    total = nothing()
+    for found in in_threads(work, spans.blocks(raster.rows_at_once(spans.width)), progress):
+        _add_all(total.reshape(-1, 6), found.reshape(-1, 6))
+    return [Sums(*sums.T) for sums in total]
 
 
-def _by_zone(
-    spans: Spans,
-    spread: bool,
-    counts: np.ndarray,
-    totals: np.ndarray,
-    squares: np.ndarray,
-    lows: np.ndarray,
-    highs: np.ndarray,
-) -> Sums:
-    def add(values: np.ndarray) -> np.ndarray:
-        return np.bincount(spans.zone, values, spans.zone_areas.size).astype(float)
+@kernel(inline="always")
+def _add(sums: np.ndarray, row: int, more: tuple[float, ...]) -> None:
+    """Add to a row of the fields of `Sums`. The squares follow Chan, Golub and LeVeque (1983)."""
+    area, weighted, squares, total, low, high = more
+    if area > 0:
+        if sums[row, 0] > 0:
+            gap = weighted / area - sums[row, 1] / sums[row, 0]
+            squares += gap * gap * area * sums[row, 0] / (area + sums[row, 0])
+        sums[row, 0] += area
+        sums[row, 1] += weighted
+        sums[row, 2] += squares
+        sums[row, 3] += total
+        sums[row, 4], sums[row, 5] = min(sums[row, 4], low), max(sums[row, 5], high)
 
-    area, weighted = add(counts * spans.weight), add(totals * spans.weight)
-    about_mean, low, high = (np.full(area.size, start) for start in (0, np.inf, -np.inf))
-    if spread:
-        offsets = totals / np.maximum(counts, 1) - (weighted / np.maximum(area, 1e-300))[spans.zone]
-        about_mean = add((squares + counts * offsets**2) * spans.weight)
-        np.minimum.at(low, spans.zone, lows)
-        np.maximum.at(high, spans.zone, highs)
-    return Sums(area, weighted, about_mean, add(totals * spans.share), low, high)
+
+@kernel
+def _add_all(sums: np.ndarray, more: np.ndarray) -> None:
+    for i in range(len(sums)):
+        _add(sums, i, (more[i, 0], more[i, 1], more[i, 2], more[i, 3], more[i, 4], more[i, 5]))
 
 
 @kernel(fastmath={"reassoc"})
@@ -120,27 +125,32 @@ def _sum_runs(
     top: int,
     left: int,
     runs: np.ndarray,
-    first: int,
-    last: int,
+    zones: np.ndarray,
+    shares: np.ndarray,
+    weights: np.ndarray,
     spread: bool,
-    out: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """For each run: the count and sum of its values, their squares about the mean, their range."""
-    for i in range(first, last):
-        run = values[runs[i, 0] - top, runs[i, 1] - left : runs[i, 2] - left]
-        count, total = 0, 0.0
-        for j in range(run.size):
-            known = run[j] == run[j]
-            count += known
-            total += run[j] if known else 0.0
-        out[0, i], out[1, i] = count, total
+    for i in range(zones.size):
+        row, first, last = runs[i, 0] - top, runs[i, 1] - left, runs[i, 2] - left
+        count, total, squares, low, high = 0, 0.0, 0.0, np.inf, -np.inf
+        for column in range(first, last):
+            value = values[row, np.uint64(column)]
+            count += value == value
+            total += value if value == value else 0.0
         if spread:
-            mean, squares, low, high = total / count, 0.0, np.inf, -np.inf
-            for j in range(run.size):
-                if run[j] == run[j]:
-                    squares += (run[j] - mean) ** 2
-                    low, high = min(low, run[j]), max(high, run[j])
-            out[2, i], out[3, i], out[4, i] = squares, low, high
+            mean = total / count
+            for column in range(first, last):
+                value = values[row, np.uint64(column)]
+                if value == value:
+                    squares += (value - mean) ** 2
+                    low, high = min(low, value), max(high, value)
+        area = weights[i]
+        _add(
+            sums,
+            zones[i],
+            (count * area, total * area, squares * area, total * shares[i], low, high),
+        )
 
 
 @kernel
