@@ -58,9 +58,9 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):
     ) -> "ELMClassifier":
         """Rows with equal `groups`, such as the pixels of one date, are held out together."""
         self._check_settings()
-        X, y = _validated(self, X, y)
+        rows, y = _validated(self, X, y)
         check_classification_targets(y)
-        check_consistent_length(X, groups)
+        check_consistent_length(rows, groups)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("An ELM needs two or more classes, but y holds only one class.")
@@ -71,9 +71,9 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):
         random = check_random_state(self.random_state)
         settings = count, self.n_hidden, self.ridge, random, progress
         if self.method == "published":
-            members = fit_published(X, targets, *settings)
+            members = fit_published(rows, targets, *settings)
         else:
-            members = fit_recommended(X, targets, _inner_folds(codes, groups, random), *settings)
+            members = fit_recommended(rows, targets, _inner_folds(codes, groups, random), *settings)
         self.accuracies_ = members.accuracies
         self.kept_ = np.argsort(-members.accuracies.round(12), kind="stable")[:keep]
         votes = np.maximum(members.accuracies[self.kept_], 1e-12)

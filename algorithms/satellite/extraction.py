@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..i18n import mark, sentences, tr
 from ..limits import require_memory
 from ..progress import SILENT, Progress
+from ..rasters.cache import small_cache
 from ..rasters.grid import Grid
 from ..standards.scale import GOOD
 from ..tables.options import DEFAULTS, ReadOptions
@@ -25,6 +26,7 @@ from ..vectors.reading import Layer
 from ..vectors.writing import beside_input
 from .archive import Scenes, cropped, date_of, failure, in_turn, list_scenes, open_scene, quiet
 from .cells import merged, read_water
+from .gf1.geometry import NoOverlapError
 from .gf1.prepare import Options
 from .matching import Stations, read_stations
 from .scene import BANDS, Scene
@@ -66,6 +68,7 @@ class Extraction:
     tables: list[Table]
 
 
+@small_cache()
 def extract_bands(
     scenes: Scenes,
     stations: TableSource,
@@ -95,6 +98,8 @@ def extract_bands(
             with open_scene(path, preparation, quiet(progress)) as scene:
                 mask = WaterMask(scene, merged(polygons, scene.grid))
                 return _cut(mask, sites, window, max_days, quiet(progress))
+        except NoOverlapError:
+            return _Cut([Fate.OUTSIDE] * len(sites.names))
         except Exception as error:
             note = tr("{name} was left out. {reason}", name=path.name, reason=failure(error))
             return _Cut([Fate.UNREADABLE] * len(sites.names), notes=[note])

@@ -15,12 +15,15 @@ from rasterio.windows import Window
 from ..errors import InputError
 from ..i18n import tr
 from ..progress import SILENT, Progress
+from ..rasters.cache import small_cache
 from ..rasters.grid import Grid
 from ..rasters.reading import RasterLike
 from ..rasters.writing import create_raster
-from ..threads import in_threads
+from ..sources import RasterSource
+from ..threads import in_threads, thread_count
 from ..vectors.reading import Layer
 from .cells import blocks, merged, outline, read_water
+from .gf1.product import is_product
 from .model import PollutionModel
 from .scene import BANDS, Scene
 from .water import CLEAR, FLAGGED, HIDDEN, LAND, NODATA, WaterMask
@@ -88,12 +91,30 @@ class Classifier:
         return [caution]
 
 
+def path_of(source: RasterLike) -> Path:
+    return Path(source.path if isinstance(source, RasterSource) else source)
+
+
+def _open(source: RasterLike) -> Scene:
+    if is_product(path := path_of(source)):
+        raise InputError(
+            tr("{name} is a raw product. Run Prepare GF-1 scene on it first.", name=path.name)
+        )
+    return Scene(source)
+
+
 def water_mask(scene: Scene, water: gpd.GeoSeries | None, spectral: bool = True) -> WaterMask:
     """Refuses polygons that miss the scene."""
     polygons = merged(water, scene.grid)
     if polygons is not None and not polygons.intersects(outline(scene.grid)):
         raise InputError(tr("The water polygons lie outside {name}.", name=scene.name))
     return WaterMask(scene, polygons, spectral)
+
+
+def mask_cautions(water: object, mask_water: bool) -> list[str]:
+    if water is not None or not mask_water:
+        return []
+    return [tr("No water polygons were given, so thick scum along a shore may be taken for land.")]
 
 
 def surveyed(mask: WaterMask, progress: Progress) -> Progress:
@@ -104,6 +125,7 @@ def surveyed(mask: WaterMask, progress: Progress) -> Progress:
     return progress.part(0.3, 1)
 
 
+@small_cache()
 def classify_scene(
     scene: RasterLike,
     model: PollutionModel | str | Path,
@@ -122,18 +144,19 @@ def classify_scene(
     cloud are classified too, though still only inside `water` if that is given.
     """
     model, polygons = PollutionModel.load(model), read_water(water)
-    with Scene(scene) as opened:
+    with _open(scene) as opened:
         classifier = Classifier(water_mask(opened, polygons, mask_water), model)
         parts = Zones.of(zones, polygons, opened.grid) if summarize else None
-        tally = parts and Tally(parts, opened.grid)
+        tally = Tally(parts, opened.grid) if parts else None
         rest = surveyed(classifier.mask, progress)
         write_map(classifier, opened.grid, output, date_tags(opened.date), rest, tally, score)
-    for note in [*opened.notes, *classifier.cautions()]:
+    for note in [*opened.notes, *classifier.cautions(), *mask_cautions(water, mask_water)]:
         progress.warn(note)
     summary = parts.beside(dated(tally.verdicts(), opened.date)) if parts and tally else None
     return SceneMap(opened.date, summary, model.caption)
 
 
+@small_cache()
 def bloom_extent(
     scene: RasterLike,
     water: Layer,
@@ -151,10 +174,10 @@ def bloom_extent(
     scum reaches in from further out, and is otherwise unobserved.
     """
     polygons = read_water(water)
-    with Scene(scene) as opened:
+    with _open(scene) as opened:
         mask, grid = water_mask(opened, polygons), opened.grid
         parts = Zones.of(zones, polygons, grid) if summarize else None
-        tally = parts and Tally(parts, grid)
+        tally = Tally(parts, grid) if parts else None
 
         def find(window: Window) -> Block:
             return _scum(mask, window, ndvi_threshold, shore_cells), None
@@ -208,7 +231,9 @@ def write_map(
 
     with ExitStack() as stack:
         classes = output and stack.enter_context(create_raster(output, grid, "uint8", NODATA))
-        values = score and stack.enter_context(create_raster(score, grid, "float32", np.nan))
+        values = score and stack.enter_context(
+            create_raster(score, grid, "float32", np.nan, num_threads=thread_count())
+        )
         for dataset in filter(None, (classes, values)):
             dataset.update_tags(**tags)
         # Closed first, so that no thread still reads the scene when that closes.

@@ -13,6 +13,7 @@ from ..progress import Progress
 from ..standards.single_factor import single_factor
 from ..tables.grades import can_grade, indicator_values, lakes_for
 from ..tables.options import ReadOptions
+from ..tables.places import coordinate_headers
 from ..tables.reading import TableSource, read_table
 from ..tables.table import Table
 from ..tables.water_body import WaterBodies
@@ -77,8 +78,9 @@ def read_stations(
 
 
 def _attributes(table: Table) -> pd.DataFrame:
-    """Without `station`, which the output has anyway."""
-    return pd.DataFrame(table.frame).drop(columns=["geometry", "station", _LINK], errors="ignore")
+    """Without the station's name and place: each pixel has its own."""
+    ours = ["geometry", "station", _LINK, *(coordinate_headers(table.columns) or ())]
+    return pd.DataFrame(table.frame).drop(columns=ours, errors="ignore")
 
 
 def _days(table: Table, sites: np.ndarray, water_bodies: WaterBodies) -> pd.DataFrame:

@@ -15,12 +15,13 @@ from ..errors import InputError
 from ..files import unwritable
 from ..i18n import language, listing, sentences, tr
 from ..progress import SILENT, Progress
+from ..rasters.cache import small_cache
 from ..vectors.reading import Layer
 from .archive import Scenes, cropped, in_turn, list_scenes, quiet
 from .cells import read_polygons, read_water
 from .cluster import on_cluster
 from .gf1.prepare import Options
-from .mapping import date_tags, dated, write_map
+from .mapping import date_tags, dated, mask_cautions, write_map
 from .model import PollutionModel
 from .mosaic import Mosaic, common_grid, grid_of, write_frequency
 from .scene import SURFACE
@@ -50,6 +51,7 @@ class Monitoring:
     cautions: list[str] = field(default_factory=list)
 
 
+@small_cache()
 def monitor_scenes(
     scenes: Scenes,
     model: PollutionModel | str | Path,
@@ -92,7 +94,7 @@ def monitor_scenes(
     if frequency:
         write_frequency(covers, frequency, area, progress.part(0.9, 1))
     summary = parts and parts.beside(pd.concat(tables, ignore_index=True))
-    cautions = _leftovers(folder, set(maps.values()))
+    cautions = mask_cautions(water, mask_water) + _leftovers(folder, set(maps.values()))
     for caution in cautions:
         progress.warn(caution)
     return Monitoring(outcomes, maps, summary, model.caption, cautions)
@@ -142,8 +144,8 @@ def _made(folder: Path) -> Iterator[None]:
 def _run(
     tasks: list[SceneTask], folder: Path, scheduler: str | None, progress: Progress
 ) -> Generator[tuple[SceneTask, str | None], None, None]:
-    if scheduler and tasks:
-        yield from on_cluster(scheduler.strip(), tasks, folder, progress)
+    if tasks and (address := (scheduler or "").strip()):
+        yield from on_cluster(address, tasks, folder, progress)
     else:
         yield from in_turn(lambda task: (task, process_scene(task, quiet(progress))), tasks)
 
@@ -167,7 +169,7 @@ def _map_date(
     date, fingerprint = results[0].date, digest([result.fingerprint for result in results])
     output = None if whole_tags(path).get("FINGERPRINT") == fingerprint else path
     mosaic = Mosaic([result.cover for result in results])
-    tally = zones and Tally(zones, mosaic.grid)
+    tally = Tally(zones, mosaic.grid) if zones else None
     if output or tally:
         tags = date_tags(date) | {"FINGERPRINT": fingerprint}
         write_map(lambda w: (mosaic.read(w), None), mosaic.grid, output, tags, progress, tally)

@@ -71,7 +71,10 @@ class Network:
 
 def logarithms(X: np.ndarray, floor: np.ndarray, offset: np.ndarray) -> np.ndarray:
     """The offset keeps the noise of dark water, which can be negative, from dominating."""
-    return np.log((np.maximum(X, floor) - floor) / offset + 1)
+    values = np.maximum(X, floor)
+    values += offset - floor
+    values /= offset
+    return np.log(values, out=values)
 
 
 def softsign(sums: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from rasterio.windows import Window
 from ..errors import InputError
 from ..i18n import language, set_language
 from ..progress import SILENT, Progress
+from ..rasters.cache import small_cache
 from ..rasters.reading import Raster
 from ..rasters.writing import create_raster
 from ..threads import in_threads
@@ -24,7 +25,7 @@ from .archive import date_of, failure, open_scene
 from .cells import blocks
 from .gf1.prepare import Options
 from .gf1.product import is_product
-from .mapping import Classifier, date_tags, surveyed, water_mask
+from .mapping import Classifier, date_tags, path_of, surveyed, water_mask
 from .model import PollutionModel
 
 # Raise this when a change of ours gives other cover from the same inputs.
@@ -51,7 +52,7 @@ class Settings:
         if is_product(scene):
             dem = self.preparation.dem
             parts.append(self.preparation)
-            files += [Path(getattr(dem, "path", dem))] if dem else []
+            files += [path_of(dem)] if dem else []
         stats = {file.name: file.stat() for file in files if file.is_file()}
         parts += sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items())
         return digest(parts)
@@ -106,6 +107,7 @@ def process_scene(task: SceneTask, progress: Progress = SILENT) -> str | None:
     return None
 
 
+@small_cache()
 def _write_cover(task: SceneTask, progress: Progress) -> None:
     settings = task.settings
     with open_scene(task.scene, settings.preparation, progress) as scene:

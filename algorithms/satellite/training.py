@@ -137,8 +137,9 @@ def train_elm(
         len(X) * (hidden or 64) * 32 * thread_count(),
         tr("Extract smaller windows or fewer scenes."),
     )
-    settings = {"n_hidden": hidden, "method": METHODS[published], "random_state": seed}
-    estimator = ELMEnsembleClassifier(members, kept, **settings)
+    estimator = ELMEnsembleClassifier(
+        members, kept, n_hidden=hidden, method=METHODS[published], random_state=seed
+    )
     splits = group_folds(pixels.dates, folds or (count if count <= FEW_DATES else DATE_FOLDS), seed)
     scores = held_out(
         elm_learner(estimator, pixels, progress), pixels, splits, progress.part(0.1, 0.9)

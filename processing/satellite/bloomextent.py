@@ -3,8 +3,9 @@ from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class, Ranges, RasterClasses, ranges_between
+from ..styles import Class, RasterClasses, ranges_between
 from . import shared
+from .symbols import ZoneRanges
 
 SCUM = "#1b7837"
 SHARES = (0, 1, 10, 30, 60, 100)
@@ -85,5 +86,5 @@ class BloomExtent(Algorithm):
                 ranges_between(SHARES, LOW_TO_HIGH),
                 shared.zone_options(dated["caption"]),
             )
-            style = Ranges("scum_pct", shares, title=tr("Scum share (%)"), **options)
+            style = ZoneRanges("scum_pct", shares, title=tr("Scum share (%)"), **options)
             job.save_layer("SUMMARY", result.summary, style)

@@ -3,10 +3,10 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class, Classes
 from ..water import water_bodies, water_parameters
 from . import shared
 from .preparation import preparation_options, preparation_parameters
+from .symbols import Pixels
 
 
 class ExtractBands(Algorithm):
@@ -75,9 +75,9 @@ class ExtractBands(Algorithm):
             options=tables.read_options(job),
             progress=job.progress.part(0, 0.95),
         )
-        style = Classes(
+        style = Pixels(
             "polluted",
-            [Class(c.value, c.label, c.colour, 1.6) for c in shared.pollution_classes()],
+            shared.pollution_classes(),
             tr("No grade"),
             title=tr("Pixels at stations"),
             caption=tr("GB 3838 grades I to III are normal; IV and worse are polluted."),

@@ -10,6 +10,7 @@ from ...algorithms.i18n import sentences, tr
 from .. import parameters as p
 from ..job import Job
 from ..styles import Class, Classes, RasterClasses
+from .symbols import ZoneClasses
 
 
 def scene() -> p.Definition:
@@ -118,4 +119,4 @@ def verdict_style(caption: str, **options: Any) -> Classes:
     ]
     unknown = tr("Unknown (less than half observed)")
     options |= zone_options(caption)
-    return Classes("polluted", classes, unknown, title=tr("Verdict by zone"), **options)
+    return ZoneClasses("polluted", classes, unknown, title=tr("Verdict by zone"), **options)

@@ -5,8 +5,8 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Classes
 from . import shared
+from .symbols import Pixels
 
 
 class TrainElm(Algorithm):
@@ -39,7 +39,10 @@ class TrainElm(Algorithm):
             p.field(
                 "LABEL_FIELD",
                 tr("Label field"),
-                tr("Grades, 0 and 1, or true and false. Leave it empty for polluted or grade."),
+                tr(
+                    "Grades; or 1 or true for polluted and 0 or false for normal. Leave it empty "
+                    "to use the column polluted or grade."
+                ),
             ),
             p.text(
                 "POLLUTED_VALUE",
@@ -108,7 +111,7 @@ class TrainElm(Algorithm):
         training.model.save(job.path("MODEL"))
         job.numbers["BALANCED_ACCURACY"] = training.balanced_accuracy
         if job.wants("VALIDATION"):
-            style = Classes(
+            style = Pixels(
                 "predicted",
                 shared.pollution_classes(),
                 title=tr("Predicted on held-out dates"),

@@ -116,12 +116,15 @@ def test_a_scene_or_model_that_does_not_fit_gets_a_plain_message(model, tmp_path
     wider.model.save(tmp_path / "wind.egmodel")
     good = lake.make_scene(tmp_path / "good.tif", paint())
     toa = lake.make_scene(tmp_path / "high.tif", paint(), level="toa")
+    raw = tmp_path / "GF1_WFV1_E117.8_N31.2_20210503_L1A0000210503.tiff"
+    make_raster(raw, np.full((4, 9, 9), 300, np.uint16), crs=None)
     percent = make_raster(tmp_path / "percent.tif", paint() * 100)
     polygons(area(np.s_[500:600, 0:9])).to_file(tmp_path / "far.gpkg")
     (tmp_path / "map.tif").write_bytes(b"an earlier result")
     before = files_in(tmp_path)
     for values, message in [
         ({"INPUT": toa}, "holds top-of-atmosphere reflectance, but the model"),
+        ({"INPUT": raw}, "raw product. Run Prepare GF-1 scene"),
         ({"INPUT": percent}, "do not look like reflectance"),
         ({"MODEL": tmp_path / "scaled.egmodel"}, "another scale"),
         ({"MODEL": tmp_path / "wind.egmodel"}, "wind, which a scene does not hold"),

@@ -7,7 +7,12 @@ import rasterio
 from rasterio.vrt import WarpedVRT
 
 from envirogauge.algorithms.errors import CancelledError, InputError
-from envirogauge.algorithms.progress import Progress
+from envirogauge.algorithms.progress import SILENT, Progress
+from envirogauge.algorithms.samples import scenes as sample_scenes
+from envirogauge.algorithms.samples.region import make_region
+from envirogauge.algorithms.satellite.archive import cropped
+from envirogauge.algorithms.satellite.extraction import extract_bands
+from envirogauge.algorithms.satellite.gf1.prepare import Options, prepare_gf1
 from envirogauge.algorithms.satellite.mapping import classify_scene
 from envirogauge.algorithms.satellite.monitoring import COVERS, monitor_scenes
 from envirogauge.algorithms.satellite.training import train_elm
@@ -83,7 +88,7 @@ def test_a_run_resumes_and_redoes_only_what_changed(archive, model, tmp_path):
 def test_maps_of_other_runs_are_kept_and_named(archive, model, tmp_path):
     monitor_scenes(archive, model, tmp_path / "maps")
     result = monitor_scenes([archive / "1.tif"], model, tmp_path / "maps")
-    assert len(result.summary) == 1 and "polluted_2021-05-04.tif" in result.cautions[0]
+    assert len(result.summary) == 1 and "polluted_2021-05-04.tif" in result.cautions[-1]
     assert len(list((tmp_path / "maps").glob("*.tif"))) == 4
 
 
@@ -108,6 +113,21 @@ def test_scenes_of_one_date_are_joined_and_other_grids_are_warped(model, tmp_pat
         points = gpd.GeoSeries.from_xy([502_750, 505_500], [3_397_000] * 2, crs=32650)
         found = list(dataset.sample(points.to_crs(dataset.crs.to_wkt()).get_coordinates().values))
     np.testing.assert_allclose(found, [[200 / 3, 3], [0, 3]], rtol=1e-6)
+
+
+def test_raw_archives_give_what_their_prepared_scenes_give(model, tmp_path):
+    region = make_region(np.random.default_rng(0))
+    sample_scenes.write(region, tmp_path, np.random.default_rng(0), SILENT)
+    raw, water = sorted(tmp_path.glob("gf1/*.tar.gz"))[0], region.zones
+    options = cropped(Options(elevation=12), water.geometry)
+    prepare_gf1(raw, tmp_path / "ready.tif", options)
+    series, pixels = [], []
+    for scene in (raw, tmp_path / "ready.tif"):
+        given = {"water": water, "preparation": options}
+        series.append(monitor_scenes(scene, model, tmp_path / "maps", **given).summary)
+        pixels.append(extract_bands(scene, tmp_path / "lake_stations.gpkg", **given).pixels)
+    assert series[0].equals(series[1]) and series[0].obs_pct[0] > 50
+    assert pixels[0].nir.equals(pixels[1].nir) and len(pixels[0]) > 500
 
 
 def test_a_run_without_any_usable_scene_fails_and_leaves_nothing(model, tmp_path):

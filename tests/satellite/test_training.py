@@ -21,7 +21,7 @@ from envirogauge.tests.satellite.lake import CLEAN, pixel_table
 
 @pytest.mark.parametrize("method", [0, 1])
 def test_the_headline_comes_from_the_validation_rows(tmp_path, method):
-    table = pixel_table(dirty=np.multiply(CLEAN, (1, 1.1, 1.1, 1)))
+    table = pixel_table(dirty=np.multiply(CLEAN, (1, 1.04, 1.04, 1)))
     table.to_csv(tmp_path / "像元.csv", index=False)
     outputs = {"MODEL": "m.egmodel", "VALIDATION": "v.csv", "REPORT": "r.html"}
     paths = {key: tmp_path / name for key, name in outputs.items()}
