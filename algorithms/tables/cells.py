@@ -93,8 +93,9 @@ def recoded(codes: np.ndarray, labels: Iterable[str | None]) -> pd.Series:
 def joined(pieces: list[pd.Series], tidy: Callable[[Any], Any] = as_text) -> pd.Series:
     """Columns end to end, as one categorical column of tidied cells."""
     split = [distinct(piece) for piece in pieces]
-    cells = [tidy(cell) for _, values in split for cell in values]
-    merged, values = pd.factorize(np.array(cells, object))
+    merged, cells = pd.factorize(np.array([cell for _, own in split for cell in own], object))
+    tidied, values = pd.factorize(np.array([tidy(cell) for cell in cells], object))
+    merged = tidied[merged]
     starts = np.cumsum([0, *(len(found) for _, found in split)])
     codes = [
         spread(merged[start : start + len(found)].astype(np.int32), own, np.int32(-1))

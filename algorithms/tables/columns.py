@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,16 @@ from .options import DecimalMark, ReadOptions
 from .sheet import Sheet
 from .spelling import plain, squeezed
 from .units import unit_named
-from .variables import FLAG_WORDS, Basis, Variable, basis_of, clean, conversion, units_given
+from .variables import (
+    FLAG_WORDS,
+    NO_UNIT,
+    Basis,
+    Variable,
+    basis_of,
+    clean,
+    conversion,
+    units_given,
+)
 from .vocabulary import TERMS, Kind
 from .words import wind_in_degrees
 
@@ -64,22 +72,25 @@ class Columns:
 
     def _companions(self) -> dict[tuple[str, str], str]:
         """The columns that give another's flags or units, such as tp_flag, by owner and role."""
-        endings = ("_flag", "_unit")
-        unclaimed = [h for h in self.cells if h.endswith(endings) or len(h) == 10]
         found = {}
-        for header, owner, role in product(unclaimed, self.cells, ("flag", "unit")):
-            names = (f"{owner}_{role}", f"{meaning_of(owner).key or owner}_{role}")
+        for header in self.cells:
             # A shapefile cuts names to ten characters, and numbers those that then clash.
-            cut = header != owner and names[1].startswith(header.rstrip("0123456789") or "?")
-            if header in names or (cut and self._role_of(header) == role):
-                found[owner, role] = header
+            cut = self._role_of(header) if len(header) == 10 else None
+            role = header[-4:] if header.endswith(("_flag", "_unit")) else cut
+            for owner in self.cells if role else ():
+                names = (f"{owner}_{role}", f"{meaning_of(owner).key or owner}_{role}")
+                start = header.rstrip("0123456789") or header
+                if header in names or (cut and header != owner and names[1].startswith(start)):
+                    found[owner, str(role)] = header
         return found
 
     def _role_of(self, header: str) -> str | None:
+        if pd.api.types.is_numeric_dtype(self.cells[header].dtype):
+            return None
         cells = set(map(as_text, distinct(self.cells[header])[1][:20])) - {""}
         if cells & {"ok", *FLAG_WORDS}:
             return "flag"
-        return "unit" if cells and all(c == "unknown" or unit_named(c) for c in cells) else None
+        return "unit" if cells and all(c == NO_UNIT or unit_named(c) for c in cells) else None
 
     def _counts_rows(self, header: str) -> bool:
         start = pd.to_numeric(self.cells[header].iloc[:50].astype(object), errors="coerce")
@@ -232,7 +243,7 @@ class Columns:
         if not stated:
             return rows
         codes, cells = distinct(rows)
-        labels = [stated if cell == "unknown" else cell for cell in cells]
+        labels = [stated if cell == NO_UNIT else cell for cell in cells]
         return recoded(np.where(codes < 0, len(labels), codes), [*labels, stated])
 
     @cached_property

@@ -233,7 +233,10 @@ def as_duration(seconds: np.ndarray) -> np.ndarray:
 
 def iso_moments(texts: list[str]) -> np.ndarray | None:
     """The quick way, for texts that are all like 2021-04-01 08:00."""
-    if not all(map(_ISO.fullmatch, texts)):
+    # One length and two dashes each leave no room for an offset, which numpy would apply.
+    whole = "".join(texts)
+    uniform = len(set(map(len, texts))) == 1 and whole.count("-") == 2 * len(texts)
+    if not (uniform and _ISO.fullmatch(texts[0])) or "+" in whole or "Z" in whole:
         return None
     try:
         moments = np.array(texts, "M8[ms]")

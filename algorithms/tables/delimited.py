@@ -32,6 +32,7 @@ _SEPARATORS = {
     "，": DecimalMark.POINT,
     " ": DecimalMark.DETECT,
 }
+_is_stamp = re.compile(r"\d{4}[-/]\d").match
 _BLANKS = ["", "--", "-", "*", "/", "NA", "NaN", "nan", "N/A", "null", "NULL"]
 
 
@@ -160,7 +161,11 @@ def _columns(
     for place in range(max(part.shape[1] for part in parts)):
         notes.progress.check()
         pieces = [part.get(place, pd.Series(np.nan, part.index)) for part in parts]
-        columns.append(_column(pieces, decimal=kinds.get(place, True) is None))
+        if kinds.get(place) is object and all(map(_is_stamp, parts[0][place].cat.categories[:50])):
+            # Times that hardly repeat need no tidying, and gain nothing as categories.
+            columns.append(pd.concat([piece.astype(object) for piece in pieces], ignore_index=True))
+        else:
+            columns.append(_column(pieces, decimal=kinds.get(place, True) is None))
     return columns
 
 

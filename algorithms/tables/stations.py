@@ -113,12 +113,12 @@ def counted_once(
         means, lowest, highest = grouped.mean(), grouped.min(), grouped.max()
         once.iloc[means.index] = means.where(highest > lowest, lowest).to_numpy()
         if len(conflicts := means.index[(highest > lowest).any(axis=1)]):
-            shown = rows[rows.group.isin(conflicts[:10])].groupby("group").groups.values()
+            shown = rows[rows.group.isin(conflicts[:20])].groupby("group").groups.values()
             columns.notes.warn(
                 tr(
                     "Some rows of one station and time disagree ({count:,} in all): {samples}.",
                     count=len(conflicts),
-                    samples=listing(_sample_name(columns, naming, same) for same in shown),
+                    samples=listing((_sample_name(columns, naming, same) for same in shown), 20),
                 )
             )
     return once

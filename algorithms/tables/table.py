@@ -207,13 +207,15 @@ class Table:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The input's own columns; a GeoDataFrame if the rows have places."""
-        typed = {header: typed_column(self.columns, header) for header in self.columns.cells}
-        parts = self.time_headers
+        parts, dates = self.time_headers, {}
         if not self.columns.sheet.typed and list(parts) in (["date"], ["date", "year"]):
             with suppress(InputError):  # dates that leave a question open stay text
                 times = self._read_times(None)
                 if times.zone is None and not any(warning for _, warning in times.remarks):
-                    typed[parts["date"]] = pd.Series(times.local)
+                    dates[parts["date"]] = pd.Series(times.local)
+        typed = {
+            h: dates[h] if h in dates else typed_column(self.columns, h) for h in self.columns.cells
+        }
         return with_places(
             pd.DataFrame(typed, range(len(self)), copy=False), self.usable_places, self.name
         )

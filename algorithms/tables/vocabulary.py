@@ -79,7 +79,7 @@ _TERMS = [
     _solute("cd", mark("Cadmium"), 0.03, 50, "镉 总镉 cadmium"),
     _solute("cr6", mark("Hexavalent chromium"), 0.3, 200, "六价铬 铬六价 crvi hexavalentchromium "
             "chromiumvi chromium6"),
-    _solute("pb", mark("Lead"), 0.3, 100, "铅 总铅 lead"),
+    _solute("pb", mark("Lead (Pb)"), 0.3, 100, "铅 总铅 lead"),
     _solute("cn", mark("Cyanide"), 0.6, 200, "氰化物 总氰化物 cyanide cyanides"),
     _solute("phenol", mark("Volatile phenols"), 0.3, 500, "挥发酚 挥发性酚 挥发酚类 phenols "
             "volatilephenol volatilephenols"),

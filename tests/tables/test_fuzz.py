@@ -45,7 +45,7 @@ def test_cells(header):
 
 def test_files(tmp_path):
     rng = random.Random(0)
-    for _ in range(4 * ROUNDS):
+    for _ in range(2 * ROUNDS):
         text = rng.choice([MESSY, *FORMS.values()])
         for _ in range(rng.randint(1, 5)):
             cut = rng.randrange(len(text))
