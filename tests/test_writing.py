@@ -9,7 +9,6 @@ from contextlib import closing
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyogrio
 import pytest
 from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 from shapely import MultiPolygon, Point, box
@@ -17,6 +16,7 @@ from shapely import MultiPolygon, Point, box
 from envirogauge.algorithms.errors import CancelledError, InputError
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.vectors import writing
+from envirogauge.algorithms.vectors.reading import read_layer
 from envirogauge.algorithms.vectors.writing import write_layer
 
 SPATIAL = ["gpkg", "shp", "geojson", "fgb", "kml"]
@@ -53,7 +53,7 @@ def every_kind():
 
 def read(path):
     readers = {".csv": pd.read_csv, ".xlsx": lambda p: pd.read_excel(p, engine="calamine")}
-    return readers.get(path.suffix, pyogrio.read_dataframe)(path)
+    return readers.get(path.suffix, read_layer)(path)
 
 
 @pytest.mark.parametrize("extension", FORMATS)
@@ -155,6 +155,7 @@ FULL_DISK = """
 import resource, sys, geopandas, numpy
 from pathlib import Path
 from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.vectors.reading import read_layer
 from envirogauge.algorithms.vectors.writing import write_layer
 x, y = numpy.random.default_rng(0).random((2, 3000))
 frame = geopandas.GeoDataFrame({"x": x, "y": y}, geometry=geopandas.points_from_xy(x, y), crs=4326)

@@ -48,7 +48,7 @@ def make_bulletin(means: Means, issue: str | None = None) -> Bulletin:
     graded = means.results["grade"].notna().to_numpy()
     if not graded.any():
         raise InputError(tr("No station in service has a class."))
-    everything = pd.Series(tr("All stations"), means.about.index)
+    everything = pd.Series(tr("Overall"), means.about.index)
     parts = [_verdicts(means, graded, everything).assign(whole=True)]
     if "group" in means.about:
         groups = means.about["group"].astype(object).fillna(tr("No group"))

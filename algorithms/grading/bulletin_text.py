@@ -103,7 +103,7 @@ def as_table(
         (tr("Group"), verdicts["group"], ""),
         (tr("Water status"), verdicts["status"].map(dict(enumerate(map(tr, STATUSES)))), ""),
         (tr("Class"), named(verdicts["grade"]), ""),
-        (tr("Stations"), verdicts["stations"], ""),
+        (tr("Stations graded"), verdicts["stations"], ""),
         *((grade_name(grade), verdicts[name], "") for grade, name in by_class),
         (tr("In I to III"), verdicts["good"], ".1%"),
         (tr("Target met"), verdicts["compliance"], ".1%"),

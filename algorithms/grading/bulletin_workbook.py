@@ -36,7 +36,7 @@ def write_bulletin(bulletin: Bulletin, path: str | Path, progress: Progress = SI
         sheet, width = _add_table(book, tr("Bulletin"), heading, groups, specs, progress)
         _add_text(book, sheet, bulletin, len(groups) + 3, groups.shape[1], width)
 
-        lists = [(tr("Stations"), heading, *_stations(bulletin))]
+        lists = [(tr("By station"), heading, *_stations(bulletin))]
         if bulletin.verdicts["number"].nunique() > 1:
             verdicts = bulletin.verdicts.sort_values("number", ascending=False, kind="stable")
             history, specs = bulletin_text.as_table(bulletin, verdicts)
@@ -55,7 +55,7 @@ def _stations(bulletin: Bulletin) -> tuple[pd.DataFrame, dict[str, str]]:
     now = (means.about["number"] == bulletin.number).to_numpy()
     about, results = means.about[now], means.results[now]
     yes_no = {True: tr("yes"), False: tr("no")}
-    columns = {tr("Station"): about["station"], tr("Group"): about.get("group")}
+    columns = {tr("Station name"): about["station"], tr("Group"): about.get("group")}
     columns[names["grade_name"]] = results["grade_name"]
     for when, step in bulletin.period.steps_back.items():
         header = tr("Last period") if when == BEFORE else tr("Last year")
@@ -109,8 +109,8 @@ def _add_table(
     coloured = {}
     for grade, colour in COLOURS.items():
         ink = "white" if grade in (1, 6) else "black"
-        look = book.add_format(centred | {"bg_color": colour, "font_color": ink})
-        coloured[grade_name(grade)] = coloured[grade_status(grade)] = look
+        filled = book.add_format(centred | {"bg_color": colour, "font_color": ink})
+        coloured[grade_name(grade)] = coloured[grade_status(grade)] = filled
     total, lines = 0.0, 1
     for place, (header, values) in enumerate(table.items()):
         progress.check()

@@ -51,6 +51,10 @@ def period_means(
     records: Records, period: Period, target: np.ndarray | None, group: str | None
 ) -> Means:
     table, fields = records.table, (records.station_field, records.time_field)
+    if not records.knows_stations:
+        if period.is_dated:
+            table.times(records.time_field)  # a question about dates may be all that is open
+        table.stations()  # asks for their column
     variables = table.variables(records.values)
     samples = table.samples(variables, *fields, dated=period.is_dated)
     if samples.empty:
@@ -62,7 +66,7 @@ def period_means(
             )
         )
     numbers = period.numbers(samples["time"]) if period.is_dated else np.zeros(len(samples), int)
-    stations = samples["station"].cat.codes.to_numpy(np.int64)
+    stations = pd.factorize(samples["station"])[0]  # in the order of the table
     cells = stations * (np.ptp(numbers) + 1) + (numbers - numbers.min())
     means = average(samples[list(records.values)], cells)
     # What was never detected in a period stays undetected, whatever other stations found.

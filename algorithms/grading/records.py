@@ -40,9 +40,7 @@ class Records:
     @cached_property
     def times(self) -> pd.Series | None:
         """For work that can do without dates: a question that they leave open is only noted."""
-        if self.time_field:
-            self.table.header(self.time_field)  # a wrong name is an error all the same
-        elif not self.table.has("time"):
+        if not (self.time_field or self.table.has("time")):
             return None
         try:
             times = self.table.times(self.time_field)
@@ -51,6 +49,16 @@ class Records:
             self.table.warn(tr("The dates were not used. {reason}", reason=question))
             return None
         return times if times.notna().any() else None
+
+    @cached_property
+    def knows_stations(self) -> bool:
+        """Whether the stations are named, or the rows evidently come from a single one."""
+        if self.has_stations or len(self.table) == 1:
+            return True
+        if (places := self.table.usable_places) is not None:
+            return len(places.bounds.dropna().drop_duplicates()) <= 1
+        # Several stations would share their times. A few rows repeat in any table.
+        return self.times is not None and self.times.nunique() > 0.6 * self.times.count()
 
     @property
     def station_header(self) -> str | None:
@@ -63,14 +71,16 @@ class Records:
             results = results.assign(in_service=self.table.in_service)
         if self.table.usable_places is not None and self.times is not None:
             time = self.table.header(self.time_field or "time")
-            own = frame[time]
-            if own.dtype.kind != "M" or not np.array_equal(own, self.times, equal_nan=True):
+            is_typed = pd.api.types.is_datetime64_dtype(own := frame[time])
+            if not (is_typed and np.array_equal(own, self.times, equal_nan=True)):
                 time, results = "time", results.assign(time=self.times)
         return Output(beside_input(frame, results), self.station_header, time)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
         """What enters statistics: rows in service, one for each station and time."""
+        if not self.knows_stations:  # then nothing shows that two rows are one sample
+            return pd.DataFrame(self.values)[self.table.in_service]
         variables = self.table.variables(self.values)
         return self.table.samples(variables, self.station_field, self.time_field, graded=True)
 
@@ -84,7 +94,7 @@ class Records:
 
 
 def targets(table: Table, target: int | None, field: str | None) -> np.ndarray | None:
-    """Each row's target class, 0 for none. A column answers before the one class for all."""
+    """Each row's target class, 0 for none. A named column answers before `target`."""
     if target is not None and not 1 <= target < WORSE_THAN_V:
         raise InputError(tr("The target class must be one of I to V."))
     if not (field or (target is None and table.has("target"))):

@@ -108,8 +108,12 @@ def grade_water(
     such as 2021-04, is the one that the bulletin reports; by default the latest.
     """
     table = read_table(source, options, progress.part(0, 0.7), stations)
-    for field in filter(None, (group_field, station_field, time_field)):
-        table.header(field)
+    for field in filter(None, (station_field, time_field)):
+        table.header(field)  # a wrong name is an error even where the column is not needed
+    if group_field:
+        table.tell_apart(group_field)
+        if not (station_field or table.has("station")):
+            station_field = group_field
     values = indicator_values(table, tuple(INDICATORS))
     if all(key in values or (key not in INDICATORS and table.has(key)) for key in FORMULAS):
         values |= {key: table.variable(key).graded() for key in FORMULAS if key not in values}

@@ -43,7 +43,8 @@ def water_report(grading: Grading) -> Report:
     courses = _courses(grading, results)
     report.section(tr("Class shares"))
     _add_shares(report, results, by_indicator, courses)
-    _add_bulletin(report, grading.bulletin)
+    if records.knows_stations:
+        _add_bulletin(report, grading.bulletin)
     if single and records.table.has("grade"):
         _add_stated_grades(report, grading)
     add_reading(report, records.table)
@@ -101,7 +102,7 @@ def _add_numbers(report: Report, grading: Grading, results: pd.DataFrame) -> Non
         cards.append((tr("Eutrophic"), *share(eutrophic)))
     if grading.records.has_stations:
         count = grading.records.samples["station"].nunique()
-        cards.append((tr("Stations"), f"{count:,}", ""))
+        cards.append((tr("Stations in service"), f"{count:,}", ""))
     report.numbers(*cards)
     complete = results["grade"][~results["partial"]]
     if len(complete) < len(results):
@@ -137,7 +138,7 @@ def _courses(grading: Grading, results: pd.DataFrame) -> Courses | None:
     records, rows = grading.records, results.index
     if grading.period.is_dated:
         stations, times = grading.frame["station"], grading.frame["time"]
-    elif grading.period is Period.SAMPLE and records.times is not None:
+    elif grading.period is Period.SAMPLE and records.knows_stations and records.times is not None:
         stations, times = records.samples["station"], records.times
         rows = rows[times[rows].notna()]
     else:

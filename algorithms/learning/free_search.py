@@ -36,7 +36,8 @@ def free_search(
     low, high = np.asarray(low, float), np.asarray(high, float)
     span, everyone = high - low, np.arange(animals)
     starts = low + span * rng.random((animals, len(span)))
-    best, best_value, history, scale = starts[0], -np.inf, [], 1.0
+    best, best_value, scale = starts[0], -np.inf, 1.0
+    history: list[float] = []
     spread = np.geomspace(2, 0.2, animals)
     while len(history) < generations and scale > precision:
         radii = np.minimum(scale * spread, 1)

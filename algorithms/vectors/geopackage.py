@@ -6,7 +6,7 @@ straight into SQLite, in the encodings of the OGC GeoPackage standard.
 
 import math
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,9 @@ from ..progress import Progress
 
 Cells = Callable[[slice], Any]  # a column's values for a run of rows
 
-BLOCK_CELLS = 60_000  # few enough to stay in the processor's cache
+BLOCK_CELLS = 20_000  # few enough to stay in the processor's cache
 STATEMENT_CELLS = 999  # the most that every SQLite takes in one statement
+PAGE_BYTES = 32768  # larger pages are written faster
 NULL = math.nan  # SQLite stores it as NULL, and Python binds it much faster than None
 
 _POINT = np.dtype(
@@ -42,7 +43,8 @@ def fill(path: Path, layer: str, frame: pd.DataFrame, progress: Progress) -> Non
     """Put the rows of a plain frame into the only layer of a new file."""
     with closing(sqlite3.connect(path)) as database, database:
         # A file that fails is thrown away, so it needs no journal.
-        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        database.executescript(f"PRAGMA page_size = {PAGE_BYTES}; VACUUM; BEGIN")
         # The triggers call functions that only GDAL has.
         triggers = database.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
         definitions = dict(triggers.fetchall())
@@ -53,7 +55,7 @@ def fill(path: Path, layer: str, frame: pd.DataFrame, progress: Progress) -> Non
             progress.check()
             if values.dtype == "geometry":
                 columns |= _add_points(database, layer, values.to_numpy(), progress)
-            else:
+            elif values.first_valid_index() is not None or not columns:
                 columns[str(name)] = _cells(values)
         _insert(database, layer, columns, len(frame), progress)
         database.execute("UPDATE gpkg_ogr_contents SET feature_count = ?", [len(frame)])
@@ -68,7 +70,10 @@ def _quoted(name: str) -> str:
 def _cells(values: pd.Series) -> Cells:
     if values.dtype.kind == "f":
         return values.to_numpy(float, na_value=NULL).__getitem__
-    codes, distinct = pd.factorize(values)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, distinct = values.cat.codes.to_numpy(), values.cat.categories
+    else:
+        codes, distinct = pd.factorize(values)
     if values.dtype.kind == "M":
         zone = "naive" if distinct.tz is None else "UTC"
         moments = distinct.to_numpy(f"datetime64[{'ms' if distinct.microsecond.any() else 's'}]")
@@ -76,13 +81,14 @@ def _cells(values: pd.Series) -> Cells:
     else:
         words = (distinct.astype(int) if values.dtype.kind == "b" else distinct).tolist()
     lookup = np.array([*words, NULL], dtype=object)
-    return lambda rows: lookup[codes[rows]]
+    codes = codes.astype(np.min_scalar_type(-len(lookup)))
+    return lambda rows: lookup.take(codes[rows])
 
 
 def _insert(
     database: sqlite3.Connection,
     table: str,
-    columns: dict[str, Cells],
+    columns: Mapping[str, Cells],
     count: int,
     progress: Progress,
 ) -> None:
@@ -148,25 +154,27 @@ def _pack_index(
         starts = np.arange(0, len(ids), capacity)
         is_root = len(starts) == 1
         numbers = np.array([1]) if is_root else free + np.arange(len(starts))
-        order = np.argsort(boxes[:, 0], kind="stable")
+        order = np.argsort(boxes[:, 0])
         for strip in np.split(order, starts[:: math.isqrt(len(starts))][1:]):
-            strip[:] = strip[np.argsort(boxes[strip, 2], kind="stable")]
+            strip[:] = strip[np.argsort(boxes[strip, 2])]
         owners = np.empty_like(ids)
         owners[order] = numbers.repeat(capacity)[: len(ids)]
         if depth:
             insert("parent", ["nodeno", "parentnode"], ids, owners)
         else:
             insert("rowid", ["rowid", "nodeno"], ids, owners)
-        cells = np.empty(len(ids), _INDEX_CELL)
-        cells["id"], cells["box"] = ids[order], boxes[order]
-        pages = (
-            np.array([depth * is_root, len(part)], ">u2").tobytes() + part.tobytes()
-            for part in np.split(cells, starts[1:])
-        )
-        data = np.array([page.ljust(size, b"\0") for page in pages], dtype=object)
+        boxes = boxes.take(order, axis=0)
+        cells = np.zeros(len(starts) * capacity, _INDEX_CELL)
+        cells["id"][: len(ids)], cells["box"][: len(ids)] = ids[order], boxes
+        pages = np.zeros((len(starts), size), np.uint8)
+        heads = pages[:, :4].view(">u2")
+        heads[:, 0], heads[:, 1] = depth * is_root, np.diff(starts, append=len(ids))
+        content = cells.view(np.uint8).reshape(len(starts), -1)
+        pages[:, 4 : 4 + content.shape[1]] = content
+        data = pages.view(f"V{size}").ravel().astype(object)
         insert("node", ["nodeno", "data"], numbers, data)
         if is_root:
             return
-        lowest, highest = (f.reduceat(boxes[order], starts) for f in (np.minimum, np.maximum))
+        lowest, highest = (f.reduceat(boxes, starts) for f in (np.minimum, np.maximum))
         boxes = np.where([True, False, True, False], lowest, highest)
         ids, depth, free = numbers, depth + 1, free + len(numbers)
