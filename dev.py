@@ -141,7 +141,7 @@ def main() -> None:
     if command == "run":
         call(*arguments, env=env)
     elif command == "test":
-        call("pytest", *(arguments or ["-n", "auto"]), env=env, cwd=ROOT)
+        call("pytest", *(arguments or ["-n", "auto", "--dist", "loadfile"]), env=env, cwd=ROOT)
     elif command == "lint":
         lint(env)
     elif command == "bench":

@@ -75,13 +75,16 @@ class Job:
             self._written[key] = self._scratch_staging.path(self._scratch / f"{key}.gpkg")
         return self._written[key]
 
+    def destination(self, key: str) -> Path:
+        """Where a file, raster or folder output will end up."""
+        if (path := self._destinations[key].path) is None:
+            raise TypeError(f"{key} is not a file")
+        return path
+
     def live_folder(self, key: str) -> Path:
         """The output folder itself, for work that keeps its finished parts and resumes."""
-        path = self._destinations[key].path
-        if path is None:
-            raise TypeError(f"{key} is not a folder")
-        self._written[key] = path
-        return path
+        self._written[key] = self.destination(key)
+        return self._written[key]
 
     def save_layer(self, key: str, frame: "pd.DataFrame", style: Style | None = None) -> None:
         from ..algorithms.vectors.writing import write_layer

@@ -1,6 +1,6 @@
 """QGIS without a window, for the demo, the tests and the benchmarks."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from qgis.core import (
@@ -49,16 +49,29 @@ def run(name: str, feedback: Any = None, context: Any = None, **values: Any) -> 
     return dict(processing.run(_full_id(name), values, feedback=feedback, context=context))
 
 
-def run_as_task(name: str, feedback: Any = None, **values: Any) -> dict[str, Any]:
-    """Run in a background task, as the Toolbox does."""
-    algorithm = QgsApplication.processingRegistry().algorithmById(_full_id(name))
-    context, feedback = QgsProcessingContext(), feedback or QgsProcessingFeedback()
-    values = {key: _as_qgis(value) for key, value in values.items()}
-    task = QgsProcessingAlgRunnerTask(algorithm, values, context, feedback)
-    loop, outcome = QEventLoop(), []
-    task.executed.connect(lambda *ended: (outcome.extend(ended), loop.quit()))  # type: ignore[func-returns-value]
-    QgsApplication.taskManager().addTask(task)
+def run_as_tasks(*runs: tuple[str, dict[str, Any], Any]) -> list[dict[str, Any]]:
+    """Run each (name, values, feedback) at once in background tasks, as the Toolbox does."""
+    loop, contexts = QEventLoop(), []
+    ended: dict[int, tuple[bool, Any]] = {}
+
+    def note(number: int, succeeded: bool, results: Any) -> None:
+        ended[number] = succeeded, results
+        if len(ended) == len(runs):
+            loop.quit()
+
+    for number, (name, values, feedback) in enumerate(runs):
+        algorithm = QgsApplication.processingRegistry().algorithmById(_full_id(name))
+        values = {key: _as_qgis(value) for key, value in values.items()}
+        contexts.append(QgsProcessingContext())
+        task = QgsProcessingAlgRunnerTask(algorithm, values, contexts[-1], feedback)
+        task.executed.connect(partial(note, number))
+        QgsApplication.taskManager().addTask(task)
     loop.exec()
-    if not outcome[0]:
-        raise QgsProcessingException(feedback.textLog())
-    return dict(outcome[1])
+    for number, (*_, feedback) in enumerate(runs):
+        if not ended[number][0]:
+            raise QgsProcessingException(feedback.textLog())
+    return [dict(ended[number][1]) for number in range(len(runs))]
+
+
+def run_as_task(name: str, feedback: Any = None, **values: Any) -> dict[str, Any]:
+    return run_as_tasks((name, values, feedback or QgsProcessingFeedback()))[0]

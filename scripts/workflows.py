@@ -75,7 +75,13 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
             Step("importtable", {"INPUT": [records]}, _with_report("imported.gpkg")),
             Step(
                 "gradewater",
-                {"INPUT": records, "WATER_BODY": 0, "PERIOD": 1, "GROUP_FIELD": "district"},
+                {
+                    "INPUT": records,
+                    "WATER_BODY": 0,
+                    "PERIOD": 1,
+                    "GROUP_FIELD": "district",
+                    "TARGET": 3,
+                },
                 _with_report("grades.gpkg") | {"BULLETIN": "bulletin.xlsx"},
             ),
             Step("gradeppfs", {"INPUT": records, "WATER_BODY": 0}, _with_report("pp_grades.gpkg")),
@@ -83,15 +89,15 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
         "satellite": [
             Step(
                 "preparegf1",
-                {"INPUT": max((sample / "gf1").glob("*.tar.gz"), default=None), "DEM": dem},
+                {"INPUT": next((sample / "gf1").glob("*_20210822_*"), None), "DEM": dem},
                 _with_report(scene.name),
             ),
             Step(
                 "extractbands",
                 {
-                    "STATIONS": sample / "lake_records.csv",
+                    "STATIONS": sample / "lake_stations.gpkg",
+                    "RECORDS": sample / "lake_records.csv",
                     "WATER": lake["WATER"],
-                    "WATER_BODY": 1,
                     **scenes,
                 },
                 _with_report("pixels.gpkg"),
@@ -169,4 +175,17 @@ def _trained(name: str) -> dict[str, str]:
         "MODEL": f"{name}.egmodel",
         "VALIDATION": f"{name}_validation.gpkg",
         "REPORT": f"{name}.html",
+    }
+
+
+def chain_inputs(sample: Path) -> dict[str, dict[str, Any]]:
+    """The inputs of each shipped model: those of its steps that come from the sample folder."""
+    given = {s.algorithm: s.inputs for steps in workflows(sample, Path()).values() for s in steps}
+    return {
+        "watershedworkflow": given["mapwaterquality"],
+        "gradingworkflow": given["gradewater"] | given["importtable"],
+        "satelliteworkflow": given["monitorscenes"] | given["extractbands"],
+        "bloomworkflow": given["trainbloom"],
+        "airworkflow": given["repairseries"]
+        | {"CAMERAS": given["counttraffic"]["INPUT"], "FUTURE": given["forecastnox"]["FUTURE"]},
     }

@@ -32,6 +32,14 @@ def data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def sample(plugin, tmp_path_factory):
+    """The synthetic sample folder. Tests only read it."""
+    from envirogauge.scripts.headless import run
+
+    return Path(run("sampledata", OUTPUT=tmp_path_factory.mktemp("sample") / "样本 data")["OUTPUT"])
+
+
 @pytest.fixture
 def chinese():
     from envirogauge.algorithms.i18n import set_language

@@ -7,7 +7,7 @@ import numpy as np
 from ..files import staged
 from ..i18n import tr
 from ..progress import SILENT, Progress
-from . import air, bloom, land, records
+from . import air, bloom, land, records, scenes
 from .region import make_region
 
 
@@ -25,6 +25,7 @@ def write_samples(folder: str | Path, seed: int = 0, progress: Progress = SILENT
         records.write(region, cover, target, next(streams))
         bloom.write(region, target, next(streams), progress.part(0.3, 0.35))
         air.write(region, target, next(streams), progress.part(0.35, 0.5))
+        scenes.write(region, target, next(streams), progress.part(0.5, 1))
         notice = tr(
             "Everything in this folder is synthetic: EnviroGauge made it up from a random seed. "
             "It describes no real place, and scores on it say nothing about accuracy on real data."

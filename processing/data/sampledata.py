@@ -44,5 +44,6 @@ def _styles() -> dict[str, Style]:
         "rivers.gpkg": Plain(BLUE, 0.35, title=tr("Rivers")),
         "lake.gpkg": Plain("#cfe8f6", title=tr("Lake")),
         "lake_zones.gpkg": Plain("#cfe8f6", 0.3, title=tr("Lake zones"), labels="name"),
+        "lake_stations.gpkg": Plain("white", 2.2, title=tr("Lake stations"), labels="station"),
         "stations.gpkg": Plain("white", 2.2, title=tr("River stations"), labels="station"),
     }

@@ -1,0 +1,68 @@
+"""The catalogue and the manual keep up with the code."""
+
+import ast
+import json
+import re
+from pathlib import Path
+from string import Formatter
+
+from qgis.core import QgsApplication
+
+from envirogauge.scripts import catalogue, reference
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def test_everything_is_translated_with_the_same_fields():
+    def fields(text):
+        return {(name, spec) for _, name, spec, _ in Formatter().parse(text) if name is not None}
+
+    chinese = json.loads(catalogue.CATALOGUE.read_bytes())
+    assert set(catalogue.marked_strings()) ^ set(chinese) == set(), "run scripts.catalogue --prune"
+    assert [
+        text for text, ours in chinese.items() if not ours or fields(text) != fields(ours)
+    ] == []
+
+
+def test_no_message_bypasses_the_catalogue():
+    bare = [
+        f"{file.name}:{node.lineno}"
+        for folder in ("algorithms", "desktop", "processing")
+        for file in (ROOT / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Call)
+        and node.args
+        and (name := getattr(node.func, "id", getattr(node.func, "attr", "")))
+        and (
+            (name in ("InputError", "warn", "section") and isinstance(node.args[0], ast.Constant))
+            or (name in ("InputError", "tr", "mark") and isinstance(node.args[0], ast.JoinedStr))
+        )
+    ]
+    assert bare == []
+
+
+def test_every_dialog_speaks_chinese(chinese):
+    english = []
+    for listed in QgsApplication.processingRegistry().providerById("envirogauge").algorithms():
+        algorithm = listed.create()
+        texts = [algorithm.displayName(), algorithm.group(), algorithm.shortHelpString()]
+        for definition in algorithm.parameterDefinitions():
+            texts += filter(None, [definition.description(), definition.help()])
+        english += [text for text in texts if text.isascii() and not text.isupper()]
+    assert english == []
+
+
+def test_the_reference_is_up_to_date():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.reference(), (
+        "run scripts.reference"
+    )
+
+
+def test_links_lead_somewhere():
+    broken = [
+        (page.name, target)
+        for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+        if not (page.parent / target).exists()
+    ]
+    assert broken == []

@@ -1,0 +1,107 @@
+"""The shipped models, batches, and chains with QGIS's own algorithms."""
+
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingModelOutput,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from envirogauge.processing.chains import CHAINS, FOLDER
+from envirogauge.processing.styles import TITLE
+from envirogauge.scripts.build_models import build
+from envirogauge.scripts.headless import run, run_as_task
+from envirogauge.scripts.workflows import chain_inputs
+
+Source = QgsProcessingModelChildParameterSource
+# The main output of each, and the rows that the sample must give.
+RESULTS = {
+    "watershedworkflow": ("OUTPUT", range(250, 400)),
+    "gradingworkflow": ("OUTPUT", [71 * 36]),
+    "satelliteworkflow": ("SUMMARY", range(3 * 8, 3 * 20)),
+    "bloomworkflow": ("OUTPUT", range(900, 1300)),
+    "airworkflow": ("OUTPUT", range(4 * 24, 10**5)),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_shipped_model_runs_with_its_styles(name, sample, tmp_path):
+    key, rows = RESULTS[name]
+    outputs = {"OUTPUT": tmp_path / "out", "MODEL": "TEMPORARY_OUTPUT", key: tmp_path / "a.gpkg"}
+    outputs |= {"FREQUENCY": tmp_path / "frequency.tif", "REPORT": tmp_path / "report.html"}
+    results = run_as_task(name, **chain_inputs(sample)[name], **outputs)
+    layer = QgsVectorLayer(results[key])
+    assert layer.featureCount() in rows
+    assert layer.customProperty(TITLE) and layer.renderer().type() != "singleSymbol"
+    assert (tmp_path / "report.html").exists()
+    if "FREQUENCY" in results:
+        assert QgsRasterLayer(results["FREQUENCY"]).customProperty(TITLE)
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_shipped_model_is_valid_and_up_to_date(name):
+    def described(model):
+        return [(p.name(), p.description(), p.help()) for p in model.parameterDefinitions()]
+
+    stored = QgsProcessingModelAlgorithm()
+    assert stored.fromFile(str(FOLDER / f"{name}.model3"))
+    assert stored.validate() == (True, [])
+    assert described(stored) == described(build(name)), "run scripts.build_models"
+
+
+def test_a_model_keeps_its_id_in_chinese(chinese):
+    model = QgsApplication.processingRegistry().createAlgorithmById("envirogauge:gradingworkflow")
+    assert model.name() == "gradingworkflow"
+    assert not any(p.description().isascii() for p in model.parameterDefinitions())
+
+
+def test_native_algorithms_before_and_after_ours(sample):
+    import processing
+
+    model = QgsProcessingModelAlgorithm("chain")
+    chain = {
+        "native:extractbyexpression": {
+            "INPUT": str(sample / "water_records.csv"),
+            "EXPRESSION": "station IN ('S01', 'S02')",
+        },
+        "envirogauge:gradewater": {"WATER_BODY": 0, "PERIOD": 3},
+        "native:buffer": {"DISTANCE": 0.01},
+    }
+    previous = None
+    for name, values in chain.items():
+        child = QgsProcessingModelChildAlgorithm(name)
+        child.setChildId(short := name.partition(":")[2])
+        for key, value in values.items():
+            child.addParameterSources(key, [Source.fromStaticValue(value)])
+        if previous:
+            child.addParameterSources("INPUT", [Source.fromChildOutput(previous, "OUTPUT")])
+            (output := QgsProcessingModelOutput(short, short)).setChildOutputName("OUTPUT")
+            child.setModelOutputs({short: output})
+        previous = model.addChildAlgorithm(child)
+    model.updateDestinationParameters()
+    results = processing.run(model, {"gradewater": "memory:", "buffer": "memory:"})
+    assert results["gradewater"].renderer().type() == "categorizedSymbol"
+    grades = [feature["grade"] for feature in results["buffer"].getFeatures()]
+    assert len(grades) == 2 * 3 and set(grades) <= {1, 2}  # both lie in the forest
+
+
+def test_a_batch_runs_each_row(sample, tmp_path):
+    """The batch dialog makes an instance for each row, and keeps a row's failure to itself."""
+    from qgis.core import QgsProcessingBatchFeedback, QgsProcessingException, QgsProcessingFeedback
+
+    feedback = QgsProcessingBatchFeedback(3, whole := QgsProcessingFeedback())
+    counts = []
+    for row, body in enumerate([0, None, 1]):
+        feedback.setCurrentStep(row)
+        values = {"INPUT": sample / "water_records.csv", "OUTPUT": tmp_path / f"{row}.gpkg"}
+        try:
+            layer = QgsVectorLayer(run("gradewater", feedback, WATER_BODY=body, **values)["OUTPUT"])
+            counts.append(sum(feature["grade"] <= 3 for feature in layer.getFeatures()))
+        except QgsProcessingException:
+            counts.append(None)
+    assert counts[1] is None and counts[0] > counts[2]  # lakes have stricter limits
+    assert whole.progress() == 100
