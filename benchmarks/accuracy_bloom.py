@@ -12,6 +12,7 @@ from ..scripts.headless import run
 from .accuracy import Check
 
 BLOOMS = {"Chla": 20, "part_microcystin": 1}
+PREDICTORS = "Secchi Surf_Temp SpCond DO Turbidity TP TDP SRP NH4 NO3 TSS"
 TEST_FROM, TARGET = "2017-01-01", 0.80
 
 
@@ -30,7 +31,7 @@ def checks(data: Path, folder: Path) -> Iterator[Check]:
                 INPUT=folder / "early.csv",
                 TARGET_FIELD=target,
                 THRESHOLD=threshold,
-                FIELDS=list(records.loc[:, "Secchi":"TSS"]),
+                FIELDS=PREDICTORS.split(),
                 LEAD=lead,
                 METHOD=method,
                 MODEL=folder / "erie.egmodel",

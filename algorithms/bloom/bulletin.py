@@ -55,7 +55,9 @@ def bulletin(result: BloomWarnings) -> Report:
 
 
 def _short(names: pd.Series) -> pd.Series:
-    return names.map(lambda n: n if len(n) <= LONGEST_NAME else n[: LONGEST_NAME - 1] + "…")
+    """Long names lose their middle, since it is often the end that tells them apart."""
+    half = LONGEST_NAME // 2
+    return names.map(lambda n: n if len(n) <= LONGEST_NAME else f"{n[:half]}…{n[1 - half :]}")
 
 
 def _verdict(count: int, warned: pd.Series, unknown: pd.Series) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -98,11 +99,12 @@ class Classifier:
         positive = np.hstack([found[name] for name in ("spread", "limit", "gamma", "slope", "cut")])
         if not (positive > 0).all() or (found["offset"] <= 0).any() or found["cut"] >= 1:
             raise ValueError("out of range")
-        scaling, scorer = (
-            kind(*(found[part.name][()] for part in fields(kind))) for kind in (Scaling, Scorer)
-        )
+
+        def parts(kind: type) -> list[Any]:
+            return [found[part.name][()] for part in fields(kind)]
+
         odds = (float(found[name]) for name in ("slope", "intercept", "cut"))
-        return cls(scaling, scorer, found["needs"] > 0, *odds)
+        return cls(Scaling(*parts(Scaling)), Scorer(*parts(Scorer)), found["needs"] > 0, *odds)
 
 
 # The axes of each stored array: inputs, features and support vectors.

@@ -95,9 +95,8 @@ class BloomModel:
             inputs = cases.inputs[rows := reaches == reach]
             lacking = np.isnan(inputs) & classifier.needs
             found, count = classifier.probability(inputs, progress), lacking.sum(1)
-            known = (2 * count <= classifier.needs.sum()) & (
-                (found >= classifier.cut) | (count <= gaps)
-            )
+            enough = classifier.needs.sum() - count >= np.maximum(count, 1)
+            known = enough & ((found >= classifier.cut) | (count <= gaps))
             probability[rows], cut[rows] = np.where(known, found, np.nan), classifier.cut
             notes[rows] = self._notes(lacking)
         risk = np.sum([probability >= edge for edge in (cut / 2, cut, (1 + cut) / 2)], axis=0)

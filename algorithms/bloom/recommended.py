@@ -144,7 +144,7 @@ def _ridge(rows: np.ndarray, levels: np.ndarray, penalty: float) -> tuple[np.nda
     centred = rows - rows.mean(0)
     system = centred.T @ centred + penalty * np.eye(rows.shape[1])
     weights = np.linalg.solve(system, centred.T @ levels)
-    return weights, levels.mean() - rows.mean(0) @ weights
+    return weights, float(levels.mean() - rows.mean(0) @ weights)
 
 
 def _choose(candidates: np.ndarray, blooms: np.ndarray) -> int:

@@ -40,6 +40,7 @@ def test_from_records_to_a_styled_dated_layer(training, tmp_path):
     layer = QgsVectorLayer(str(tmp_path / "w.gpkg"))
     assert layer.featureCount() == 4 * 36
     assert {"station", "valid_for", "prob", "warning"} <= set(layer.fields().names())
+    layer.loadDefaultStyle()  # the constructor resets what the style says about time
     assert layer.temporalProperties().startField() == "valid_for"
     assert [category.label() for category in layer.renderer().categories()] == [
         *("Strong warning", "Warning", "Watch", "Low risk", "Unknown: inputs stale or missing")
@@ -81,7 +82,7 @@ def test_raw_samples_are_averaged_as_pandas_averages_them(data, tmp_path):
     raw = data / "bloom" / "erie_samples.csv"
     outputs = {"MODEL": tmp_path / "m.egmodel", "VALIDATION": tmp_path / "v.gpkg"}
     run("trainbloom", INPUT=raw, TARGET_FIELD="Chla", THRESHOLD=20, PERIOD=3, **outputs)
-    held_out = gpd.read_file(outputs["VALIDATION"])
+    held_out = gpd.read_file(outputs["VALIDATION"], layer="v")
     samples = pd.read_csv(raw)
     samples = samples[samples["Station"] == "WE2"]
     days = pd.to_datetime(samples["Date"], format="%m/%d/%Y")
