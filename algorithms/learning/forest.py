@@ -97,13 +97,13 @@ def _bags(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarra
 def _gradients(rows: np.ndarray, labels: np.ndarray, bags: np.ndarray, ordered: bool) -> np.ndarray:
     """For each tree, a ridge regression of the class on its own sample, so out of bag stays unseen.
 
-    Cuts on single features need many rows to follow a trend that several features share. Classes
-    without an order take turns against the rest. The penalty is the Bayesian one for features
-    that together explain half the variance.
+    Cuts on single features need many rows to follow a trend that several features share. The
+    classes take turns against the rest; if they have an order, half the trees follow that instead.
+    The penalty is the Bayesian one for features that together explain half the variance.
     """
-    width = rows.shape[1]
-    turns = np.arange(len(bags))[:, None] % (labels.max() + 1)
-    targets = labels if ordered else labels == turns
+    width, classes = rows.shape[1], labels.max() + 1
+    turns = np.arange(len(bags))[:, None] % (2 * classes if ordered else classes)
+    targets = np.where(turns < classes, labels == turns, labels)
     totals = bags.sum(1, keepdims=True)
     sums = bags @ rows
     spread = (rows.T * bags[:, None]) @ rows - sums[:, :, None] * (sums / totals)[:, None]

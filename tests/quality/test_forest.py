@@ -36,9 +36,10 @@ def test_the_forest_votes_and_ranks_as_scikit_learns():
 
 
 def test_a_gradient_is_the_ridge_regression_on_the_trees_sample():
-    bags = np.random.default_rng(0).integers(3, size=(2, len(WINE))).astype(float)
-    ridge = Ridge(13).fit(SCORES, KINDS, sample_weight=bags[1])
-    assert forest._gradients(SCORES, KINDS, bags, True)[1] == pytest.approx(ridge.coef_)
+    bags = np.random.default_rng(0).integers(3, size=(4, len(WINE))).astype(float)
+    targets = KINDS == 0, KINDS == 1, KINDS == 2, KINDS
+    ridges = [Ridge(13).fit(SCORES, y, bag).coef_ for y, bag in zip(targets, bags, strict=True)]
+    assert forest._gradients(SCORES, KINDS, bags, True) == pytest.approx(np.array(ridges))
 
 
 def test_trees_of_every_batch_keep_their_own_gradient(monkeypatch):

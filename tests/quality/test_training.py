@@ -86,9 +86,7 @@ def test_nothing_leaks_in_as_a_feature(land):
     for name in ["Ph", "SSC", "mystery", "TP"]:
         table[name] = land.truth * rng.uniform(1, 1.1, len(table))
     table = cluster_stations(table, fields=["Ph", "SSC", "mystery"], classes=3).stations
-    leaks = (
-        "next_down Seed_Point_ID FID X lat 氨氮 grade tli g_tp pp_class wq_class_in cov_lc snap_m"
-    )
+    leaks = "next_down Seed_Point_ID FID X lat 氨氮 grade tli g_tp pp_class wq_class_in"
     for name in leaks.split():
         table[name] = rng.integers(1, 6, len(table))
     table["a"], table["b"] = table.centroid.x / 1000, rng.permutation(len(table))
@@ -101,6 +99,12 @@ def test_the_published_method_is_local_and_soil_ph_is_no_indicator(land):
     basins = land.basins.assign(up_slope=land.basins["slope"] * 2, ph=land.truth, cov_ph=100)
     found = train_forest(basins, land.stations, published=True, folds=2)
     assert found.offered == {True: [*FEATURES, "ph"], False: [*FEATURES, "up_slope", "ph"]}
+
+
+def test_land_is_not_mistaken_for_an_identifier(land):
+    shares = np.random.default_rng(0).uniform(0, 30, (len(land.basins), 4))
+    basins = land.basins.assign(**dict(zip(["水体", "城市", "x1", "temp"], shares.T, strict=True)))
+    assert train_forest(basins, land.stations, folds=2).left_out.keys() == {"basin_id"}
 
 
 def test_any_thread_count_gives_the_same_model(land, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from ...tables.vocabulary import Kind
 from ...vectors.writing import beside_input
 from .clustering import Clustering, Scaling, cluster, smallest_class
 from .legend import MOST_CLASSES, WaterClass, describe, lettered
-from .summary import COUNT, StationSummary, summarize_stations
+from .summary import NOT_MEASURED, StationSummary, summarize_stations
 
 FEWEST_STATIONS = 8
 SOURCES = "wq_from"  # names the indicators, so that the forest can refuse them as features
@@ -118,7 +118,7 @@ def standardise(values: np.ndarray, published: bool) -> tuple[Scaling, np.ndarra
 
 def _recognised(table: Table) -> list[str]:
     keys = [key for key in table.keys(Kind.WATER) if key != "temp"]
-    others = [table.header(key) for key in table.measured() if key not in (*keys, COUNT)]
+    others = [table.header(key) for key in table.measured() if key not in (*keys, *NOT_MEASURED)]
     if keys and others:
         table.note(
             tr(

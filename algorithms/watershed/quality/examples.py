@@ -10,7 +10,6 @@ import shapely
 from ...errors import InputError
 from ...i18n import listing, tr
 from ...tables.table import Table
-from ...tables.vocabulary import Kind
 from .classes import SOURCES
 from .legend import MOST_CLASSES, WaterClass, as_named, graded, lettered
 from .places import has_places, metric_crs
@@ -65,7 +64,7 @@ def gather(basins: Table, stations: Table | None, class_field: str | None) -> Ex
     classes = [each for each in classes if each.value in found["value"].to_numpy()]
     _require_enough(len(np.unique(groups)), classes)
     labels = np.searchsorted([each.value for each in classes], found["value"])
-    answers = {header, *(stations.keys(Kind.WATER) if stations is not None else ())}
+    answers = {header}
     if SOURCES in source.frame:
         answers |= {
             key for text in source.text(SOURCES).dropna().unique() for key in text.split("; ")

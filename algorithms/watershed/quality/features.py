@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...i18n import listing, mark, tr
-from ...tables.headers import is_identifier, meaning_of, meanings_of
+from ...tables.headers import Meaning, is_identifier, meaning_of
 from ...tables.spelling import squeezed
 from ...tables.table import Table
 from ...tables.vocabulary import Kind
@@ -30,15 +30,15 @@ CONSTANT = mark("the same at every station")
 _NEVER = {
     IDENTIFIER: r"next_?down|fid_?\d*|[gu]id|(hybas|pfaf|huc)\w*|comid|(from|to)_?node"
     r"|(ds|us)?linkno\d?|(cent(roid|er|re)?|point|coord|utm|inside)_?(x|y|lon|lat)|中心[经纬]度"
-    r"|(x|y|lon|lat)(_?(c|cent\w*|coord\w*|m|km|utm|dd|deg|min|max|\d))?",
+    r"|(x|y|lon|lat)(_?(c|cent\w*|coord\w*|m|km|utm|dd|deg|min|max))?",
     RESULT: r"wq_\w+|pp_\w+|grade(_\w+)?|confidence|applicable|observed|predicted|fold|tli|n_used"
     r"|partial|pollutants|g_\w+|sf_class|trophic|compliant|exceeded|correct",
-    BOOKKEEPING: r"cov_.+|truncated|snap_m|n_samples|in_service|.+_flag",
 }
 # Unless the user chooses them. A delineated basin's own size depends on where stations cut it.
 _UNASKED = {
     IDENTIFIER: r"value|gridcode|dn|cat|subbasin|left|right|top|bottom|unnamed.*",
-    BOOKKEEPING: r"area_km2|shape_\w+|perimeter|count",
+    BOOKKEEPING: r"cov_.+|truncated|snap_m|n_samples|in_service|.+_flag|area_km2|shape_\w+"
+    r"|perimeter|count",
     INDICATOR: r"ca|mg|na|cl|so4|po4|ton|tkn|tdp|tdn|din|doc|tds|ssc|nox?|no2|alkalinity|hardness",
 }
 _LABELS = {
@@ -69,28 +69,40 @@ def choose_features(
             for name in basins.columns.meanings
             if name in frame and (_is_number(frame[name]) or basins.columns.is_numeric(name))
         ]
-    meanings, left_out = meanings_of(frame.columns), {}
     answers = {squeezed(answer) for answer in answers}
-    for name in offered:
-        term, values = meanings[name].term, numbers(basins, name)[trained]
-        local = name.lower().removeprefix(UPSTREAM)
-        # A raster of soil pH or of temperature has a coverage column beside it.
-        is_water = term and term.kind is Kind.WATER and f"cov_{name}" not in frame
-        if is_water and (term.key in answers or term.key != "temp"):
-            left_out[name] = INDICATOR
-        elif squeezed(_stem(local)) in answers and f"cov_{local}" not in frame:
-            left_out[name] = _matching(name, _NEVER) or INDICATOR
-        elif reason := _matching(name, _NEVER) or (not fields and _matching(name, _UNASKED)):
-            left_out[name] = reason
-        elif is_identifier(name) or (term and term.kind is Kind.ROLE):
-            left_out[name] = RESULT if term and term.key in ("grade", "target") else IDENTIFIER
-        elif np.isfinite(values).mean() < 0.5:
-            left_out[name] = SPARSE
-        elif np.nanmin(values) == np.nanmax(values):
-            left_out[name] = CONSTANT
-        elif not fields and _only_numbers_rows(numbers(basins, name)):
-            left_out[name] = IDENTIFIER
+    reasons = {name: _why_not(basins, name, trained, answers, bool(fields)) for name in offered}
+    left_out = {name: reason for name, reason in reasons.items() if reason}
     return [name for name in offered if name not in left_out], left_out
+
+
+def _why_not(
+    basins: Table, name: str, trained: np.ndarray, answers: set[str], asked: bool
+) -> str | None:
+    if reason := _matching(name, _NEVER) or (not asked and _matching(name, _UNASKED)):
+        return reason
+    values, stem = numbers(basins, name), _stem(name).removeprefix(UPSTREAM)
+    if not is_from_raster(basins, stem):  # which may well be of soil pH
+        term = basins.columns.meanings.get(name, Meaning()).term or meaning_of(_stem(name)).term
+        key, kind = (term.key, term.kind) if term else ("", None)
+        if key in ("grade", "target"):
+            return RESULT
+        if {squeezed(stem), squeezed(key) or None} & answers or (
+            kind is Kind.WATER and key != "temp"
+        ):
+            return INDICATOR
+        # A column “city” or “lake” holds either codes or the share of such land.
+        is_code = (is_identifier(name) or kind is Kind.ROLE) and not np.any(values % 1 > 0)
+        counts_rows = not asked and np.all(np.diff(np.sort(values)) == 1)
+        if key in ("lon", "lat", "x", "y") or is_code or counts_rows:
+            return IDENTIFIER
+    if np.isfinite(values[trained]).mean() < 0.5:
+        return SPARSE
+    return CONSTANT if np.nanmin(values[trained]) == np.nanmax(values[trained]) else None
+
+
+def is_from_raster(basins: Table, name: str) -> bool:
+    """Describe basins puts a coverage column beside each raster's mean."""
+    return any(header.lower() == f"cov_{name.lower()}" for header in basins.frame)
 
 
 def is_local(name: str) -> bool:
@@ -107,10 +119,6 @@ def _stem(name: str) -> str:
 
 def _matching(name: str, patterns: dict[str, str]) -> str | None:
     return next((why for why, text in patterns.items() if re.fullmatch(text, _stem(name))), None)
-
-
-def _only_numbers_rows(values: np.ndarray) -> bool:
-    return bool(np.all(np.diff(np.sort(values)) == 1))
 
 
 def copies_of_places(values: pd.DataFrame, places: np.ndarray) -> list[str]:

@@ -7,12 +7,11 @@ from string import ascii_uppercase
 import numpy as np
 
 from ...colours import CLEAN_TO_POLLUTED, SERIES, spread
-from ...i18n import listing, mark, tr
+from ...i18n import listing, tr
 from ...standards import scale
 
 MOST_CLASSES = 12
 NOTABLE = 0.4  # standard deviations from the mean of all stations
-_BETWEEN = (mark("fairly clean"), mark("intermediate"), mark("fairly polluted"))
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def describe(position: int, count: int, scores: np.ndarray, indicators: Sequence
     elif position == count - 1:
         standing = tr("most polluted")
     else:
-        standing = tr(_BETWEEN[int(len(_BETWEEN) * position / (count - 1))])
+        standing = tr("intermediate")
     notable = [k for k in np.argsort(-abs(scores), kind="stable")[:3] if abs(scores[k]) >= NOTABLE]
     high = listing(indicators[k] for k in notable if scores[k] > 0)
     low = listing(indicators[k] for k in notable if scores[k] < 0)

@@ -17,6 +17,7 @@ from ...tables.variables import Variable
 from ...vectors.writing import beside_input
 
 COUNT = "n_samples"
+NOT_MEASURED = (COUNT, "up_km2", "snap_m")  # columns of our own making
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def summarize_stations(
 ) -> StationSummary:
     """Medians of `fields`, or of every measured column. `stations` gives locations to join."""
     table = read_table(records, options, progress.part(0, 0.5), stations)
-    variables = table.variables(fields or [key for key in table.measured() if key != COUNT])
+    variables = table.variables(
+        fields or [key for key in table.measured() if key not in NOT_MEASURED]
+    )
     if not variables:
         raise InputError(tr("{name} has no column of measurements.", name=table.name))
     names, samples = _samples(table, variables, station_field)

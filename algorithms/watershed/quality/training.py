@@ -152,11 +152,16 @@ def _features(
     values = pd.DataFrame({name: features.numbers(basins, name)[examples.rows] for name in names})
     if places is not None and not fields:
         copies = features.copies_of_places(values, places)
+        copies = [name for name in copies if not features.is_from_raster(basins, name)]
         left_out |= dict.fromkeys(copies, features.IDENTIFIER)
         values = values.drop(columns=copies)
     if fields and left_out:
         basins.warn(
-            tr("These chosen fields cannot serve as features: {fields}.", fields=_with(left_out))
+            tr(
+                "These chosen fields were not used as features: {fields}. If one does describe "
+                "the land, give it a plainer name, such as soil_ph for pH.",
+                fields=_with(left_out),
+            )
         )
     return values, left_out
 

@@ -173,7 +173,7 @@ def _add_planes(report: Report, found: StationClasses) -> None:
 def _add_cluster_map(report: Report, found: StationClasses) -> None:
     clustering, caption = (
         found.clustering,
-        tr("The map's units by class, with the number of stations in each."),
+        tr("The map's units by class, and on small maps their stations."),
     )
     if compared := len(clustering.davies_bouldin) > 1:
         choice = tr("The number of classes with the lowest Davies-Bouldin index was chosen.")

@@ -147,9 +147,7 @@ def add_features(report: Report, training: Training) -> None:
     else:
         rule = tr("Features go only if the forest is clearly better without them.")
     caption = sentences(
-        tr(
-            "The out-of-bag score as the least important features are dropped; the chosen set is marked."
-        ),
+        tr("The out-of-bag score as the weakest features are dropped. The dot is the chosen set."),
         rule,
     )
     with report.chart(caption, height=2.4) as figure:
