@@ -11,10 +11,9 @@ from ..i18n import listing, tr
 from ..standards.limits import COUNTED, INDICATORS
 from ..standards.scale import GOOD, GRADES, WORSE_THAN_V
 from .assessment import assess, class_field
-from .means import Means, as_reported, average
+from .means import Means, arrays, as_reported, average
 from .periods import Period
 from .pollutants import MOST_NAMED
-from .trophic import FORMULAS
 
 FEWEST_FOR_SHARES = 5  # stations
 SHARES = [f"n{grade}" for grade in GRADES]
@@ -87,18 +86,18 @@ def _verdicts(means: Means, graded: np.ndarray, groups: pd.Series) -> pd.DataFra
     lakes = table.pop("lakes")
     is_lake = (lakes == table["stations"]).to_numpy()
     by_means = is_lake | ((lakes == 0) & (table["stations"] < FEWEST_FOR_SHARES)).to_numpy()
-    pooled = assess(as_reported(average(values, cells)), is_lake)
+    reported = as_reported(average(values, cells))
+    reported.loc[table["stations"] == 1] = means.reported[graded].groupby(cells).first()
+    pooled = assess(arrays(reported), is_lake)
     by_grade = np.maximum(pooled["grade"].to_numpy(int) - 2, 0)
     table["status"] = np.where(by_means, by_grade, status_by_shares(counts))
     table["grade"] = pooled["grade"].where(by_means)
     table["pollutants"] = np.where(by_means, pooled["pollutants"], _commonest(results, cells))
 
     # TN and the trophic state are judged in lakes alone.
-    apart = [key for key in values if key in FORMULAS or key in COUNTED]
-    in_lakes = average(values[apart].where(about["lake"], axis=0), cells)
-    reported = as_reported(in_lakes)
-    judged = assess(reported, np.ones(len(table), bool))
-    table["tn"] = reported.get("tn", np.nan)
+    in_lakes = as_reported(average(values.where(about["lake"], axis=0), cells))
+    judged = assess(arrays(in_lakes), np.ones(len(table), bool))
+    table["tn"] = in_lakes.get("tn", np.nan)
     table["tn_class"] = judged.get(class_field("tn"), np.nan)
     table["tli"], table["trophic"] = judged["tli"], judged.get("trophic")
     table["compliance"] = np.nan

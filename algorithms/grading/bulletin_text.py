@@ -59,14 +59,16 @@ def _paragraph(row: Any, period: Period) -> str:
         )
     for when, step in period.steps_back.items():
         if pd.notna(status := getattr(row, f"status_{when}")):
-            share = row.good - getattr(row, f"good_{when}")
+            share = row.good - getattr(row, f"good_{when}") if row.stations > 1 else None
             parts.append(_comparison(period.title(row.number - step), row.status - status, share))
     if row.partial:
         parts.append(tr("Indicators are missing at {count:,} of the stations.", count=row.partial))
     return sentences(*parts)
 
 
-def _comparison(period: str, levels: float, share: float) -> str:
+def _comparison(period: str, levels: float, share: float | None) -> str:
+    if share is None:
+        return tr("Against {period} the status is {change}.", period=period, change=_change(levels))
     told = {"period": period, "change": _change(levels), "points": abs(100 * share)}
     if abs(share) < 0.0005:
         return tr(
@@ -103,7 +105,7 @@ def as_table(
         (tr("Group"), verdicts["group"], ""),
         (tr("Water status"), verdicts["status"].map(dict(enumerate(map(tr, STATUSES)))), ""),
         (tr("Class"), named(verdicts["grade"]), ""),
-        (tr("Stations graded"), verdicts["stations"], ""),
+        (tr("Stations graded"), verdicts["stations"], ","),
         *((grade_name(grade), verdicts[name], "") for grade, name in by_class),
         (tr("In I to III"), verdicts["good"], ".1%"),
         (tr("Target met"), verdicts["compliance"], ".1%"),

@@ -18,7 +18,6 @@ from ..vectors.sheets import new_workbook
 from . import bulletin_text
 from .assessment import field_names
 from .bulletin import Bulletin
-from .means import as_reported
 from .periods import BEFORE
 
 _NUMBER_FORMATS = {".1%": "0.0%", ".1f": "0.0", ".2f": "0.00", "+.1f": "+0.0;-0.0;0.0"}
@@ -69,10 +68,10 @@ def _stations(bulletin: Bulletin) -> tuple[pd.DataFrame, dict[str, str]]:
         columns[names["target"]] = results["target"].map({g: grade_name(g) for g in GRADES})
         columns[names["compliant"]] = results["compliant"].map(yes_no)
         columns[names["exceeded"]] = results["exceeded"]
-    for key, values in as_reported(means.values[now]).items():
+    for key, values in means.reported[now].items():
         if key in INDICATORS:
             unit = {"ph": "", "fecal_coliform": " (/L)"}.get(key, " (mg/L)")
-            columns[INDICATORS[key].name + unit] = pd.Series(values, about.index)
+            columns[INDICATORS[key].name + unit] = values
     columns |= {names[key]: results.get(key) for key in ("tli", "trophic", "limits")}
     columns[names["n_samples"]] = about["n_samples"]
     columns[names["partial"]] = results["partial"].map(yes_no)

@@ -1,6 +1,5 @@
 """Each station's means over periods, graded as 环办〔2011〕22号 asks."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,24 +7,28 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..i18n import tr
-from ..standards.limits import INDICATORS
+from ..i18n import listing, tr
+from ..standards.limits import COUNTED, INDICATORS
+from ..standards.scale import GOOD
 from ..tables.cells import Flag
 from ..tables.table import with_places
 from ..vectors.writing import beside_input
-from .assessment import assess
+from .assessment import assess, class_field
 from .periods import Period
 from .records import Output, Records
 from .rounding import rounded
 
+MANY_SAMPLES = 10
+
 
 @dataclass(frozen=True)
 class Means:
-    """The three frames share their rows: one for each station and period."""
+    """The frames share their rows: one for each station and period."""
 
     period: Period
     about: pd.DataFrame  # station, number (of the period), n_samples, lake, group
     values: pd.DataFrame  # not rounded
+    reported: pd.DataFrame  # as they were graded
     results: pd.DataFrame
 
 
@@ -37,19 +40,24 @@ def average(values: pd.DataFrame, by: Any) -> pd.DataFrame:
     return means.assign(ph=-np.log10(means["ph"]))
 
 
-def as_reported(means: pd.DataFrame) -> dict[str, np.ndarray]:
+def as_reported(means: pd.DataFrame) -> pd.DataFrame:
     """The standard's indicators rounded, each to its own decimals."""
-    columns = {key: means[key].to_numpy() for key in means}
-    return columns | {k: rounded(columns[k], INDICATORS[k].decimals) for k in _standard(means)}
+    keys = [key for key in means if key in INDICATORS]
+    return means.assign(**{k: rounded(means[k].to_numpy(), INDICATORS[k].decimals) for k in keys})
 
 
-def _standard(keys: Iterable[str]) -> list[str]:
-    return [key for key in keys if key in INDICATORS]
+def arrays(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {key: frame[key].to_numpy() for key in frame}
 
 
 def period_means(
-    records: Records, period: Period, target: np.ndarray | None, group: str | None
+    records: Records,
+    period: Period,
+    target: np.ndarray | None,
+    group: str | None,
+    round_singles: bool = True,
 ) -> Means:
+    """Without `round_singles`, a station with one sample in a period keeps that sample's class."""
     table, fields = records.table, (records.station_field, records.time_field)
     if not records.knows_stations:
         if period.is_dated:
@@ -71,8 +79,8 @@ def period_means(
     means = average(samples[list(records.values)], cells)
     # What was never detected in a period stays undetected, whatever other stations found.
     if absent := [v for v in variables if (v.flags == Flag.NOT_DETECTED).any()]:
-        found = table.samples(absent, *fields, dated=period.is_dated, graded=True)
-        highest = found[[v.key for v in absent]].groupby(cells).max()
+        detected = table.samples(absent, *fields, dated=period.is_dated, graded=True)
+        highest = detected[[v.key for v in absent]].groupby(cells).max()
         means[highest.columns] = means[highest.columns].mask(highest == 0, 0)
 
     rows = samples.index.to_numpy()
@@ -90,7 +98,33 @@ def period_means(
         about[name] = about[name].fillna(stated)
     wanted = None if target is None else about.pop("target").to_numpy(np.int8, na_value=0)
     means = means.reset_index(drop=True)
-    return Means(period, about, means, assess(as_reported(means), about["lake"].to_numpy(), wanted))
+    reported = as_reported(means)
+    if not round_singles:
+        reported.loc[about["n_samples"] == 1] = means.round(9)
+    results = assess(arrays(reported), about["lake"].to_numpy(), wanted)
+    found = Means(period, about, means, reported, results)
+    if spikes := _spikes(found, samples, cells):
+        table.warn(
+            tr(
+                "One sample outweighs all the others in these means, so check that it is real: "
+                "{means}.",
+                means=listing(spikes),
+            )
+        )
+    return found
+
+
+def _spikes(means: Means, samples: pd.DataFrame, cells: np.ndarray) -> list[str]:
+    """The polluted means of many samples that owe over half of their value to one."""
+    spikes = []
+    for key in (key for key in COUNTED if key in samples and key not in ("ph", "do")):
+        sizes = samples[key].groupby(cells).agg(["max", "sum", "count"]).reset_index(drop=True)
+        suspect = (sizes["count"] >= MANY_SAMPLES) & (2 * sizes["max"] > sizes["sum"])
+        for row in np.flatnonzero(suspect & (means.results[class_field(key)].fillna(0) > GOOD)):
+            station, number = means.about.loc[row, ["station", "number"]]
+            name, highest = INDICATORS[key].name, sizes["max"][row]
+            spikes.append(f"{station} {means.period.code(number)} {name} {highest:g} mg/L")
+    return spikes
 
 
 def as_output(means: Means, records: Records, group: str | None) -> Output:
@@ -103,7 +137,7 @@ def as_output(means: Means, records: Records, group: str | None) -> Output:
         columns["time"] = pd.DatetimeIndex([*map(period.start, numbers)])[codes]
         columns["until"] = pd.DatetimeIndex([*map(period.start, numbers + 1)])[codes]
     columns["n_samples"] = about["n_samples"]
-    ours = pd.DataFrame(columns | as_reported(means.values)).join(means.results)
+    ours = pd.DataFrame(columns | arrays(means.reported)).join(means.results)
 
     table = records.table
     if records.has_stations:

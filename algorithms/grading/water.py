@@ -60,7 +60,7 @@ class Grading:
         period = self.period
         if period is Period.SAMPLE:
             period = Period.WHOLE if self.records.times is None else Period.MONTH
-        return period_means(self.records, period, self.target, self.group)
+        return period_means(self.records, period, self.target, self.group, period is self.period)
 
     @cached_property
     def bulletin(self) -> Bulletin:

@@ -14,6 +14,7 @@ from envirogauge.algorithms.grading.courses import courses_of
 from envirogauge.algorithms.grading.periods import Period
 from envirogauge.algorithms.grading.water import grade_water
 from envirogauge.algorithms.grading.water_report import water_report
+from envirogauge.algorithms.progress import Progress
 
 
 def network():
@@ -94,7 +95,7 @@ def test_the_workbook_holds_numbers_and_text_but_no_formula(grading, tmp_path):
         "much better",
     ]
     assert set(paragraphs(grading.bulletin)) <= set(sheets["Bulletin"]["Group"])
-    assert sheets["Stations"].iloc[1][["Class", "Last period", "TP (mg/L)"]].tolist() == [
+    assert sheets["By station"].iloc[1][["Class", "Last period", "TP (mg/L)"]].tolist() == [
         "IV",
         "II",
         0.09,
@@ -132,3 +133,18 @@ def test_a_course_shows_the_middle_class_of_each_step():
     courses = courses_of(pd.Series(["A"] * len(times)), times, grades, Period.SAMPLE)
     assert (courses.steps[0], len(courses.steps)) == ("2021-01-01", 24)
     assert courses.medians.tolist() == [[3] * 24]
+
+
+def test_the_bulletin_of_a_snapshot_agrees_with_its_map():
+    records = pd.DataFrame({"station": ["A"], "date": "2021-04-01", "pH": 9.3})
+    grading = grade_water(records)
+    assert grading.frame["grade"][0] == grading.bulletin.current["grade"].iloc[0] == 6
+    assert grade_water(records, period=Period.MONTH).frame["grade"][0] == 1  # pH is rounded to 9
+
+
+def test_a_mean_that_rests_on_a_spike_is_named():
+    days = pd.date_range("2021-04-01", periods=30)
+    records = pd.DataFrame({"station": "A", "date": days, "NH3-N": [0.1] * 29 + [90]})
+    warnings = []
+    grade_water(records, period=Period.MONTH, progress=Progress(warn=warnings.append))
+    assert "A 2021-04 NH3-N 90 mg/L" in warnings[0]
