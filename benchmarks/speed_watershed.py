@@ -97,7 +97,7 @@ def same_drainage(dem: str, ours: str, cells: Any, folder: Path) -> str:
     """Each tool crosses flats in its own way, so drained areas are compared on the slopes."""
     rasters = {"FILLED": folder / "filled.tif", "ACCUMULATION": folder / "drained.tif"}
     run("delineate", DEM=dem, BASIN_COUNT=BASINS, OUTPUT=ours, **rasters)
-    heights, filled, drained = (read(path) for path in (dem, *rasters.values()))
+    heights, filled, drained = map(read, [Path(dem), *rasters.values()])
     slopes = (filled == heights) & (heights > heights.min())
     share = np.isclose(drained * 1e6 / CELL**2, cells.to_numpy(), rtol=1e-5)[slopes].mean()
     basins = read_features(ours)
@@ -106,7 +106,7 @@ def same_drainage(dem: str, ours: str, cells: Any, folder: Path) -> str:
     return f"{len(basins):,} basins; drained area equals whitebox's in {share:.1%} of sloping cells"
 
 
-def read(path: str | Path) -> np.ndarray:
+def read(path: Path) -> np.ndarray:
     with Raster(path) as raster:
         return raster.read()
 

@@ -42,7 +42,8 @@ class Grid:
 
         Those that could not be reprojected, and so are infinite, become None.
         """
-        shapes = np.where(np.isfinite(shapely.bounds(shapes)).all(axis=1), shapes, None)
+        shapes = shapes.copy()
+        shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
         return np.asarray(shapely.transform(shapes, lambda xy: _apply(~self.transform, *xy.T)))
 
     def on_map(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:

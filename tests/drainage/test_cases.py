@@ -77,6 +77,14 @@ def test_points_out_of_reach_are_listed_and_get_no_basin(tmp_path):
     assert len(found.basins) == 2
 
 
+def test_a_point_on_a_brook_beside_a_river_is_pointed_out(tmp_path):
+    outlets, said = points((30, 10), (30, 7), name=["river", "brook"]), []
+    progress = Progress(warn=said.append)
+    found = delineate(dem(tmp_path, valley()), outlets=outlets, min_area=0.05, progress=progress)
+    assert found.snapped.up_km2.tolist() == [6.51, 0.08]
+    assert "far larger one: brook." in said[0]
+
+
 def test_a_station_stays_on_a_mapped_tributary_below_the_minimum_area(tmp_path):
     rivers = lines([(0, 5), (20, 5), (20, 16)], [(0, 16), (39, 16)])
     found = delineate(dem(tmp_path, fork()), rivers, points((10, 5)), min_area=4, snap_distance=2e3)

@@ -55,5 +55,5 @@ def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
 
     here, beside = np.repeat(labels[flow.edge], 4), labels[flow.edge[:, None] + steps[:8:2]].ravel()
     pairs = np.column_stack([here, beside])[(here != beside) & (beside > 0)]
-    labels = labels.reshape(flow.ways.shape)
-    return Links(cells, below, area[cells], np.isin(cells, outlets), labels, pairs)
+    pinned = np.isin(cells, outlets)
+    return Links(cells, below, area[cells], pinned, labels.reshape(flow.ways.shape), pairs)

@@ -20,6 +20,7 @@ from .routing import OUTSIDE, RIVER, VOID
 MAPPED_SHARE = 0.1
 FEWEST_CELLS = 10
 REACH_METRES, REACH_CELLS = 500, 3  # by default, whichever is more
+NEARBY_CELLS, FAR_LARGER = 10, 20
 FIRST_RADIUS = 20  # cells
 
 
@@ -83,6 +84,7 @@ def snap(
                 break
             radius *= 4
     _report_unsnapped(sites, cells, reach, needed, progress)
+    _report_doubtful(flow, sites, cells, progress)
     return Snaps(sites, points, cells, metres)
 
 
@@ -131,14 +133,44 @@ def _report_unsnapped(
             )
         )
     if (missed := np.flatnonzero(cells == 0)).size:
-        texts = sites.drop(columns=sites.geometry.name).select_dtypes(exclude=["number", "bool"])
-        names = [column for _, column in texts.items() if column.is_unique and column.notna().all()]
         progress.warn(
             tr(
                 "These points of {name} have no stream within {reach:,.0f} m, and so no basin of "
                 "their own: {points}. Raise the snapping distance or lower the minimum area.",
                 name=name_of(sites),
                 reach=reach,
-                points=listing(names[0].iloc[missed] if names else missed + 1, 30),
+                points=_listed(sites, missed),
             )
         )
+
+
+def _report_doubtful(
+    flow: Flow, sites: gpd.GeoDataFrame, cells: np.ndarray, progress: Progress
+) -> None:
+    """Points on an unmapped brook beside a river may be meant for either. Only the user knows."""
+    doubtful = []
+    for i in np.flatnonzero((cells > 0) & (flow.flags.ravel()[cells] & RIVER == 0)):
+        row, column = divmod(cells[i], flow.area.shape[1])
+        rows, columns = (
+            slice(*_span(centre, NEARBY_CELLS, size))
+            for centre, size in zip((row, column), flow.area.shape, strict=True)
+        )
+        if flow.area[rows, columns].max() > FAR_LARGER * flow.area[row, column]:
+            doubtful.append(i)
+    if doubtful:
+        progress.warn(
+            tr(
+                "These points of {name} went to a small stream close to a far larger one: "
+                "{points}. If they belong on the larger, burn in the rivers or raise the minimum "
+                "area.",
+                name=name_of(sites),
+                points=_listed(sites, np.array(doubtful)),
+            )
+        )
+
+
+def _listed(sites: gpd.GeoDataFrame, rows: np.ndarray) -> str:
+    """Points by the first text field that tells them apart, or else by their row numbers."""
+    texts = sites.drop(columns=sites.geometry.name).select_dtypes(exclude=["number", "bool"])
+    names = [column for _, column in texts.items() if column.is_unique and column.notna().all()]
+    return listing(names[0].iloc[rows] if names else rows + 1, 30)

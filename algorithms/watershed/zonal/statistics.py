@@ -63,17 +63,17 @@ class _Columns:
         self.coverage: dict[str, np.ndarray] = {}
         self.labels: dict[str, str] = {}
 
-    def add(self, name: str, label: str, local: np.ndarray, upstream: np.ndarray | None) -> None:
+    def add(self, name: str, label: str, local: np.ndarray, upstream: np.ndarray) -> None:
         self.local[name], self.labels[name] = local, label
-        if self.network and upstream is not None:
+        if self.network:
             self.upstream[f"up_{name}"] = np.where(self.network.incomplete, np.nan, upstream)
             self.labels[f"up_{name}"] = tr("{name}, upstream", name=label)
 
     def add_sums(self, name: str, label: str, sums: Sums) -> None:
-        above = sums.upstream(self.network.below, bool(self.extras)) if self.network else None
-        self.add(name, label, sums.statistic("mean"), above and above.statistic("mean"))
+        above = sums.upstream(self.network.below, bool(self.extras)) if self.network else sums
+        self.add(name, label, sums.statistic("mean"), above.statistic("mean"))
         for extra in self.extras:
-            both = sums.statistic(extra), above and above.statistic(extra)
+            both = sums.statistic(extra), above.statistic(extra)
             self.add(f"{name}_{extra}", tr(EXTRAS[extra], name=label), *both)
 
     def add_classes(self, areas: dict[int, np.ndarray], names: dict[int, str]) -> None:
