@@ -1,4 +1,4 @@
-"""The recommended model: boosted regression trees (Friedman 2001) on top of each site's outlook.
+"""The recommended model: boosted regression trees on top of each site's outlook.
 
 The trees learn the outlook's error from the weather, the calendar and the errors of the recent
 past. Those errors carry what no input measures, such as roadworks or a cleaner fleet, so the
@@ -14,7 +14,7 @@ from ..learning.modelfile import check_reproduces
 from ..learning.trees import Trees
 from ..progress import Progress
 from .clock import WEEK_HOURS, shifted
-from .hours import Hours, Roles
+from .hours import TARGET, Hours, Roles
 from .sites import (
     YEAR_HOURS,
     Site,
@@ -37,6 +37,11 @@ class Boosted:
     sites: dict[str, Site]
     seasonal: np.ndarray  # for each site, whether it was seen through a whole year
     trees: Trees
+
+    def informed(self, hours: Hours) -> np.ndarray:
+        return hours.informed(
+            [TARGET] if self.roles.lead else self.roles.pollutants, self.roles.lead
+        )
 
     def predict(self, hours: Hours, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts' square roots, and how uncertain each is beside the others."""
@@ -185,4 +190,4 @@ def _history(
         *(issued(fading_mean(part, 9, 0.2)) for part in (np.abs(wind) - 1, wind.real)),
         *(part for life in (0.5, 9) for part in issued(fading_mean(unusual, life, 0.05)).T),
     ]
-    return outlook, 1 + issued(unrest) * hours.informed(roles), history
+    return outlook, 1 + issued(unrest) * hours.informed([TARGET], roles.lead), history

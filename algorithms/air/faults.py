@@ -1,4 +1,4 @@
-"""Which readings are faults, by the rules of Dong, Xu, Lu and Yang (2019), section 2.2.2."""
+"""Which readings are faults, by the rules of Dong, Xu, Lu and Yang, section 2.2.2."""
 
 from enum import IntEnum
 

@@ -98,10 +98,10 @@ def draw_hours(axes: "Axes", rows: pd.DataFrame, predicted: str, observed: str) 
     """One station's hours with their interval. The lines break where hours are missing."""
     hours = pd.DataFrame(rows[["time", predicted, observed, "nox_low", "nox_high"]])
     hours = hours.set_index("time").asfreq("h")
-    times, band = hours.index.to_numpy(), {"color": BLUE, "alpha": 0.18, "lw": 0}
+    times, low, high = hours.index.to_numpy(), hours["nox_low"], hours["nox_high"]
     axes.plot(times, hours[observed], ".-", color=INK, lw=0.8, ms=2, label=tr("Observed"))
     axes.plot(times, hours[predicted], ".-", color=BLUE, ms=2, label=tr("Predicted"))
-    axes.fill_between(times, hours["nox_low"], hours["nox_high"], label=tr("80% interval"), **band)
+    axes.fill_between(times, low, high, color=BLUE, alpha=0.18, lw=0, label=tr("80% interval"))
     axes.set_ylim(0, None)
     axes.margins(x=0.01)
     axes.grid(axis="y")

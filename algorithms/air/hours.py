@@ -9,7 +9,7 @@ from ..i18n import tr
 from ..limits import require_memory
 from .clock import HOUR, MINUTE, hour_of_week, period_means, shifted
 
-TARGET = "nox"  # the key of whatever is forecast
+TARGET = "<target>"  # the key of whatever is forecast; NOx can itself be a predictor of NO2
 CALM = 0.5  # m/s; below it, vanes give no direction
 FRESH_HOURS = 12
 BYTES_PER_HOUR = 2500  # predictors and their copies in three fits
@@ -75,14 +75,13 @@ class Hours:
             return found["ws"] & (found.get("wd", True) | (self.values["ws"] <= CALM))
         return np.any(list(found.values()), axis=0) if found else np.ones(len(self), bool)
 
-    def informed(self, roles: Roles) -> np.ndarray:
-        """The hours for which there were fresh concentrations to go by at the issue time."""
-        if not roles.lead:
-            found = [~np.isnan(self.values[key]) for key in roles.pollutants]
-            return np.any(found, axis=0) if found else np.ones(len(self), bool)
-        seen = np.cumsum(~np.isnan(self.values[TARGET]) & self.with_weather(roles))
-        lag = self.lag(roles.lead)
-        return np.asarray(shifted(seen, lag, 0) > shifted(seen, lag + FRESH_HOURS, 0))
+    def informed(self, keys: Sequence[str], lead: int) -> np.ndarray:
+        """The hours at whose issue time any of these had been measured lately."""
+        if not keys:
+            return np.ones(len(self), bool)
+        seen = np.cumsum(np.any([~np.isnan(self.values[key]) for key in keys], axis=0))
+        lag, fresh = self.lag(lead), FRESH_HOURS if lead else 1
+        return np.asarray(shifted(seen, lag, 0) > shifted(seen, lag + fresh, 0))
 
     def without(self, keys: Iterable[str]) -> "Hours":
         blank = set(keys)

@@ -27,10 +27,10 @@ class Basis(IntEnum):
     WEATHER_ONLY = 2  # no fresh concentrations
 
 
-def basis_of(hours: Hours, roles: Roles) -> np.ndarray:
+def basis_of(predictor: Predictor, hours: Hours, roles: Roles) -> np.ndarray:
     uncounted = np.isnan(hours.values["traffic"]) if "traffic" in roles.known else False
     basis = np.where(uncounted, Basis.USUAL_TRAFFIC, Basis.FULL)
-    return np.where(hours.informed(roles), basis, Basis.WEATHER_ONLY)
+    return np.where(predictor.informed(hours), basis, Basis.WEATHER_ONLY)
 
 
 def scaled_errors(
@@ -65,10 +65,14 @@ class NoxModel:
     predictor: Predictor
     limits: np.ndarray  # for each Basis, the interval in scaled errors
     variables: dict[str, Variable]  # by key in the model; ranges are the 1st and 99th percentiles
-    fields: dict[str, str | None]  # "station", "time" and "target", as they were named
+    fields: dict[str, str | None]  # "station", "time" and "target" as named, and the UTC "offset"
     span: tuple[int, int]  # the first and last hour that it learned from
     levels: list[float]  # the target's 25th, 50th, 75th and 95th percentiles, for legends
     scores: dict[str, float]  # held out
+
+    @property
+    def target(self) -> Variable:
+        return self.variables[TARGET]
 
     @property
     def is_published(self) -> bool:
@@ -85,13 +89,13 @@ class NoxModel:
 
     def title(self, unit: str) -> str:
         """The name of what is forecast."""
-        key = self.variables[TARGET].name
+        key = self.target.name
         name = tr(TERMS[key].name) if key in TERMS else key
         return f"{name} ({unit})" if unit else name
 
     def predict(self, hours: Hours, rows: np.ndarray) -> np.ndarray:
         """For these hours, rows of the forecast and its lower and upper bounds."""
-        limits = self.limits[basis_of(hours, self.roles)[rows]]
+        limits = self.limits[basis_of(self.predictor, hours, self.roles)[rows]]
         return with_interval(*self.predictor.predict(hours, rows), limits)
 
     def save(self, path: str | Path) -> None:
@@ -138,7 +142,9 @@ class NoxModel:
         ):
             raise ValueError("not a NOx model")
         kind = {"recommended": Boosted, "published": Cart}[settings["method"]]
-        fields = {part: settings["fields"][part] for part in ("station", "time", "target")}
+        fields = {
+            part: settings["fields"][part] for part in ("station", "time", "target", "offset")
+        }
         return cls(
             roles,
             stations,

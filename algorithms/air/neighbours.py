@@ -65,7 +65,7 @@ def _plain(
             # For a few rows, one scan is quicker than a tree.
             tree = _tree(points, len(points) if len(members) < 20 else 32)
             found = tree.query(asked[pattern][:, members].T, ranks)
-            estimates[members] = _weighted(*found, target[donors[fitting]])
+            estimates[members] = _weighted(found, target[donors[fitting]])
     return estimates
 
 
@@ -102,8 +102,8 @@ def recommended_estimates(moments: Moments, column: int, rows: np.ndarray, k: in
     )
     tree, ranks = _tree(points[donors]), _ranks(k, len(donors) - 1)
     # Neighbours that are nearly the nearest serve as well, and are found many times sooner.
-    near = linear[rows] + _weighted(*tree.query(points[rows], ranks, eps=2), rest[donors])
-    tried = linear[probes] + _weighted(*tree.query(points[probes], ranks + 1, eps=2), rest[donors])
+    near = linear[rows] + _weighted(tree.query(points[rows], ranks, eps=2), rest[donors])
+    tried = linear[probes] + _weighted(tree.query(points[probes], ranks + 1, eps=2), rest[donors])
 
     if share := _plain_share(features, target, donors, probes[::5], tried[::5]):
         for wanted, estimate in ((rows, near), (probes, tried)):
@@ -219,6 +219,7 @@ def _ranks(k: int, available: int) -> np.ndarray:
     return np.arange(1, min(k, available) + 1)
 
 
-def _weighted(distances: np.ndarray, nearest: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _weighted(found: tuple[np.ndarray, np.ndarray], values: np.ndarray) -> np.ndarray:
+    distances, nearest = found
     weights = 1 / (distances + 1e-12)
     return np.asarray((weights * values[nearest]).sum(axis=1) / weights.sum(axis=1))

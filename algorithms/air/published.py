@@ -1,10 +1,9 @@
-"""The CART of Dong, Xu, Lu and Yang (2019), and the SVR and BP network that they compare it with.
+"""The CART of Dong, Xu, Lu and Yang, and the SVR and BP network that they compare it with.
 
 Each takes traffic and weather at the hour that is forecast and the other pollutants at the issue
 time. Finer records are modelled by the half hour, and the two outputs are averaged.
 """
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -61,6 +60,10 @@ class Cart:
     inputs: Inputs
     trees: Trees
 
+    def informed(self, hours: Hours) -> np.ndarray:
+        roles = self.inputs.roles
+        return hours.informed(published_keys(roles)[len(roles.known) :], roles.lead)
+
     def predict(self, hours: Hours, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The forecasts' square roots, and how uncertain each is beside the others."""
         values = self.inputs.hour_means(self.trees.sum(self.inputs.table(hours, rows)))
@@ -97,7 +100,6 @@ def fit_rival(
 ) -> Callable[[Hours, np.ndarray], np.ndarray]:
     """The forecasts of "svr" or "bp", which learn z-scores from a random sample of the rows."""
     from sklearn.compose import TransformedTargetRegressor
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -108,6 +110,7 @@ def fit_rival(
         hidden_layer_sizes=(16,),
         activation="tanh",
         learning_rate_init=0.01,
+        max_iter=2000,
         tol=1e-3,
         n_iter_no_change=5,
         random_state=seed,
@@ -116,9 +119,7 @@ def fit_rival(
     scaled = make_pipeline(StandardScaler(), learner)
     model = TransformedTargetRegressor(scaled, transformer=StandardScaler())
     rows = np.random.default_rng(seed).permutation(len(table))[:most]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit(table[rows].astype(float), targets[rows])
+    model.fit(table[rows].astype(float), targets[rows])
     return lambda hours, wanted: np.maximum(
         inputs.hour_means(model.predict(inputs.table(hours, wanted).astype(float))), 0
     )

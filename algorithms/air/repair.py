@@ -170,7 +170,7 @@ def _estimate(
     method = published_estimates if rules.published else recommended_estimates
 
     def estimate(number: int) -> tuple[np.ndarray, np.ndarray]:
-        own = np.flatnonzero(moments.owners == number)
+        own = np.flatnonzero(moments.owners == number).tolist()
         rows = np.flatnonzero(judged[number][1][track.rows])
         if rules.longest_gap is not None:
             rows = rows[gap_widths(moments, own[0], rows) <= rules.longest_gap * HOUR]

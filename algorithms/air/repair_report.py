@@ -23,7 +23,7 @@ _DROPPED = (State.NEGATIVE, State.ZERO, State.IMPOSSIBLE)
 
 
 def repair_report(repair: Repair) -> Report:
-    counts = sum(np.bincount(c.states, minlength=len(State)) for c in repair.columns)
+    counts = np.sum([np.bincount(c.states, minlength=len(State)) for c in repair.columns], axis=0)
     total, repaired = len(repair.table) * len(repair.columns), counts[State.REPAIRED]
     dropped, missing = counts[list(_DROPPED)].sum(), counts[State.MISSING]
     verdict = tr(

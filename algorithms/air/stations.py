@@ -55,6 +55,12 @@ def tracks_of(
     return dict(sorted(tracks.items()))
 
 
+def offset_of(table: Table, time_field: str | None) -> str | None:
+    """The UTC offset of the table's clock in January, such as +0800, if it has one."""
+    zone = table.time_zone(time_field)
+    return None if zone is None else str(pd.Timestamp("2021-01-15", tz=zone).strftime("%z"))
+
+
 def shown(station: str, table: Table) -> str:
     return station or table.name
 

@@ -22,7 +22,7 @@ from .clock import HOUR, WEEK_HOURS, seconds_of
 from .hours import TARGET, Hours, hourly, require_room
 from .model import MOST_LEAD, NoxModel, limits_of
 from .published import published_keys
-from .stations import Track, at_stations, placed_row, shown, tracks_of
+from .stations import Track, at_stations, offset_of, placed_row, shown, tracks_of
 from .trials import ENDLESS, LEAST_TAUGHT, TRAINING_SHARE, Span, Study, Trial, try_forward, within
 from .variables import choose, readings_of, target_of
 
@@ -142,7 +142,8 @@ def train_nox(
         {
             "station": station_field and table.header(station_field),
             "time": time_field and table.header(time_field),
-            "target": target.key if target_field and target.key != "nox" else None,
+            "target": target_field and target.header,
+            "offset": offset_of(table, time_field),
         },
         (int(taught.min()), int(taught.max())),
         _percentiles(lessons, TARGET, [25, 50, 75, 95]),
@@ -207,7 +208,7 @@ def _hour(when: str | datetime.date) -> int:
     parts = re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)日?(?:[ T](\d\d?):.*)?", str(when).strip())
     try:
         year, month, day, hour = map(int, parts.groups("0") if parts else ())
-        return int(seconds_of([datetime.datetime(year, month, day, hour)])[0] // HOUR)
+        return int(seconds_of(np.datetime64(datetime.datetime(year, month, day, hour))) // HOUR)
     except ValueError:
         raise InputError(
             tr("“{text}” is not a date. Write it like 2016-09-04.", text=when)

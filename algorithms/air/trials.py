@@ -166,7 +166,9 @@ def _scored(
     rows: np.ndarray,
 ) -> pd.DataFrame:
     observed, week = hours.values[TARGET], hours.week_hours
-    bounds = with_interval(*predictor.predict(hours, rows), limits[basis_of(hours, roles)[rows]])
+    bounds = with_interval(
+        *predictor.predict(hours, rows), limits[basis_of(predictor, hours, roles)[rows]]
+    )
     profile = calendar_baseline(week[taught], observed[taught], week[rows])
     # An estimate of the present is held against the same hour of the day before.
     earlier = shifted(observed, roles.lead or 24)[rows]

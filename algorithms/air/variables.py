@@ -107,7 +107,8 @@ def choose(
                 columns=listing(early),
             )
         )
-    pollutants = [measured(table, name) for name in pollutant_fields or table.keys(Kind.AIR)]
+    others = [key for key in table.keys(Kind.AIR) if key != target.key]
+    pollutants = [measured(table, name) for name in pollutant_fields or others]
     if not lead:
         barred = [v.header for v in pollutants if _is_nitrogen(v, target)]
         if barred and pollutant_fields:

@@ -136,9 +136,7 @@ class TrainNox(Algorithm):
         )
         model = training.model
         model.save(job.path("MODEL"))
-        style = nox_style(
-            "predicted", model, model.variables["nox"].unit, training.validation["time"].max()
-        )
+        style = nox_style("predicted", model, model.target.unit, training.validation["time"].max())
         job.save_layer("VALIDATION", training.validation, style)
         job.numbers |= {name.upper(): score for name, score in model.scores.items()}
         if job.wants("REPORT"):

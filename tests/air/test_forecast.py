@@ -9,6 +9,7 @@ from qgis.core import QgsVectorLayer
 from envirogauge.algorithms.air.forecast import forecast_nox
 from envirogauge.algorithms.air.training import train_nox
 from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.tables.options import ReadOptions
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.air.streets import saved, street, town
 
@@ -161,3 +162,29 @@ def test_missing_variables_and_other_units_are_named(model):
         forecast_nox(frame.rename(columns={"nox": "NOx (ug/m3)"}), in_ppb)
     in_ppm = frame.assign(nox=frame["nox"] / 1000).rename(columns={"nox": "氮氧化物(ppm)"})
     assert bounds(in_ppm.iloc[:, ::-1], in_ppb) == pytest.approx(bounds(frame, in_ppb))
+
+
+def test_an_unlikely_unit_is_asked_about():
+    frame = street(10).assign(humidity=lambda f: 40 + f["pm10"] / 2)
+    with pytest.raises(InputError, match="humidity states no unit"):
+        forecast_nox(frame.assign(humidity=frame["humidity"] / 100), trained(frame))
+
+
+def test_another_clock_is_not_taken_for_the_models():
+    frame = street(10)
+    local, utc = (
+        frame.assign(time=(frame["time"] - pd.Timedelta(hours=back)).astype(str) + offset)
+        for back, offset in ((0, "+08:00"), (8, "+00:00"))
+    )
+    model = trained(local)
+    with pytest.raises(InputError, match=r"rush hours at UTC\+0800"):
+        forecast_nox(utc, model)
+    moved = forecast_nox(utc, model, options=ReadOptions(time_zone="+0800")).rows
+    assert moved[BOUNDS].to_numpy() == pytest.approx(bounds(local, model))
+
+
+def test_another_target_can_draw_on_the_past_of_nox():
+    frame = street(10)
+    model = trained(frame, target_field="no2")
+    assert model.roles.pollutants == ("nox", "co", "pm10")
+    assert forecast_nox(frame, model).rows["nox_obs"].tolist() == frame["no2"].tolist()

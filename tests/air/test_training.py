@@ -99,7 +99,7 @@ def test_no_and_no2_convert_before_they_add(units, factor):
     training = train_nox(frame[["time", "ws", "wd"]].assign(**parts), compare=False)
     observed = training.validation["observed"].to_numpy()
     assert observed == pytest.approx(frame["nox"][-len(observed) :], rel=1e-3)
-    assert training.model.variables["nox"].unit == units[1]
+    assert training.model.target.unit == units[1]
 
 
 @pytest.mark.parametrize("days", [("2021-03-15", "2021-03-16"), ("2021-03-27", "2021-03-28")])
