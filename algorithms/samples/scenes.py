@@ -41,10 +41,10 @@ STATIONS = 14
 SHAPE = 736, 1024
 COARSE = 8  # pixels along a cell of the fields that vary smoothly
 # Blue, green, red and near infrared.
-CLEAN, POLLUTED = np.float32([[0.022, 0.034, 0.012, 0.002], [0.042, 0.072, 0.062, 0.030]])
-SILT, SCUM = np.float32([[0.003, 0.004, 0.003, 0.001], [0.036, 0.085, 0.046, 0.27]])
-CROPS, SOIL = np.float32([[0.028, 0.060, 0.036, 0.34], [0.085, 0.115, 0.135, 0.21]])
-CLOUD = np.float32([0.55] * 4)
+CLEAN, POLLUTED = np.array([[0.022, 0.034, 0.012, 0.002], [0.042, 0.072, 0.062, 0.030]], np.float32)
+SILT, SCUM = np.array([[0.003, 0.004, 0.003, 0.001], [0.036, 0.085, 0.046, 0.27]], np.float32)
+CROPS, SOIL = np.array([[0.028, 0.060, 0.036, 0.34], [0.085, 0.115, 0.135, 0.21]], np.float32)
+CLOUD = np.array([0.55] * 4, np.float32)
 # Header: the values in clean water and at the edge of a plume, and the decimals.
 INDICATORS = {
     "DO (mg/L)": (8.6, 6.0, 2),

@@ -37,7 +37,9 @@ _LEVEL_WORDS = {
     SURFACE: "sr|boa|surface|msil2a|flaash|quac|地表反射率|大气校正",
 }
 _DATE_TAGS = ("ACQUISITION_DATE", "ACQUISITION_TIME", "ACQUISITIONDATETIME", "DATE_ACQUIRED")
-_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{6})?(?!\d)")
+_DATE = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)(?:(\d\d)(\d\d)(?:\d{6})?|[-_.年](\d\d?)[-_.月](\d\d?))(?!\d)"
+)
 _SAMPLED_ROWS = 24
 
 
@@ -64,9 +66,9 @@ def describe_scene(
 
 def date_in(text: str) -> datetime.date | None:
     """The first date written year first, as in GF1_WFV3_E89.0_N23.9_20200523_L1A."""
-    for year, _, month, day in _DATE.findall(text):
+    for parts in _DATE.findall(text):
         with suppress(ValueError):
-            return datetime.date(int(year), int(month), int(day))
+            return datetime.date(*(int(part) for part in parts if part))
     return None
 
 
@@ -97,7 +99,7 @@ class Scene:
             self.time = datetime.datetime.strptime(stated, "%Y-%m-%dT%H:%M:%S%z")
         try:
             self._bands = self._find_bands()
-            self.scale = self._find_scale(scale)
+            self.scale = self._find_scale(scale, bool(level or "LEVEL" in tags))
             self.level = self._find_level(level)
         except BaseException:
             dataset.close()
@@ -179,7 +181,7 @@ class Scene:
             )
         return [1, 2, 3, 4]
 
-    def _find_scale(self, given: float | None) -> float:
+    def _find_scale(self, given: float | None, is_level_known: bool) -> float:
         dataset, name = self._raster.dataset, self.name
         if self._tags.get("LEVEL") == RADIANCE:
             raise InputError(
@@ -200,10 +202,10 @@ class Scene:
         scale = stated or (1 if typical <= 1.5 else 10_000)
         is_plausible = 0.001 < typical / scale <= 1.5
         if not stated and scale != 1:
-            # Not per cent, radiance, a picture or 10-bit counts, nor stored with an offset.
-            is_dark = sample.max() <= 1023
-            is_counts = is_dark and re.search(r"l[12]a\d{10}", self._names) and not self._named()
-            is_plausible &= sample.max() > 255 and darkest < 900 and not is_counts
+            # Not per cent, radiance or a picture, nor stored with an offset.
+            is_plausible &= sample.max() > 255 and darkest < 900
+            if is_plausible and sample.max() <= 1023 and not (self._named() or is_level_known):
+                self._refuse_counts()
         if not is_plausible:
             raise InputError(
                 tr(
@@ -220,6 +222,23 @@ class Scene:
             self.notes.append(tr("{name} was read as reflectance times 10000.", name=name))
         return scale
 
+    def _refuse_counts(self) -> None:
+        """Ten-bit values are dark reflectance, unless the name or a hazy blue says otherwise."""
+        blue, green, red = self._darkest()
+        if re.search(r"l[12]a\d{10}", self._names) or blue > green > red:
+            raise InputError(
+                tr(
+                    "{name} has no value above 1023, so it may hold raw counts. If it is "
+                    "reflectance times 10000, end the file's name with _sr for surface or _toa for "
+                    "top of atmosphere.",
+                    name=self.name,
+                )
+            )
+
+    def _darkest(self) -> np.ndarray:
+        """In blue, green and red, before scaling."""
+        return np.asarray(np.percentile(self._sample()[:3], 1, axis=1))
+
     def _named(self) -> str | None:
         """The level that the file's name tells."""
         named = [
@@ -235,7 +254,7 @@ class Scene:
         if level := given or self._named():
             return level
         # Seen through the air, even black ground is blue: Rayleigh scattering alone gives 0.06.
-        blue, green, red = np.percentile(self._sample()[:3], 1, axis=1) / self.scale
+        blue, green, red = self._darkest() / self.scale
         level = TOA if blue > 0.06 and blue > green > red else SURFACE
         self.notes.append(
             tr(

@@ -96,10 +96,8 @@ class PrepareGf1(Algorithm):
             nearest=job["RESAMPLING"] == 1,
             compress=job["COMPRESS"],
         )
-        # The output is written in a hidden folder beside its destination.
-        output = job.path("OUTPUT")
-        protect_product(job["INPUT"], output.parents[1] / output.name)
-        scene = prepare_gf1(job["INPUT"], output, options, job.progress)
+        protect_product(job["INPUT"], job.destination("OUTPUT"))
+        scene = prepare_gf1(job["INPUT"], job.path("OUTPUT"), options, job.progress)
         title = tr("GF-1 true colour, {date}", date=scene.date)
         job.styles["OUTPUT"] = RasterPicture(
             TRUE_COLOUR,

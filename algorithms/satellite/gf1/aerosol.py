@@ -50,7 +50,8 @@ def aerosol_limits(
     rank = int(SHARE * len(counts))
     enough = min(len(counts) - 1, 3 * rank)
     darkest = np.unique([np.argpartition(band, enough)[: enough + 1] for band in counts.T])
-    lon, lat = product.rpc.ground(*places[:, darkest], np.mean(terrain.range))
+    columns, rows = places[:, darkest]
+    lon, lat = product.rpc.ground(columns, rows, np.mean(terrain.range))
     angles, heights = angles_at(product, lon, lat), terrain.heights(lon, lat)
     atmosphere = Atmosphere(radiometry.camera, angles, radiometry.profiles)
     seen = radiometry.toa(counts[darkest].T, angles.sun)

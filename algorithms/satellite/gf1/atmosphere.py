@@ -19,6 +19,7 @@ MOST_AOT = 2.0
 MOST_SUN_ZENITH, MOST_VIEW_ZENITH = 78, 52  # a little beyond the last nodes
 HEIGHTS = -500, 6500  # metres; the air above other ground is taken as at these limits
 _PRESSURE_HEIGHT = 8100  # metres over which pressure falls by a factor of e
+_DIMMING = 0.7  # the rest of what aerosol scatters goes on so nearly straight that it is not lost
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class _SingleScattering:
         self._aerosol = np.array([np.interp(angle, _table()["angles"], p) for p in aerosol_phase])
 
     def __call__(self, rayleigh: np.ndarray, aerosol: np.ndarray) -> np.ndarray:
-        depth = rayleigh + aerosol
+        depth = rayleigh + _DIMMING * aerosol
         phase = (rayleigh * self._rayleigh + aerosol * self._aerosol) / depth
         return np.asarray(phase * -np.expm1(-depth * self.air_mass) / (4 * self.spread))
 
@@ -120,7 +121,7 @@ class Atmosphere:
             for aot in table["aots"]
         ]
         path = of_bands("path").reshape(*self._albedo.shape, -1)
-        self._multiple = (path - np.moveaxis(single, 2, 0)) * at_nodes.spread
+        self._multiple = (path - np.moveaxis(np.array(single), 2, 0)) * at_nodes.spread
 
         self._single = _SingleScattering(angles, of_bands("aerosol_phase"))
         self._by_angles = np.einsum(

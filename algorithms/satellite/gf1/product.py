@@ -132,7 +132,8 @@ def open_product(path: str | Path, progress: Progress = SILENT) -> Iterator[Prod
             if is_packed:
                 image = _open_image("image", opener=partial(_only, files[tiff]))
             else:
-                image = _open_image(folder / tiff)
+                chosen = path.suffix.lower() in IMAGES and path.is_file()
+                image = _open_image(path if chosen else folder / tiff)
             stack.enter_context(image)
         name = _stem(PurePosixPath(xml).name)
         if image.count != 4 or image.dtypes[0] not in ("uint16", "int16") or min(image.shape) < 2:
@@ -153,9 +154,8 @@ def open_product(path: str | Path, progress: Progress = SILENT) -> Iterator[Prod
 
 
 def _open_image(path: str | Path, opener: Any = None) -> DatasetReader:
-    # Companion files are not GDAL's to read, and pixels on disk need not pass through its cache.
-    options = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR", "GTIFF_DIRECT_IO": opener is None}
-    with warnings.catch_warnings(), rasterio.Env(**options):
+    # GDAL is to read no companion files. GTIFF_DIRECT_IO would be quicker, but misses truncation.
+    with warnings.catch_warnings(), rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         return rasterio.open(path, driver="GTiff", opener=opener)
 
@@ -192,7 +192,9 @@ def _find_metadata(files: Files, path: Path, alone: bool) -> tuple[str, str]:
     names = [n for n in files if n.lower().endswith(".xml") and PurePosixPath(n).name[0] != "."]
     own = [name for name in names if _stem(PurePosixPath(name).name) == _stem(path.name)]
     # Of several products unpacked into one folder, an image must never take another's metadata.
-    is_part = not alone and path.suffix.lower() in (*IMAGES, ".rpb")
+    is_part = not alone and (
+        path.suffix.lower() in (*IMAGES, ".rpb") or _DELIVERED.match(path.name)
+    )
     for candidates in (own, [] if is_part else names):
         texts = {name: _text(files, name) for name in candidates}
         found = [(name, text) for name, text in texts.items() if f"<{ROOT}" in text]
