@@ -120,7 +120,9 @@ def test_our_filling_equals_gdals(tmp_path, monkeypatch, spatial):
                 "SELECT min_x, min_y, max_x, max_y FROM gpkg_contents",
                 "SELECT * FROM gpkg_ogr_contents",
             ]
-            stored.append([database.execute(query).fetchall() for query in queries])
+            rows = [str(row) for query in queries for row in database.execute(query)]
+        # Newer versions of GDAL leave out milliseconds of zero.
+        stored.append([row.replace(":00.000", ":00") for row in rows])
     assert stored[0] == stored[1]
 
 

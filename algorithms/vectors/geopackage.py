@@ -76,7 +76,7 @@ def _cells(values: pd.Series) -> Cells:
         codes, distinct = pd.factorize(values)
     if values.dtype.kind == "M":
         zone = "naive" if distinct.tz is None else "UTC"
-        moments = distinct.to_numpy(f"datetime64[{'ms' if distinct.microsecond.any() else 's'}]")
+        moments = distinct.to_numpy("datetime64[ms]")
         words = np.datetime_as_string(moments, timezone=zone).tolist()  # type: ignore[call-overload]
     else:
         words = (distinct.astype(int) if values.dtype.kind == "b" else distinct).tolist()

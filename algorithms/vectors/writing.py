@@ -169,19 +169,20 @@ def _write_shapefile(frame: pd.DataFrame, path: Path) -> None:
     frame = frame.assign(**{name: times[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in times})
     frame = frame.rename(columns=_shapefile_names(frame.columns))
     _write_ogr(frame, path, path.stem)
-    for part in map(path.with_suffix, (".shp", ".shx", ".dbf")):
-        if part.stat().st_size < _declared_size(part, len(frame)):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    if not _is_whole_shapefile(path, len(frame)):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def _declared_size(part: Path, rows: int) -> int:
-    """The bytes that a part of a shapefile should have, by its header."""
-    with part.open("rb") as file:
-        header = file.read(28).ljust(28, b"\xff")
-    if part.suffix == ".dbf":
-        start, width = struct.unpack_from("<HH", header, 8)
-        return int(start + rows * width)
-    return 2 * int.from_bytes(header[24:], "big")
+def _is_whole_shapefile(path: Path, rows: int) -> bool:
+    """Whether its three parts are as long as their headers and the count of rows require."""
+    parts = [path.with_suffix(ending) for ending in (".shp", ".shx", ".dbf")]
+    shapes, index, table = (part.stat().st_size for part in parts)
+    with parts[0].open("rb") as shp, parts[2].open("rb") as dbf:
+        (words,) = struct.unpack(">24xI", shp.read(28).ljust(28, b"\0"))
+        start, width = struct.unpack("<8xHH", dbf.read(12).ljust(12, b"\0"))
+    return bool(
+        shapes == 2 * words and index == 100 + 8 * rows and 0 < start + rows * width <= table
+    )
 
 
 def _write_ogr(frame: pd.DataFrame, path: Path | io.BytesIO, layer: str, **options: Any) -> None:
