@@ -237,6 +237,8 @@ class Columns:
                     column=header,
                 )
                 self.notes.warn(told)
+        if not stated and _is_bare_solute(meaning) and self.sheet.unit != "mg/l":
+            stated = self.sheet.unit
         companion = self.companions.get((header, "unit"))
         if (rows := self.text(companion) if companion else read.suffixes) is None:
             return stated

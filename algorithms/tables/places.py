@@ -56,9 +56,10 @@ def read_places(columns: Columns) -> gpd.GeoSeries | None:
     """None if the table says nothing of places. The CRS of a layer may be None."""
     shapes, system = columns.sheet.geometry, columns.options.coordinates
     if shapes is not None and shapes.notna().any():
-        if system == Coordinates.WGS84 or shapes.crs is None or not _all_points(shapes):
+        if system == Coordinates.WGS84 or not (
+            shapes.crs and shapes.crs.is_geographic and _all_points(shapes)
+        ):
             return shapes
-        shapes = shapes.to_crs(4326)
         return _points(shapes.x.to_numpy(), shapes.y.to_numpy(), shapes.crs, columns)
     if (headers := coordinate_headers(columns)) is None:
         return shapes

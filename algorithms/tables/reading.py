@@ -27,7 +27,7 @@ from .workbooks import SIGNATURES, read_workbook
 
 TableSource: TypeAlias = Layer | Table
 # Peak memory for each byte of a file, through grading and writing. Workbooks are compressed.
-_TEXT_GROWTH, _WORKBOOK_GROWTH = 10, 40
+_TEXT_GROWTH, _WORKBOOK_GROWTH = 7, 40
 
 
 def read_table(

@@ -28,6 +28,7 @@ _SUMMARY = re.compile(
     r"|(?:[iv]+|[一二三四五])类(?:水质?)?(?:标准|限值|标准限值|标准值)"
     r"|(?:grand |sub)?totals?|sum|mean|average|median|max(?:imum)?|min(?:imum)?):?"
 )
+_CONCENTRATION = re.compile(r"[mun]g/l")
 _SENTENCE = re.compile(r"[:：。]|\w \w+ \w|.{26}")
 _DATED = re.compile(r"\d+[-/.:年月]\d+")
 
@@ -39,6 +40,7 @@ class Sheet:
     typed: bool = False  # a layer or frame, whose columns already have their types
     aliases: dict[str, str] = field(default_factory=dict)  # QGIS's names for the headers
     mark: DecimalMark = DecimalMark.DETECT  # that the separator suggests
+    unit: str = ""  # that a title gives for all concentrations
     geometry: Any = None  # a GeoSeries
     xy: tuple[str, str, str | None] | None = None  # coordinate headers and their CRS
 
@@ -57,6 +59,7 @@ class Header:
     start: int  # the number of rows above it
     end: int  # and above the data
     known: int  # how many of the names are in the vocabulary
+    title: str  # the text above it
 
 
 def _is_value(text: str) -> bool:
@@ -95,7 +98,8 @@ def find_header(head: Sequence[Sequence[Any]]) -> Header | None:
             if (merged := _with_second_row(names, rows[place])) is None:
                 break
             names, end = merged, place + 1
-    return Header(names, rows[start], start, end, _known(names))
+    title = " ".join(cell for row in rows[:start] for cell in row)
+    return Header(names, rows[start], start, end, _known(names), title)
 
 
 def _cell(row: Sequence[str], place: int) -> str:
@@ -199,7 +203,8 @@ def sheet_under(
     cells = pd.DataFrame({names[place]: columns[place] for place in places}, copy=False)
     aliases = {shown[place]: names[place] for place in places if place < len(shown)}
     aliases |= {header.written[place]: names[place] for place in reversed(places)}
-    sheet = Sheet(cells, rows, aliases=aliases)
+    units = set(_CONCENTRATION.findall(plain(header.title).replace("μ", "u")))
+    sheet = Sheet(cells, rows, aliases=aliases, unit=units.pop() if len(units) == 1 else "")
     return sheet if keep.all() else sheet.only(keep)
 
 

@@ -119,6 +119,19 @@ def test_real_tables_import_as_they_are(data, name, rows):
     assert content(imported.table) == content(imported.parts[0])
 
 
+def test_real_chemistry_joins_its_catchments(data):
+    folder = data / "basins" / "mersey"
+    table = read_table(
+        folder / "mersey_EA_chemistry.csv", stations=folder / "mersey_watersheds_ea.csv"
+    )
+    areas = (
+        pd.read_csv(folder / "mersey_watersheds_ea.csv", dtype={"EA_ID": str})
+        .set_index("EA_ID")
+        .area
+    )
+    assert table.variable("area").values == pytest.approx(areas[listed(table.stations())])
+
+
 def test_real_values_equal_a_plain_reading(data):
     path = data / "stations" / "cnemc_2020_05_08.csv"
     plain, ours = pd.read_csv(path, na_values="--"), import_tables([path]).frame

@@ -138,6 +138,11 @@ def test_a_stated_unit_yields_only_to_its_whole_header(tmp_path):
     assert listed(corrected.variable("tp").values) == [0.05]
 
 
+def test_a_title_can_give_the_unit(tmp_path):
+    table = read(tmp_path, "重金属,,单位：μg/L\n断面,铜,溶解氧\n甲,1.5,8\n")
+    assert [v.graded()[0] for v in table.variables(["cu", "do"])] == [0.0015, 8]
+
+
 def test_detection_limits():
     cells = ["0.4", "0.1", "<0.01", "0.01L", "＜ 0.01", "未检出", "ND", "bdl", ">5", "1.2e-1"]
     ammonia = column(cells, "氨氮")
