@@ -129,4 +129,4 @@ def same_statistics(ours: str, peers: dict[str, Any]) -> str:
     gap = float(np.abs(read_features(ours)[theirs.columns] - theirs).to_numpy().max())
     if not gap < 1e-4:
         raise ValueError(f"the statistics differ from exactextract's by {gap}")
-    return f"{theirs.shape[1]} fields equal within {gap:.0e}"
+    return f"{theirs.shape[1]} fields differ by at most {gap:.1g}"
