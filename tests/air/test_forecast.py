@@ -123,7 +123,7 @@ def test_a_dated_styled_layer_of_stations(tmp_path):
     model = run("trainnox", INPUT=past, MODEL=tmp_path / "m.egmodel")["MODEL"]
     outputs = {"OUTPUT": tmp_path / "out.gpkg", "REPORT": tmp_path / "out.html"}
     run_as_task("forecastnox", INPUT=past, MODEL=model, FUTURE=ahead, **outputs)
-    rows = gpd.read_file(outputs["OUTPUT"])
+    rows = gpd.read_file(outputs["OUTPUT"], layer="out")
     assert rows["kind"].value_counts().to_dict() == {"fitted": 960, "forecast": 48}
     assert (rows["nox_low"] >= 0).all() and rows["nox_pred"].between(
         rows["nox_low"], rows["nox_high"]
