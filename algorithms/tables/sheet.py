@@ -154,12 +154,15 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def _where(column: pd.Series, test: Callable[[str], bool]) -> np.ndarray:
-    """The rows whose text passes the test."""
+    """The rows whose text passes the test. Numbers and dates, which are most, are not tried."""
     if pd.api.types.is_numeric_dtype(column.dtype):
         return np.zeros(len(column), bool)
     codes, values = distinct(column)
-    passed = [isinstance(value, str) and bool(test(value)) for value in values]
-    return spread(np.array(passed, bool), codes, False)
+    passed = ~np.char.isdigit(np.array(values, "U1"))
+    passed[passed] = [
+        isinstance(values[p], str) and test(values[p]) for p in np.flatnonzero(passed)
+    ]
+    return spread(passed, codes, False)
 
 
 def sheet_under(
@@ -238,7 +241,7 @@ def no_rows(name: str) -> InputError:
 
 
 def _matches(match: Callable[[str], object], cell: str) -> bool:
-    return not cell[:1].isdigit() and bool(match(plain(cell)))
+    return bool(match(plain(cell)))
 
 
 def _footnotes(columns: list[pd.Series], counts: np.ndarray) -> np.ndarray:
