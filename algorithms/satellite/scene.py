@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from rasterio.enums import ColorInterp
 from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
@@ -53,6 +54,7 @@ def describe_scene(
 ) -> None:
     """State in a new four-band raster all that `Scene` reads."""
     dataset.descriptions = BANDS
+    dataset.colorinterp = [ColorInterp[name] for name in (*BANDS[:3], "undefined")]
     dataset.scales = [SCALES[level]] * 4
     dataset.units = ["W m-2 sr-1 um-1" if level == RADIANCE else "reflectance"] * 4
     dataset.update_tags(

@@ -85,6 +85,12 @@ def test_the_level_of_real_imagery_is_told_from_its_values(tmp_path, data, name,
             scene.require_level(other)
 
 
+def test_a_caller_can_state_scale_and_level(tmp_path):
+    with Scene(make_raster(tmp_path / "a.tif", LAKE * 100), "toa", 100) as scene:
+        assert (scene.level, scene.notes) == ("toa", [])
+        np.testing.assert_allclose(scene.read(), LAKE, rtol=1e-6)
+
+
 def test_three_bands_are_refused(tmp_path):
     with pytest.raises(InputError, match="has 3 bands"):
         Scene(make_raster(tmp_path / "a.tif", LAKE[:3]))

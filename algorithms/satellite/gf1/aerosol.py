@@ -1,6 +1,6 @@
 """Aerosol optical depth from the darkest targets.
 
-After dark spectrum fitting (Vanhellemont and Ruddick 2018): each band's darkest pixels set an
+After the dark spectrum fitting of the ACOLITE processor: each band's darkest pixels set an
 upper limit to the haze, and the lowest limit is kept.
 """
 

@@ -1,4 +1,4 @@
-"""The atmosphere between sun, ground and camera, from a table of 6S runs (Vermote et al. 1997).
+"""The atmosphere between sun, ground and camera, from a table of 6S runs (6SV 1.1).
 
     toa = gas x (path + transmittance x ground / (1 - albedo x ground))
 

@@ -95,10 +95,10 @@ def _prepare(
     radiometry = Radiometry(metadata, gains, season(date, lat))
     around = _widened(product, ortho.window, round(SURROUNDINGS / grid.transform.a))
     counts, places = sample_counts(product, around, progress.part(0, 0.1))
-    if not len(counts):
-        raise _empty(product)
     aot, limits = options.aot if options.level == SURFACE else None, None
     if options.level == SURFACE and aot is None:
+        if not len(counts):
+            raise _empty(product)
         limits = aerosol_limits(product, counts, places, terrain, radiometry)
         aot = _lowest_limit(product, limits)
         progress.info(
@@ -128,7 +128,7 @@ def _prepare(
             heights=terrain.range,
             height_source="dem" if options.dem else "rpc" if options.elevation is None else "given",
             dem_gaps=written.gaps / written.cells if options.dem else 0,
-            saturated=float(np.mean(counts.max(axis=1) >= 1023)),
+            saturated=np.count_nonzero(counts.max(axis=1) >= 1023) / max(len(counts), 1),
             area=written.cells * grid.transform.a**2 / 1e6,
             preview=np.where(stored == NODATA, np.nan, stored * np.float32(SCALES[options.level])),
         )
