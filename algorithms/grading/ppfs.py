@@ -25,7 +25,7 @@ from .projection import Projection, fit_projection, useful_oxygen
 from .records import Output, Records
 
 PUBLISHED_KEYS = ("do", "codmn", "nh3n")
-BLOCK_ROWS = 50_000
+BLOCK_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -152,24 +152,20 @@ def pursue(
     seed: int,
     progress: Progress = SILENT,
 ) -> Pursuit:
-    """A row that lacks some indicators is graded by the model of those that it has."""
+    """Fit a model for each kind of water body that needs its own, and grade the rows."""
     worst = np.maximum.reduce([indicator_class(key, values[key], lake) for key in values])
     if "do" in values:
         values = {**values, "do": useful_oxygen(values["do"], temperature, published)}
     matrix = np.column_stack(list(values.values()))
-    present, lake = ~np.isnan(matrix), lake & ("tp" in values)
-    kinds = np.unique(lake[worst > 0]).tolist()
-    models = {kind: fit_projection(list(values), kind, published, seed) for kind in kinds}
-    patterns = np.column_stack([lake, present]) @ (1 << np.arange(len(values) + 1))
-    groups = pd.Series(patterns).groupby(patterns).indices.values()
-    grades = np.full(len(matrix), np.nan)
-    for done, rows in enumerate(groups):
-        if (has := present[rows[0]]).any():
-            model = models[lake[rows[0]]].only(has)
-            for start in range(0, len(rows), BLOCK_ROWS):
-                block = rows[start : start + BLOCK_ROWS]
-                grades[block] = model.grade(matrix[np.ix_(block, has)])
-                progress.step(done / len(groups))
+    lake = lake & ("tp" in values)
+    models, grades = {}, np.full(len(matrix), np.nan)
+    for kind in np.unique(lake[worst > 0]).tolist():
+        models[kind] = fit_projection(list(values), kind, published, seed)
+        rows = np.flatnonzero((worst > 0) & (lake == kind))
+        for start in range(0, len(rows), BLOCK_ROWS):
+            progress.check()
+            block = rows[start : start + BLOCK_ROWS]
+            grades[block] = models[kind].grade(matrix[block])
     return Pursuit(models, grades.round(4), worst)
 
 

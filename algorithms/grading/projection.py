@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ..learning.free_search import Found, free_search
 from ..standards.limits import INDICATORS
@@ -46,52 +47,51 @@ class Projection:
         degree = min(3, len(np.unique(projected)) - 1)
         return np.polyfit(projected, self.classes, degree)
 
-    def only(self, present: np.ndarray) -> "Projection":
-        """The model for rows with just these indicators: the optimum keeps its proportions."""
-        direction = self.direction[present]
-        return replace(
-            self,
-            keys=tuple(np.compress(present, self.keys).tolist()),
-            samples=self.samples[:, present],
-            direction=direction / np.linalg.norm(direction),
-        )
-
-    def grade(self, values: np.ndarray) -> np.ndarray:
-        """The continuous grade of rows that have all of the indicators.
-
-        In a projection clean indicators offset polluted ones, and a long list of absent trace
-        substances would make sewage look clean. So the recommended grade is no better than that of
-        oxygen, organic matter and nutrients alone, nor much better than that of any one indicator.
-        """
-        grades = self.curve(self.project(values))
-        if self.published or len(self.keys) == 1:
-            return grades
-        parts = [(alone, MOST_OFFSET) for alone in np.eye(len(self.keys), dtype=bool)]
-        if (everyday := np.isin(self.keys, EVERYDAY)).any() and not everyday.all():
-            parts.append((everyday, 0))
-        for used, offset in parts:
-            part = self.only(used)
-            grades = np.maximum(grades, part.curve(part.project(values[:, used])) - offset)
-        return grades
-
     def project(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(_z_scores(values, self.samples) @ self.direction)
 
     def curve(self, projected: np.ndarray) -> np.ndarray:
         """The continuous grade. It never falls, and beyond the samples it rises in a line."""
         bounds = self.project(self.samples[:6])
-        span = bounds[5] - bounds[0]
-        beyond = np.maximum(projected - bounds[5], 0) * 5 / span
-        if self.published:
-            places = np.linspace(bounds[0], bounds[5], 1001)
-            return np.asarray(np.interp(projected, places, _rising(self.cubic, places)) + beyond)
-        # Straight from limit to limit, so water with every indicator in one class gets that class.
-        passed = np.searchsorted(bounds[1:] + span * ON_LIMIT, projected)
-        inside = np.minimum(passed, 4)
-        widths = np.maximum(np.diff(bounds), span * ON_LIMIT)
-        along = np.clip((projected - bounds[inside]) / widths[inside], 0, 1)
-        offsets = np.select([passed == 0, passed == 5], [along, -1], 2 * along - 1)
-        return np.asarray(passed + 1 + HALF_CLASS * offsets + beyond)
+        if not self.published:
+            return _through_limits(projected, np.tile(bounds, (len(projected), 1)))
+        places = np.linspace(bounds[0], bounds[5], 1001)
+        within = np.interp(projected, places, _rising(self.cubic, places))
+        return np.asarray(within + _beyond(projected, bounds[0], bounds[5]))
+
+    def grade(self, values: np.ndarray) -> np.ndarray:
+        """The continuous grade of rows that have at least one of the indicators.
+
+        A row that lacks some is graded by the model of the others, whose optimal direction keeps
+        the proportions of this one.
+        """
+        return self._published_grade(values) if self.published else self._recommended_grade(values)
+
+    def _published_grade(self, values: np.ndarray) -> np.ndarray:
+        present, grades = ~np.isnan(values), np.empty(len(values))
+        patterns = present @ (1 << np.arange(len(self.keys)))
+        for rows in pd.Series(patterns).groupby(patterns).indices.values():
+            has = present[rows[0]]
+            part = replace(self, samples=self.samples[:, has], direction=_unit(self.direction[has]))
+            grades[rows] = part.curve(part.project(values[np.ix_(rows, has)]))
+        return grades
+
+    def _recommended_grade(self, values: np.ndarray) -> np.ndarray:
+        """In a projection clean indicators offset polluted ones, and a long list of absent trace
+        substances would make sewage look clean. So the grade is no better than that of oxygen,
+        organic matter and nutrients alone, nor much better than that of any one indicator.
+        """
+        present, grades = ~np.isnan(values), np.ones(len(values))
+        terms = np.nan_to_num(_z_scores(values, self.samples) * self.direction)
+        limits = _z_scores(self.samples[:6], self.samples) * self.direction
+        parts = [(np.ones(len(self.keys), bool), 0), (np.isin(self.keys, EVERYDAY), 0)]
+        parts += [(alone, MOST_OFFSET) for alone in np.eye(len(self.keys), dtype=bool)]
+        for used, offset in parts:
+            rows = present[:, used].any(axis=1)
+            bounds = present[np.ix_(rows, used)] @ limits[:, used].T
+            found = _through_limits(terms[np.ix_(rows, used)].sum(axis=1), bounds)
+            grades[rows] = np.maximum(grades[rows], found - offset)
+        return grades
 
 
 def fit_projection(
@@ -150,6 +150,26 @@ def _z_scores(values: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 def _unit(positions: np.ndarray) -> np.ndarray:
     return np.asarray(positions / np.linalg.norm(positions, axis=-1, keepdims=True))
+
+
+def _through_limits(projected: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Straight from limit to limit, so water with every indicator in one class gets that class.
+
+    `bounds` has, for each row, the projections of the six class boundaries.
+    """
+    slack = (bounds[:, 5] - bounds[:, 0]) * ON_LIMIT
+    passed = ((projected - slack)[:, None] > bounds[:, 1:]).sum(axis=1)
+    rows, inside = np.arange(len(passed)), np.minimum(passed, 4)
+    low, high = bounds[rows, inside], bounds[rows, inside + 1]
+    along = np.clip((projected - low) / np.maximum(high - low, slack), 0, 1)
+    offsets = np.select([passed == 0, passed == 5], [along, -1], 2 * along - 1)
+    beyond = _beyond(projected, bounds[:, 0], bounds[:, 5])
+    return np.asarray(passed + 1 + HALF_CLASS * offsets + beyond)
+
+
+def _beyond(projected: np.ndarray, cleanest: np.ndarray, last_limit: np.ndarray) -> np.ndarray:
+    """The classes past the limit of class V, each as wide as the mean of the five."""
+    return np.asarray(5 * np.maximum(projected - last_limit, 0) / (last_limit - cleanest))
 
 
 def _rising(cubic: np.ndarray, places: np.ndarray) -> np.ndarray:
