@@ -5,6 +5,7 @@ over a millisecond on each, nearly all of it overhead; these take a few dozen mi
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -217,7 +218,8 @@ def _grow(
                 for word in range(len(marks)):
                     bits, marks[word] = marks[word], 0
                     while bits:
-                        queue[taken] = order[column, 64 * word + np.int64(trailing_zeros(bits))]
+                        lowest: Any = np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
+                        queue[taken] = order[column, 64 * word + lowest]
                         bits &= bits - one
                         taken += 1
                 tried += columns[column, queue[taken - 1]] > columns[column, queue[0]]

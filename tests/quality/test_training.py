@@ -45,7 +45,8 @@ def test_shuffled_labels_score_at_chance(published):
         found = validate(sample, blocks(rng.random((60, 2)), groups, 4, 0), published, seed)
         kappas.append(found.confusion.kappa)
         flattered.append(found.fit.oob - found.confusion.accuracy)
-    assert abs(np.mean(kappas)) < 0.12
+    # A little below 0 is due: a class that is common in a block is rarer in what is left.
+    assert -0.2 < np.mean(kappas) < 0.1
     assert not published or np.mean(flattered) > 0.05
 
 

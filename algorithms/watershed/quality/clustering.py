@@ -89,7 +89,7 @@ def cluster(
     units = codebook(train(som, scores, progress=progress))
     winners = nearest(scores, units)
     hits = np.bincount(winners, minlength=len(units))
-    most = min(np.count_nonzero(hits), len(scores) - 1)
+    most = min(int(np.count_nonzero(hits)), len(scores) - 1)
     least = smallest_class(len(scores))
     found, indexes = {}, {}
     for count in [classes] if classes else range(2, MOST_CHOSEN[published] + 1):

@@ -191,11 +191,10 @@ def _basin_rows(basins: Table, stations: Table) -> np.ndarray:
 def containing(shapes: np.ndarray, spots: np.ndarray) -> np.ndarray:
     """For each point, the smallest shape that holds it or else the nearest in reach, or -1."""
     rows, finite = np.full(len(spots), -1), np.isfinite(shapely.bounds(spots)).all(1)
-    tree, spots = shapely.STRtree(shapes), np.where(finite, spots, None)
-    spot, shape = tree.query_nearest(spots, ON_THE_EDGE)
+    spot, shape = shapely.STRtree(shapes).query_nearest(spots[finite], ON_THE_EDGE)
     order = np.lexsort((shapely.area(shapes)[shape], spot))
     spot, first = np.unique(spot[order], return_index=True)
-    rows[spot] = shape[order][first]
+    rows[np.flatnonzero(finite)[spot]] = shape[order][first]
     return rows
 
 

@@ -104,7 +104,7 @@ def _lasting(frame: pd.DataFrame, names: pd.Series, taken: set[str]) -> pd.DataF
     """The columns that do not change within any station, and the first place of each."""
     shape = frame.geometry.name if isinstance(frame, gpd.GeoDataFrame) else None
     columns = [name for name in frame.columns if name not in taken and name != shape]
-    grouped = pd.DataFrame(frame[columns]).groupby(names.array, observed=True)
+    grouped = pd.DataFrame(frame[columns]).groupby(names, observed=True)
     lasting = grouped.first()[[name for name in columns if grouped[name].nunique().max() <= 1]]
     if shape is not None:
         placed = frame.geometry.notna() & ~frame.geometry.is_empty & names.notna()

@@ -23,7 +23,7 @@ from .places import centres, has_places
 from .recipes import Sample
 from .validation import Validated, blocks, validate
 
-MOST_STATIONS = 50_000
+MOST_STATIONS = 20_000
 
 
 @dataclass(frozen=True)

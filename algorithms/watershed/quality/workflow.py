@@ -81,8 +81,8 @@ def map_water_quality(
     if basins is None and dem is not None:
         part = progress.part(0.1, 0.5)
         delineation = delineate(dem, outlets=sites, progress=part, **(drainage or {}))
+        delineation.basins.attrs["name"] = tr("Basins")
         sites, basins = _placed(sites, delineation, classed), delineation.basins
-        basins.attrs["name"] = tr("Basins")
     labels: dict[str, str] = {}
     if dem is not None or rasters or landcover is not None:
         part = progress.part(0.5, 0.7)

@@ -179,7 +179,8 @@ def _add_cluster_map(report: Report, found: StationClasses) -> None:
         choice = tr("The number of classes with the lowest Davies-Bouldin index was chosen.")
         caption = sentences(caption, choice)
     with report.chart(caption, height=2.9) as figure:
-        axes = figure.add_subplot(1, 1 + compared, 1)
+        panels = figure.add_gridspec(1, 1 + compared, wspace=0.12)
+        axes = figure.add_subplot(panels[0])
         places = unit_places(clustering.som)
         _hexagons(axes, places, [found.classes[label].tint for label in clustering.unit_labels])
         hits = np.bincount(clustering.winners)
@@ -190,9 +191,10 @@ def _add_cluster_map(report: Report, found: StationClasses) -> None:
                 "va": "center",
                 "size": 8 if len(places) < 60 else 5,
             }
-            axes.text(*places[unit], f"{letter}\n{hits[unit]}", in_layout=False, **centred)
+            x, y = places[unit]
+            axes.text(x, y, f"{letter}\n{hits[unit]}", in_layout=False, **centred)
         if compared:
-            axes = figure.add_subplot(1, 2, 2)
+            axes = figure.add_subplot(panels[1])
             counts, indexes = zip(*clustering.davies_bouldin.items(), strict=True)
             axes.plot(counts, indexes, "o-", color=INK, markersize=4)
             axes.plot(len(found.classes), min(indexes), "o", color=RED, markersize=9)
