@@ -108,7 +108,7 @@ def as_table(
         (tr("Stations graded"), verdicts["stations"], ","),
         *((grade_name(grade), verdicts[name], "") for grade, name in by_class),
         (tr("In I to III"), verdicts["good"], ".1%"),
-        (tr("Target met"), verdicts["compliance"], ".1%"),
+        (tr("Meeting the target"), verdicts["compliance"], ".1%"),
         (tr("Main pollutants"), verdicts["pollutants"], ""),
         (tr("Lake TN (mg/L)"), verdicts["tn"], ".2f"),
         (tr("Lake TN class"), named(verdicts["tn_class"]), ""),

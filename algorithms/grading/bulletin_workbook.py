@@ -122,7 +122,7 @@ def _add_table(
         )
         for row, cell in enumerate(cells, 2):
             sheet.write(row, place, cell, coloured.get(cell, plain) if is_class else plain)
-        width = min(max([7, min(_width(header), 11), *map(_width, words)]), 48) + 3
+        width = min(max([3, min(_width(header), 9), *map(_width, words)]), 48) + 3
         sheet.set_column(place, place, width)
         total, lines = total + width, max(lines, math.ceil(1.15 * _width(header) / width))
     sheet.set_row(1, _LINE_POINTS * lines + 6)

@@ -96,7 +96,7 @@ def _add_numbers(report: Report, grading: Grading, results: pd.DataFrame) -> Non
         (tr("Worse than V"), *share(results["grade"] == WORSE_THAN_V)),
     ]
     if "compliant" in results and results["compliant"].notna().any():
-        cards.append((tr("Target met"), *share(results["compliant"])))
+        cards.append((tr("Meeting the target"), *share(results["compliant"])))
     if results["tli"].notna().any():
         eutrophic = results["tli"].dropna() > 50
         cards.append((tr("Eutrophic"), *share(eutrophic)))

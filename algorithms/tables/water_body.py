@@ -42,7 +42,8 @@ def lake_rows(table: Table, water: WaterBodies, needed: np.ndarray | bool) -> np
             raise _question(table, asked, some_known=not unknown.all())
     else:
         if overruled := np.count_nonzero(lake == (not water.lake)):
-            table.warn(
+            tell = table.note if water.field or water.lakes is not None else table.warn
+            tell(
                 tr(
                     "Water body (WATER_BODY) does not apply to {count:,} rows, for which a column "
                     "or the lake polygons say otherwise.",

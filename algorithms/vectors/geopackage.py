@@ -96,7 +96,8 @@ def _insert(
     width = len(columns)
     together = max(STATEMENT_CELLS // width, 1)
     step = together * max(BLOCK_CELLS // (together * width), 1)
-    head = f"INSERT INTO {_quoted(table)} ({','.join(map(_quoted, columns))}) VALUES "
+    names = ",".join(map(_quoted, columns))
+    head = f"INSERT INTO {_quoted(table)} ({names}) VALUES "  # nosec B608
     row = f"({','.join('?' * width)})"
     for start in range(0, count, step):
         block = np.empty((min(step, count - start), width), dtype=object)
