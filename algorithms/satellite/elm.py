@@ -68,12 +68,12 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) == 2:
             targets = targets[:, 1:]
         count, keep = self._member_counts()
-        random = check_random_state(self.random_state)
-        settings = count, self.n_hidden, self.ridge, random, progress
+        rng = check_random_state(self.random_state)
+        settings = count, self.n_hidden, self.ridge, rng, progress
         if self.method == "published":
             members = fit_published(rows, targets, *settings)
         else:
-            members = fit_recommended(rows, targets, _inner_folds(codes, groups, random), *settings)
+            members = fit_recommended(rows, targets, _inner_folds(codes, groups, rng), *settings)
         self.accuracies_ = members.accuracies
         self.kept_ = np.argsort(-members.accuracies.round(12), kind="stable")[:keep]
         votes = np.maximum(members.accuracies[self.kept_], 1e-12)
@@ -139,7 +139,7 @@ def _validated(estimator: BaseEstimator, *data: ArrayLike, reset: bool = True) -
 
 
 def _inner_folds(
-    codes: np.ndarray, groups: ArrayLike | None, random: np.random.RandomState
+    codes: np.ndarray, groups: ArrayLike | None, rng: np.random.RandomState
 ) -> list[Fold]:
     """Whole groups dealt out in order of their class mix, so that the folds are alike.
 
@@ -150,6 +150,6 @@ def _inner_folds(
     if pd.Series(members).groupby(classes).nunique().min() < 2:
         return []
     mix = classes.groupby(members).mean()
-    order = np.lexsort((random.permutation(len(mix)), mix.to_numpy()))
+    order = np.lexsort((rng.permutation(len(mix)), mix.to_numpy()))
     folds = pd.Series(np.arange(len(mix)) % INNER_FOLDS, mix.index[order])
     return leave_out(folds[members])

@@ -47,7 +47,7 @@ def fit_published(
     count: int,
     size: int | None,
     ridge: float | None,
-    random: np.random.RandomState,
+    rng: np.random.RandomState,
     progress: Progress,
 ) -> Members:
     """Huang, Zhu and Siew's ELM on inputs scaled to -1..1, each scored on its training rows."""
@@ -56,8 +56,8 @@ def fit_published(
     networks, accuracies = [], []
     for _ in range(count):
         progress.check()
-        weights = random.uniform(-1, 1, (X.shape[1], size)) / half[:, None]
-        biases = random.uniform(0, 1, size) - middle @ weights
+        weights = rng.uniform(-1, 1, (X.shape[1], size)) / half[:, None]
+        biases = rng.uniform(0, 1, size) - middle @ weights
         hidden = sigmoid(X @ weights + biases)
         if ridge:
             gram = hidden.T @ hidden + ridge * len(X) * np.eye(size)
@@ -76,7 +76,7 @@ def fit_recommended(
     count: int,
     size: int | None,
     ridge: float | None,
-    random: np.random.RandomState,
+    rng: np.random.RandomState,
     progress: Progress,
 ) -> Members:
     """Ridge ELMs on log bands and band ratios, with classes weighted equally.
@@ -92,7 +92,7 @@ def fit_recommended(
     problem = _LeastSquares(inputs, targets, folds)
     sizes = [size] if size else list(SIZES if folds else SIZES[1:2])
     ridges = [ridge] if ridge is not None else list(RIDGES if folds else [UNTUNED_RIDGE])
-    layers = _draw_layers(inputs, count, max(sizes), random)
+    layers = _draw_layers(inputs, count, max(sizes), rng)
     size, ridge = problem.tune(layers[:TUNING_MEMBERS], sizes, ridges, progress)
     networks, accuracies = [], []
     for weights, biases in layers:
@@ -108,7 +108,7 @@ Layer = tuple[np.ndarray, np.ndarray]  # weights and biases
 
 
 def _draw_layers(
-    inputs: np.ndarray, count: int, size: int, random: np.random.RandomState
+    inputs: np.ndarray, count: int, size: int, rng: np.random.RandomState
 ) -> list[Layer]:
     """Random units on the standardised logarithms and their differences, the band ratios.
 
@@ -121,9 +121,9 @@ def _draw_layers(
     features /= _nonzero(np.sqrt(variances.clip(0).round(12)))[:, None]
     layers = []
     for _ in range(count):
-        weights = features.T @ random.normal(0, GAIN / len(features) ** 0.5, (len(features), size))
+        weights = features.T @ rng.normal(0, GAIN / len(features) ** 0.5, (len(features), size))
         # Each unit bends at a training row, so that none is idle.
-        anchors = inputs[random.randint(len(inputs), size=size)]
+        anchors = inputs[rng.randint(len(inputs), size=size)]
         layers.append((weights, -(anchors * weights.T).sum(1)))
     return layers
 
