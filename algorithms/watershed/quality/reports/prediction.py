@@ -7,12 +7,11 @@ import pandas as pd
 
 from ....i18n import sentences, tr
 from ....reports.page import Report
-from ....reports.reading import add_reading
 from ..legend import swatches
 from ..places import has_places, metric_crs
 from ..prediction import Prediction
 from .maps import add_map
-from .training import score_cards, skill
+from .training import add_notes, score_cards, skill
 
 MOST_OUTSIDE = 0.5  # of the basins; beyond it the map as a whole is in doubt
 
@@ -22,7 +21,7 @@ def prediction_report(found: Prediction) -> Report:
     add_map(report, found.model.caption, found.model.classes, found.basins)
     add_shares(report, found)
     add_means(report, found, found.values, dict(zip(found.values, found.model.labels, strict=True)))
-    add_reading(report, found.table)
+    add_notes(report, found.table)
     return report
 
 

@@ -12,7 +12,7 @@ from ....learning.metrics import Confusion, confusion, interval
 from ....progress import SILENT, Progress
 from ....reports import charts
 from ....reports.page import Report
-from ....reports.reading import add_reading
+from ....tables.table import Table
 from ..legend import method_name, swatches
 from ..model import BasinModel
 from ..recipes import Preparation, spearman
@@ -31,7 +31,7 @@ def training_report(training: Training, progress: Progress = SILENT) -> Report:
     add_features(report, training)
     add_disagreements(report, training)
     add_left_out(report, training)
-    add_reading(report, *training.tables)
+    add_notes(report, *training.tables)
     return report
 
 
@@ -231,3 +231,10 @@ def add_left_out(report: Report, training: Training) -> None:
         rows = [(tr(why), listing(names, 20)) for why, names in reasons]
         report.section(tr("Columns that are not features"))
         report.table(pd.DataFrame(rows, columns=[tr("Why"), tr("Columns")]))
+
+
+def add_notes(report: Report, *tables: Table) -> None:
+    """What was said while reading basins and stations, whose columns are not measurements."""
+    if lines := [line for table in tables for line in table.notes.lines]:
+        report.section(tr("Notes on the basins and stations"))
+        report.items(dict.fromkeys(lines))

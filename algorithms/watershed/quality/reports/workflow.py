@@ -14,7 +14,7 @@ from .classes import add_classes, add_som
 from .maps import add_map
 from .prediction import add_means, add_shares, open_report
 from .summary import add_indicators
-from .training import add_accuracy, add_disagreements, add_features, add_left_out
+from .training import add_accuracy, add_disagreements, add_features, add_left_out, add_notes
 
 
 def map_report(
@@ -41,11 +41,6 @@ def map_report(
     add_som(report, classes, progress)
     add_indicators(report, classes.summary)
     add_left_out(report, training)
+    add_notes(report, *training.tables)
     add_reading(report, classes.summary.table)
-    tables = *training.tables, prediction.table
-    report.items(
-        dict.fromkeys(
-            line for table in tables for line, warns in table.notes.lines.items() if warns
-        )
-    )
     return report
