@@ -155,7 +155,8 @@ class Classes(Style):
             for c in self.classes
         ]
         if self.other:
-            categories.append(QgsRendererCategory(None, symbol(layer, UNKNOWN), self.other))
+            size = self.classes[0].size if self.classes else None
+            categories.append(QgsRendererCategory(None, symbol(layer, UNKNOWN, size), self.other))
         if self.hatch is None or layer.geometryType() != Qgis.GeometryType.Polygon:
             return QgsCategorizedSymbolRenderer(self.field, categories)
         root = QgsRuleBasedRenderer.Rule(None)
@@ -253,4 +254,9 @@ class RasterPicture(Style):
                 QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
             )
             stretches.append(stretch)
-        return QgsMultiBandColorRenderer(provider, *self.bands, *stretches)
+        # In QGIS 3.40 the constructor does not take ownership of stretches, but the setters do.
+        renderer = QgsMultiBandColorRenderer(provider, *self.bands)
+        renderer.setRedContrastEnhancement(stretches[0])
+        renderer.setGreenContrastEnhancement(stretches[1])
+        renderer.setBlueContrastEnhancement(stretches[2])
+        return renderer
