@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import InputError
+from .errors import WriteError
 from .i18n import tr
 
 # Files beside a dataset that would describe the old one after it is replaced.
@@ -87,8 +87,8 @@ def staged(destination: str | Path) -> Iterator[Path]:
         staging.discard()
 
 
-def unwritable(destination: str | Path, cause: object) -> InputError:
-    return InputError(
+def unwritable(destination: str | Path, cause: object) -> WriteError:
+    return WriteError(
         tr(
             "Cannot write {file}: {cause}. Check that the disk has room, that you may write there "
             "and that no other program has the file open.",

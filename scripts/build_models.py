@@ -44,6 +44,7 @@ STEPS = {
         Step("basinstatistics", "DEM RASTERS LANDCOVER LEGEND", "INPUT=delineate.OUTPUT"),
         Step(
             "trainforest",
+            asks="LEGEND",
             takes="INPUT=basinstatistics.OUTPUT STATIONS=delineate.SNAPPED",
             gives="MODEL REPORT",
         ),

@@ -141,7 +141,7 @@ def test_a_disk_that_fills_midway_changes_nothing(name, steps, first, tmp_path):
     written = [
         p for file in step.outputs.values() for p in [first / file, *(first / file).glob("*")]
     ]
-    room = max(path.stat().st_size for path in written) // 2
+    room = max(path.stat().st_size for path in written) // 3
     with pytest.raises(QgsProcessingException, match=r"^Cannot write"), disk_full_at(room):
         run(name, **values)
     assert left_in(tmp_path, name) == before

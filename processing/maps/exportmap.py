@@ -143,6 +143,7 @@ class ExportMap(Algorithm):
         )
         project = context.project() or QgsProject()
         composition = compose(read(self.parameterAsLayerList, "LAYERS"), wishes, project)
+        feedback.setProgress(5)
         with staged(path) as target:
             print_layout(composition.layout, target, read(self.parameterAsInt, "DPI"), feedback)
             if feedback.isCanceled():
