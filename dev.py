@@ -93,7 +93,9 @@ def make_profile(name: str) -> Path:
 
 
 def environment(file: Path) -> dict[str, str]:
-    inherited = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
+    # These are meant for another Python. Without bytecode, each start would take seconds longer.
+    foreign = ("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if name not in foreign}
     env = inherited | build_environment(file)
     link_plugin()
     paths = [str(PLUGINS), *env.get("PYTHONPATH", "").split(os.pathsep), str(DEV / "peers")]

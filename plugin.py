@@ -24,7 +24,7 @@ class Plugin:
     def initProcessing(self) -> None:
         if self.provider is None:
             self.provider = Provider()
-            QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.register()
 
     def initGui(self) -> None:
         self.initProcessing()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingModelAlgorithm
 
-from ..algorithms.i18n import language, mark, tr
+from ..algorithms.i18n import mark, tr
 
 FOLDER = Path(__file__).parent / "models"
 GROUP = mark("Whole workflows (models)")
@@ -42,12 +42,12 @@ class Chain(QgsProcessingModelAlgorithm):
         super().__init__()
         self._name = name
         self.fromFile(str(FOLDER / f"{name}.model3"))
-        if language() != "en":
-            for definition in self.parameterDefinitions():
-                definition.setDescription(tr(definition.description()))
-                definition.setHelp(tr(definition.help()))
-                if definition.type() == "enum":
-                    definition.setOptions([tr(option) for option in definition.options()])
+        helps = self.helpContent()
+        for definition in self.parameterDefinitions():
+            definition.setDescription(tr(definition.description()))
+            definition.setHelp(tr(helps.get(definition.name(), "")))
+            if definition.type() == "enum":
+                definition.setOptions([tr(option) for option in definition.options()])
 
     def createInstance(self) -> "Chain":
         return Chain(self._name)

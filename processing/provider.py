@@ -3,7 +3,7 @@
 import pkgutil
 from importlib import import_module
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import Algorithm
@@ -54,5 +54,15 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
+        if QgsApplication.processingRegistry().providerById(self.id()):  # on a refresh
+            self._add_chains()
+
+    def register(self) -> None:
+        """A model finds its steps in the registry, so the models are added after we are in it."""
+        QgsApplication.processingRegistry().addProvider(self)
+        self._add_chains()
+        self.algorithmsLoaded.emit()
+
+    def _add_chains(self) -> None:
         for name in CHAINS:
             self.addAlgorithm(Chain(name))

@@ -35,9 +35,12 @@ def _full_id(name: str) -> str:
     return name if ":" in name else f"envirogauge:{name}"
 
 
-def _as_qgis(value: Any) -> Any:
+def as_qgis(value: Any) -> Any:
+    """Paths as text, also within lists and dictionaries."""
+    if isinstance(value, dict):
+        return {key: as_qgis(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_qgis(item) for item in value]
+        return [as_qgis(item) for item in value]
     return str(value) if hasattr(value, "__fspath__") else value
 
 
@@ -45,8 +48,7 @@ def run(name: str, feedback: Any = None, context: Any = None, **values: Any) -> 
     """`processing.run`, taking paths as they are."""
     import processing
 
-    values = {key: _as_qgis(value) for key, value in values.items()}
-    return dict(processing.run(_full_id(name), values, feedback=feedback, context=context))
+    return dict(processing.run(_full_id(name), as_qgis(values), feedback=feedback, context=context))
 
 
 def run_as_tasks(*runs: tuple[str, dict[str, Any], Any]) -> list[dict[str, Any]]:
@@ -61,9 +63,8 @@ def run_as_tasks(*runs: tuple[str, dict[str, Any], Any]) -> list[dict[str, Any]]
 
     for number, (name, values, feedback) in enumerate(runs):
         algorithm = QgsApplication.processingRegistry().algorithmById(_full_id(name))
-        values = {key: _as_qgis(value) for key, value in values.items()}
         contexts.append(QgsProcessingContext())
-        task = QgsProcessingAlgRunnerTask(algorithm, values, contexts[-1], feedback)
+        task = QgsProcessingAlgRunnerTask(algorithm, as_qgis(values), contexts[-1], feedback)
         task.executed.connect(partial(note, number))
         QgsApplication.taskManager().addTask(task)
     loop.exec()

@@ -1,5 +1,5 @@
 # QGIS with only the packages that its Windows installer has, to try installing the rest:
-#   python3 dev.py --environment scripts/qgis-3.40-bare.yml run python -m envirogauge.scripts.try_install
+#   xvfb-run python3 dev.py --environment scripts/qgis-3.40-bare.yml run python -m envirogauge.scripts.try_install
 channels:
   - conda-forge
 dependencies:

@@ -5,6 +5,7 @@ from typing import Any
 
 from qgis.core import Qgis
 
+from ..processing.chains import CHAINS, GROUP, Chain
 from ..processing.groups import GROUPS
 from ..processing.provider import algorithm_classes
 
@@ -72,6 +73,10 @@ def reference() -> str:
         for algorithm in members:
             algorithm.initAlgorithm()
             sections += _section(algorithm)
+    lines.append(f"| {GROUP} | {', '.join(f'[{name}](#{name})' for name in CHAINS)} |")
+    sections.append(f"## {GROUP}\n")
+    for name in CHAINS:
+        sections += _section(Chain(name))
     return "\n".join([*lines, "", *sections])
 
 

@@ -1,21 +1,17 @@
 """Try a user's first hour in a QGIS that lacks our packages. It downloads them.
 
 Installs the zip into a new profile, opens the desktop, uses the menu's installer, and runs every
-workflow. The desktop runs this same file, to press the buttons.
+workflow. Needs a screen or `xvfb-run`.
 """
 
 import os
-import subprocess  # nosec B404
-import sys
 import tempfile
-import traceback
 import zipfile
 from pathlib import Path
 
-SCRIPTS = "ENVIROGAUGE_SCRIPTS"
-
 
 def open_desktop() -> None:
+    from .in_desktop import call_in_desktop
     from .package import build_zip
 
     with tempfile.TemporaryDirectory() as home:
@@ -27,21 +23,12 @@ def open_desktop() -> None:
             archive.extractall(profile / "python" / "plugins")
         checkout = os.environ["QGIS_PLUGINPATH"]
         paths = [path for path in os.environ["PYTHONPATH"].split(os.pathsep) if path != checkout]
-        env = os.environ | {
-            "PYTHONPATH": os.pathsep.join(paths),
-            "QGIS_PLUGINPATH": "",
-            "QGIS_CUSTOM_CONFIG_PATH": home,
-            SCRIPTS: str(Path(__file__).resolve().parent),
-        }
-        command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", home]
-        sys.exit(subprocess.call([*command, "--code", __file__], env=env, cwd=home))  # nosec B603
+        variables = {"QGIS_PLUGINPATH": "", "QGIS_CUSTOM_CONFIG_PATH": home}
+        variables["PYTHONPATH"] = os.pathsep.join(paths)
+        call_in_desktop(__file__, "press_buttons", Path(home), **variables)
 
 
-def say(text: str) -> None:
-    os.write(1, f"{text}\n".encode())
-
-
-def press_buttons() -> None:
+def press_buttons(folder: Path) -> None:
     import importlib
     import runpy
 
@@ -51,24 +38,24 @@ def press_buttons() -> None:
     from qgis.PyQt.QtWidgets import QApplication
     from qgis.utils import plugins
 
-    plugin, folder = plugins["envirogauge"], Path.cwd()
-    say(f"Listed: {len(plugin.provider.algorithms())} algorithms")
+    plugin = plugins["envirogauge"]
+    print(f"Listed: {len(plugin.provider.algorithms())} algorithms")
     try:
         processing.run("envirogauge:sampledata", {"OUTPUT": str(folder / "sample")})
         raise RuntimeError("This QGIS lacks nothing. Use scripts/qgis-3.40-bare.yml.")
     except QgsProcessingException as error:
-        say(f"Before: {error}")
+        print(f"Before: {error}")
 
     def install() -> None:
         dialog = QApplication.activeModalWidget()
         dialog.start.click()
-        say(dialog.log.toPlainText()[-600:])
+        print(dialog.log.toPlainText()[-600:])
         dialog.reject()
 
     QTimer.singleShot(0, install)
     plugin.actions[-1].trigger()
     processing.run("envirogauge:sampledata", {"OUTPUT": str(folder / "sample")})
-    workflows = runpy.run_path(f"{os.environ[SCRIPTS]}/workflows.py")["workflows"]
+    workflows = runpy.run_path(str(Path(__file__).with_name("workflows.py")))["workflows"]
     for steps in workflows(folder / "sample", folder).values():
         for step in steps:
             values = {
@@ -76,24 +63,13 @@ def press_buttons() -> None:
                 for key, value in step.values(folder).items()
             }
             processing.run(f"envirogauge:{step.algorithm}", values)
-            say(f"Ran {step.algorithm}")
-    say(f"Profile: {QgsApplication.qgisSettingsDirPath()}; PROJ_DATA={os.environ.get('PROJ_DATA')}")
+            print(f"Ran {step.algorithm}")
+    print(
+        f"Profile: {QgsApplication.qgisSettingsDirPath()}; PROJ_DATA={os.environ.get('PROJ_DATA')}"
+    )
     for name in "numpy", "rasterio":
-        say(f"{name}: {importlib.import_module(name).__file__}")
+        print(f"{name}: {importlib.import_module(name).__file__}")
 
 
-def press_and_quit() -> None:
-    try:
-        press_buttons()
-    except Exception:
-        say(traceback.format_exc())
-        os._exit(1)
-    os._exit(0)
-
-
-if SCRIPTS in os.environ:
-    from qgis.PyQt.QtCore import QTimer
-
-    QTimer.singleShot(0, press_and_quit)
-elif __name__ == "__main__":
+if __name__ == "__main__":
     open_desktop()

@@ -20,32 +20,38 @@ from envirogauge.scripts.workflows import chain_inputs
 Source = QgsProcessingModelChildParameterSource
 # The main output of each, and the rows that the sample must give.
 RESULTS = {
-    "watershedworkflow": ("OUTPUT", range(250, 400)),
-    "gradingworkflow": ("OUTPUT", [71 * 36]),
-    "satelliteworkflow": ("SUMMARY", range(3 * 8, 3 * 20)),
-    "bloomworkflow": ("OUTPUT", range(900, 1300)),
-    "airworkflow": ("OUTPUT", range(4 * 24, 10**5)),
+    "watershedworkflow": ("water_quality", range(250, 400)),
+    "gradingworkflow": ("grades", [71 * 36]),
+    "satelliteworkflow": ("zones_by_date", range(3 * 8, 3 * 20)),
+    "bloomworkflow": ("bloom_warnings", range(900, 1300)),
+    "airworkflow": ("nox_forecast", range(4 * 24, 10**5)),
 }
 
 
 @pytest.mark.parametrize("name", CHAINS)
 def test_a_shipped_model_runs_with_its_styles(name, sample, tmp_path):
     key, rows = RESULTS[name]
-    outputs = {"OUTPUT": tmp_path / "out", "MODEL": "TEMPORARY_OUTPUT", key: tmp_path / "a.gpkg"}
-    outputs |= {"FREQUENCY": tmp_path / "frequency.tif", "REPORT": tmp_path / "report.html"}
+    model = QgsApplication.processingRegistry().algorithmById(f"envirogauge:{name}")
+    outputs = {
+        output.name(): "TEMPORARY_OUTPUT" for output in model.destinationParameterDefinitions()
+    }
+    outputs |= {key: tmp_path / "a.gpkg", "report": tmp_path / "report.html"}
+    assert all(definition.help() for definition in model.parameterDefinitions())
     results = run_as_task(name, **chain_inputs(sample)[name], **outputs)
     layer = QgsVectorLayer(results[key])
     assert layer.featureCount() in rows
     assert layer.customProperty(TITLE) and layer.renderer().type() != "singleSymbol"
     assert (tmp_path / "report.html").exists()
-    if "FREQUENCY" in results:
-        assert QgsRasterLayer(results["FREQUENCY"]).customProperty(TITLE)
+    if "pollution_frequency" in results:
+        assert QgsRasterLayer(results["pollution_frequency"]).customProperty(TITLE)
 
 
 @pytest.mark.parametrize("name", CHAINS)
 def test_a_shipped_model_is_valid_and_up_to_date(name):
     def described(model):
-        return [(p.name(), p.description(), p.help()) for p in model.parameterDefinitions()]
+        return model.helpContent(), {
+            p.name(): p.description() for p in model.parameterDefinitions()
+        }
 
     stored = QgsProcessingModelAlgorithm()
     assert stored.fromFile(str(FOLDER / f"{name}.model3"))

@@ -110,9 +110,9 @@ class ExportMap(Algorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any
     ) -> dict[str, Any]:
         """Layouts belong to the Qt thread and need none of our packages, so there is no worker."""
-        from .composing import Wishes, compose
-        from .printing import check_format, print_layout
-        from .sheet import PAPERS
+        from ..layouts.composing import Wishes, compose
+        from ..layouts.printing import check_format, print_layout
+        from ..layouts.sheet import PAPERS
 
         def read(reader: Any, key: str) -> Any:
             return reader(parameters, key, context)

@@ -13,8 +13,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QImage
 from shapely import Point, box
 
-from envirogauge.processing.maps import dates
-from envirogauge.processing.maps.legend import wrap
+from envirogauge.processing.layouts import dates
+from envirogauge.processing.layouts.legend import wrap
 from envirogauge.processing.styles import Class, Classes, RasterClasses
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import files_in, make_layer, make_raster

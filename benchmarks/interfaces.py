@@ -1,0 +1,156 @@
+"""Time every algorithm on the sample through each interface, and on a sample ten times larger."""
+
+import argparse
+import json
+import os
+import subprocess  # nosec B404
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import rasterio
+from qgis.core import (
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingModelOutput,
+)
+from rasterio.enums import Resampling
+
+from ..processing.worker import Worker
+from ..scripts.headless import as_qgis, run, run_as_task, start_qgis
+from ..scripts.workflows import Step, workflows
+
+TIMES = 10
+LOAD = """
+import time, qgis.core
+application = qgis.core.QgsApplication([], False)
+application.initQgis()
+start = time.perf_counter()
+import envirogauge
+(plugin := envirogauge.classFactory(None)).initProcessing()
+print(1000 * (time.perf_counter() - start))
+"""
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def as_task(step: Step, folder: Path) -> tuple[float, float]:
+    """The whole task, and the part of it spent in calls to the Python API."""
+    inside, real = [], Worker.run
+
+    def timed(worker: Worker, work: Callable[[], None], **options: Any) -> None:
+        real(worker, lambda: inside.append(seconds(work)), **options)
+
+    with patch.object(Worker, "run", timed):
+        return seconds(lambda: run_as_task(step.algorithm, **step.values(folder))), sum(inside)
+
+
+def as_model(step: Step, folder: Path) -> float:
+    import processing
+
+    model = QgsProcessingModelAlgorithm("one step")
+    child = QgsProcessingModelChildAlgorithm(f"envirogauge:{step.algorithm}")
+    child.setChildId("step")
+    fixed = QgsProcessingModelChildParameterSource.fromStaticValue
+    for key, value in as_qgis(step.inputs).items():
+        child.addParameterSources(key, [fixed(value)])
+    outputs = {key: QgsProcessingModelOutput(key, key) for key in step.outputs}
+    for key, output in outputs.items():
+        output.setChildOutputName(key)
+    child.setModelOutputs(outputs)
+    model.addChildAlgorithm(child)
+    model.updateDestinationParameters()
+    files = {key.lower(): str(folder / name) for key, name in step.outputs.items()}
+    if files.keys() != {output.name() for output in model.destinationParameterDefinitions()}:
+        raise RuntimeError("The model would skip outputs.")
+    return seconds(lambda: processing.run(model, files))
+
+
+def as_process(name: str, values: dict[str, Any], **variables: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of a whole `qgis_process`, starting QGIS included."""
+    # A child's peak starts from its parent's size, so a small parent starts it.
+    parent = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    command = [sys.executable, "-c", parent, "qgis_process", "run", f"envirogauge:{name}", "-"]
+    given, start = json.dumps({"inputs": as_qgis(values)}), time.perf_counter()
+    printed = subprocess.check_output(  # nosec B603
+        command, input=given, env=os.environ | variables, text=True, stderr=subprocess.DEVNULL
+    )
+    return time.perf_counter() - start, float(printed)
+
+
+def enlarge(sample: Path) -> None:
+    """Ten times the stations, rows and terrain cells. The scenes stay: the races have large ones."""
+    rng = np.random.default_rng(0)
+    for name in "water_records", "bloom_records", "air_series", "camera_records", "weather_ahead":
+        table = pd.read_csv(sample / f"{name}.csv")
+        if "station" not in table:
+            continue
+        copies = []
+        for number in range(TIMES):
+            copy = table.assign(station=table["station"] + f"-{number}")
+            for column in table.select_dtypes(float):
+                if column in ("lon", "lat"):
+                    copy[column] += rng.normal(0, 0.002)
+                else:
+                    copy[column] = (copy[column] * rng.uniform(0.97, 1, len(copy))).round(3)
+            copies.append(copy)
+        pd.concat(copies).to_csv(sample / f"{name}.csv", index=False)
+    for name, resampling in ("dem", "bilinear"), ("landcover", "nearest"):
+        with rasterio.open(sample / f"{name}.tif") as source:
+            height, width = (round(size * TIMES**0.5) for size in source.shape)
+            values = source.read(1, out_shape=(height, width), resampling=Resampling[resampling])
+            place = rasterio.transform.from_bounds(*source.bounds, width, height)
+            profile = source.profile | {"height": height, "width": width, "transform": place}
+        with rasterio.open(sample / f"{name}.tif", "w", **profile) as larger:
+            larger.write(values, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workflows", nargs="*")
+    wanted = parser.parse_args().workflows
+    start_qgis()
+    loads = [float(subprocess.check_output([sys.executable, "-c", LOAD])) for _ in range(3)]  # nosec B603
+    print(f"Loading the plugin: {min(loads):.0f} ms\n")
+    print("| Algorithm | API | Task | Model | `qgis_process` | First ever | Peak MB | Task, 10x |")
+    print("|---" * 8 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = Path(scratch, "small"), Path(scratch, "large")
+        for folder in small, large:
+            run("sampledata", OUTPUT=folder / "sample")
+        enlarge(large / "sample")
+        larger = workflows(large / "sample", large)
+        for name, steps in workflows(small / "sample", small).items():
+            if wanted and name not in wanted:
+                continue
+            for step, big in zip(steps, larger[name], strict=True):
+                values = step.values(small)
+                run(step.algorithm, **values)  # warms up
+                task, inside = as_task(step, small)
+                process, peak = as_process(step.algorithm, values)
+                no_cache = tempfile.mkdtemp(dir=scratch)
+                first, _ = as_process(step.algorithm, values, NUMBA_CACHE_DIR=no_cache)
+                if "RIVERS" in big.inputs:
+                    big.inputs["BASIN_COUNT"] = 300 * TIMES
+                tenfold = "" if name == "satellite" else f"{as_task(big, large)[0]:.1f}"
+                times = [f"{t:.1f}" for t in (inside, task, as_model(step, small), process, first)]
+                cells = [f"`{step.algorithm}`", *times, f"{peak:.0f}", tenfold]
+                print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Rewrite docs/images from the demo, the real desktop and the reports.
+
+Needs a screen or `xvfb-run`, and Chromium on the path.
+"""
+
+import os
+import shutil
+import subprocess  # nosec B404
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+DIALOGS = ["mapwaterquality", "gradewater", "monitorscenes", "trainbloom", "trainnox", "exportmap"]
+REPORTS = {
+    "watershed": "water_quality",
+    "grading": "grades",
+    "satellite": "monitoring",
+    "bloom": "bloom_warnings",
+    "air": "nox_forecast",
+}
+
+
+def save(picture: Any, name: str, width: int = 1100) -> None:
+    """As a palette PNG, which is a third of the size."""
+    from PIL import Image
+
+    import envirogauge
+
+    with Image.open(picture) as image:
+        image.thumbnail((width, 4 * width), Image.Resampling.LANCZOS)
+        small = image.convert("RGB").quantize(255, Image.Quantize.FASTOCTREE)
+    folder = Path(envirogauge.__file__).resolve().parent / "docs" / "images"
+    folder.mkdir(exist_ok=True)
+    small.save(folder / f"{name}.png", optimize=True)
+
+
+def picture_report(report: Path, name: str) -> None:
+    options = [
+        *("--headless", "--disable-gpu", "--hide-scrollbars", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--window-size=1000,1150",
+        f"--user-data-dir={report.parent / 'browser'}",
+        f"--screenshot={report.with_suffix('.png')}",
+        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    ]
+    browser = shutil.which("chromium") or sys.exit("Chromium is not on the path.")
+    subprocess.run([browser, *options, report.as_uri()], check=True, capture_output=True)  # nosec B603
+    save(report.with_suffix(".png"), f"{name}-report")
+
+
+def main() -> None:
+    from .in_desktop import call_in_desktop
+
+    with tempfile.TemporaryDirectory() as scratch:
+        demo = [sys.executable, "-m", "envirogauge.scripts.demo", "--output"]
+        subprocess.run([*demo, f"{scratch}/zh", "--language", "zh", "watershed"], check=True)  # nosec B603
+        save(f"{scratch}/zh/watershed-map.png", "watershed-map-zh", 1400)
+        subprocess.run([*demo, folder := Path(scratch, "demo")], check=True)  # nosec B603
+        for name, report in REPORTS.items():
+            save(folder / f"{name}-map.png", f"{name}-map", 1400)
+            picture_report(folder / f"{report}.html", name)
+        call_in_desktop(__file__, "picture_desktop", folder)
+
+
+def picture_desktop(folder: Path) -> None:
+    import processing
+    from processing.modeler.ModelerDialog import ModelerDialog
+    from qgis.core import QgsProcessingModelAlgorithm
+    from qgis.PyQt.QtTest import QTest
+    from qgis.PyQt.QtWidgets import QDockWidget
+    from qgis.utils import iface
+
+    from envirogauge.desktop.installer import Installer
+    from envirogauge.processing.chains import FOLDER
+    from envirogauge.scripts.workflows import workflows
+
+    def grab(window: Any, name: str, width: int, height: int, wait: int = 500) -> None:
+        window.show()
+        window.resize(width, height)
+        QTest.qWait(wait)
+        window.grab().save(str(folder / "window.png"))
+        save(folder / "window.png", name, width)
+
+    iface.addProject(str(folder / "demo.qgz"))
+    toolbox = iface.mainWindow().findChild(QDockWidget, "ProcessingToolbox")
+    toolbox.show()
+    toolbox.searchBox.setText("EnviroGauge")
+    iface.messageBar().clearWidgets()
+    grab(iface.mainWindow(), "desktop", 1500, 900, wait=4000)
+    steps = {s.algorithm: s for w in workflows(folder / "sample", folder).values() for s in w}
+    for name in DIALOGS:
+        given = steps[name].inputs if name in steps else {}
+        values = {key: _shown(value, folder) for key, value in given.items()}
+        grab(
+            dialog := processing.createAlgorithmDialog(f"envirogauge:{name}", values),
+            name,
+            980,
+            720,
+        )
+        dialog.hide()
+    (model := QgsProcessingModelAlgorithm()).fromFile(str(FOLDER / "watershedworkflow.model3"))
+    grab(ModelerDialog.create(model), "model", 1400, 900)
+    grab(Installer(Path("<your profile>", "python", "envirogauge-packages")), "installer", 640, 400)
+
+
+def _shown(value: Any, folder: Path) -> Any:
+    """A layer of the project where there is one, or else a relative path."""
+    from qgis.core import QgsProject
+
+    if isinstance(value, list):
+        return [_shown(item, folder) for item in value]
+    if not isinstance(value, Path):
+        return value
+    layers = QgsProject.instance().mapLayersByName(value.stem)
+    return layers[0].id() if layers else str(value.relative_to(folder))
+
+
+if __name__ == "__main__":
+    main()
