@@ -34,8 +34,17 @@ class Grid:
                 )
 
     def part(self, window: Window) -> "Grid":
-        corner = self.transform * Affine.translation(window.col_off, window.row_off)
-        return Grid(int(window.height), int(window.width), corner, self.crs)
+        t, (x, y) = self.transform, self._corner(window.col_off, window.row_off)
+        moved = Affine(t.a, t.b, x, t.d, t.e, y)
+        return Grid(int(window.height), int(window.width), moved, self.crs)
+
+    def turned_over(self) -> "Grid":
+        """The same cells, with the last row first."""
+        t, (x, y) = self.transform, self._corner(0, self.height)
+        return Grid(self.height, self.width, Affine(t.a, -t.b, x, t.d, -t.e, y), self.crs)
+
+    def _corner(self, column: float, row: float) -> list[float]:
+        return list(map(float, self.on_map(np.array(column), np.array(row))[0]))
 
     def in_cells(self, shapes: np.ndarray) -> np.ndarray:
         """Geometries in the grid's CRS, with columns and rows for their coordinates.

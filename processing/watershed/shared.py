@@ -34,11 +34,13 @@ def drainage_parameters(outlets: bool = True) -> list[Definition]:
             p.LINES,
             optional=True,
         ),
-        p.features(
+        tables.table(
             "OUTLETS",
             tr("Outlets or stations"),
-            tr("A basin ends at each of these points, after it is moved to the nearest stream."),
-            p.POINTS,
+            tr(
+                "Points, or a table with longitude and latitude. A basin ends at each, after it is "
+                "moved to the nearest stream."
+            ),
             optional=True,
         ),
         p.number(
@@ -84,6 +86,16 @@ def drainage_parameters(outlets: bool = True) -> list[Definition]:
             high=10_000,
             advanced=True,
         ),
+        p.flag(
+            "WHOLE_LAKES",
+            tr("Keep lakes whole"),
+            tr(
+                "A large level patch of the DEM with higher ground around it becomes one basin. "
+                "Otherwise the streams that cross it cut it into strips."
+            ),
+            True,
+            advanced=True,
+        ),
     ]
     return [found for found in definitions if outlets or found.name() != "OUTLETS"]
 
@@ -91,7 +103,7 @@ def drainage_parameters(outlets: bool = True) -> list[Definition]:
 def drainage_options(job: Job) -> dict[str, Any]:
     """Keywords for `delineate`."""
     keys = "RIVERS", "MIN_AREA", "BASIN_COUNT", "SNAP_DISTANCE", "ONLY_UPSTREAM", "BURN_DEPTH"
-    return {key.lower(): job[key] for key in keys}
+    return {key.lower(): job[key] for key in (*keys, "WHOLE_LAKES")}
 
 
 def cover_parameters() -> list[Definition]:
@@ -136,14 +148,16 @@ def streams_style(streams: "pd.DataFrame", caption: str) -> Style:
         Class(order, tr("Order {order}", order=order), colour, 0.1 + 0.17 * order)
         for order, colour in enumerate(spread(BLUES[3:], highest), 1)
     ]
-    aliases = basin_aliases() | {"length_km": tr("Length (km)")}
-    title = tr("Streams by Strahler order")
-    return Classes("strahler", classes, title=title, caption=caption, aliases=aliases)
+    if streams["in_lake"].any():
+        classes.append(Class(0, tr("Across a lake"), BLUES[2], 0.15))
+    aliases = basin_aliases() | {"length_km": tr("Length (km)"), "in_lake": tr("Across a lake")}
+    title, order = tr("Streams by Strahler order"), 'if("in_lake", 0, "strahler")'
+    return Classes(order, classes, title=title, caption=caption, aliases=aliases)
 
 
 def basin_aliases() -> dict[str, str]:
     return {
-        "basin_id": tr("Basin"),
+        "basin_id": tr("Sub-basin"),
         "next_down": tr("Drains to basin"),
         "area_km2": tr("Area (km²)"),
         "up_km2": tr("Upstream area (km²)"),

@@ -43,10 +43,10 @@ def test_every_output_twice_in_a_background_task(tmp_path):
     assert snapped.basin_id.isna().tolist() == [False, True]
     assert read_features(outputs["STREAMS"]).length_km.tolist() == pytest.approx([1.8, 1.9])
     with rasterio.open(outputs["DIRECTION"]) as ways, rasterio.open(outputs["ACCUMULATION"]) as km2:
-        assert ways.read(1)[38:, 9:12].tolist() == [[1, 4, 16], [1, 0, 16]]
-        np.testing.assert_allclose(km2.read(1)[:, 10], np.arange(1, 41) * 0.21, rtol=1e-6)
+        assert ways.read()[0][38:, 9:12].tolist() == [[1, 4, 16], [1, 0, 16]]
+        np.testing.assert_allclose(km2.read()[0][:, 10], np.arange(1, 41) * 0.21, rtol=1e-6)
     with rasterio.open(outputs["FILLED"]) as filled:
-        np.testing.assert_equal(filled.read(1), valley())
+        np.testing.assert_equal(filled.read()[0], valley())
     layer = QgsVectorLayer(str(outputs["OUTPUT"]))
     assert [category.label() for category in layer.renderer().categories()] == ["Basin of order 1"]
     assert "2 sub-basins" in layer.customProperty(CAPTION)
@@ -91,3 +91,19 @@ def test_the_rhine_has_its_area(data):
     basins = delineate(data / "basins/rhine/rhine_elv0.tif").basins
     assert basins.area_km2.sum() == pytest.approx(196_086, rel=1e-4)
     assert basins.is_valid.all()
+
+
+def test_outlets_may_be_a_table_with_coordinates(tmp_path):
+    site = points((19, 11)).to_crs(4326).geometry[0]
+    (tmp_path / "sites.csv").write_text(f"断面名称,经度,纬度\n平望,{site.x},{site.y}\n", "gbk")
+    outputs = {key: tmp_path / f"{key}.gpkg" for key in ("OUTPUT", "SNAPPED")}
+    run(
+        "delineate",
+        DEM=dem(tmp_path, valley()),
+        OUTLETS=tmp_path / "sites.csv",
+        MIN_AREA=0.5,
+        **outputs,
+    )
+    assert read_features(outputs["SNAPPED"])[["断面名称", "up_km2"]].values.tolist() == [
+        ["平望", 4.2]
+    ]

@@ -13,7 +13,8 @@ from ...limits import require_memory
 from ...progress import SILENT, Progress
 from ...rasters.reading import RasterLike
 from ...rasters.writing import TILE, create_raster
-from ...vectors.reading import Layer, read_features
+from ...sources import TABLE_SUFFIXES, LayerSource
+from ...vectors.reading import Layer, read_features, read_layer
 from ..topology import sum_upstream
 from .flow import Flow, route
 from .links import Links, find_links
@@ -43,7 +44,7 @@ class Delineation:
     _partition: Partition = field(repr=False)
 
     def streams(self) -> gpd.GeoDataFrame:
-        """Lines drawn downstream, with `basin_id`, `strahler`, `up_km2` and `length_km`."""
+        """Lines drawn downstream, with `basin_id`, `strahler`, `up_km2`, `length_km`, `in_lake`."""
         return stream_lines(self._flow, self._links, self._partition, _numbers(self._partition))
 
     def filled(self) -> np.ndarray:
@@ -92,6 +93,7 @@ def delineate(
     snap_distance: float | None = None,
     only_upstream: bool = False,
     burn_depth: float = BURN_DEPTH,
+    whole_lakes: bool = True,
     keep_filled: bool = False,
     progress: Progress = SILENT,
 ) -> Delineation:
@@ -100,6 +102,7 @@ def delineate(
     Their size is set by `min_area` in km2 or by `basin_count`; by default there are about 300.
     `rivers` are burned `burn_depth` metres into the DEM. Outlets move to the nearest stream within
     `snap_distance` metres. `only_upstream` keeps only the land that drains to them.
+    `whole_lakes` makes one basin of each level lake and its shore.
     `keep_filled` keeps the filled DEM in memory, for `write_filled`.
     """
     if min_area and basin_count:
@@ -109,8 +112,8 @@ def delineate(
     if only_upstream and outlets is None:
         raise InputError(tr("To keep only what drains to the outlets, give an outlet layer."))
     # Read first, so that a fault in them shows before the long part.
-    sites = None if outlets is None else read_features(outlets)
-    flow = route(dem, rivers, burn_depth, progress.part(0, 0.75))
+    sites = None if outlets is None else _read_outlets(outlets)
+    flow = route(dem, rivers, burn_depth, whole_lakes, progress.part(0, 0.75))
     if not keep_filled:
         flow = replace(flow, filled=None)
 
@@ -149,6 +152,21 @@ def delineate(
         _links=links,
         _partition=found,
     )
+
+
+def _read_outlets(outlets: Layer) -> gpd.GeoDataFrame:
+    """Points, or a table with coordinates."""
+    path = outlets.path if isinstance(outlets, LayerSource) else outlets
+    if not (isinstance(path, str | Path) and Path(path).suffix.lower() in TABLE_SUFFIXES):
+        outlets = read_layer(outlets)
+        if isinstance(outlets, gpd.GeoDataFrame):
+            return read_features(outlets)
+    from ...tables.reading import read_table
+
+    table = read_table(outlets)
+    sites = table.located()
+    sites.attrs["name"] = table.name
+    return sites
 
 
 def _least_area(flow: Flow, asked_for: bool) -> float:

@@ -1,4 +1,4 @@
-"""Draining flats towards lower and away from higher ground (Barnes, Lehman and Mulla 2014).
+"""Draining flats towards lower and away from higher ground.
 
 A flat cell's `tilt` is twice its distance from the way out, less its distance from higher ground,
 so some neighbour's is always lower. Flats that touch are of one height, and need no labels.

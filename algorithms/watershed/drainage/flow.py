@@ -1,11 +1,10 @@
 """A DEM made to drain: rivers burned in, depressions filled, directions and drained areas."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from affine import Affine
 from rasterio.windows import Window
 
 from ...errors import InputError
@@ -19,6 +18,7 @@ from ...threads import in_threads
 from ...vectors.reading import Layer, name_of, read_features
 from . import routing
 from .flats import drain_flats
+from .lakes import extend_to_sills, mark_lakes
 from .routing import CLOSED, EDGE, FLAT, NOWHERE, OUTSIDE, RIVER, VOID
 
 BYTES_PER_CELL = 30
@@ -71,7 +71,11 @@ def cells_where(test: Callable[[slice], np.ndarray], grid: Grid) -> np.ndarray:
 
 
 def route(
-    dem: RasterLike, rivers: Layer | None, burn_depth: float, progress: Progress = SILENT
+    dem: RasterLike,
+    rivers: Layer | None,
+    burn_depth: float,
+    whole_lakes: bool = True,
+    progress: Progress = SILENT,
 ) -> Flow:
     """Find where every cell of the DEM drains. `burn_depth` is in metres."""
     with small_cache(), Raster(dem) as raster:
@@ -92,6 +96,7 @@ def route(
             )
         )
     heights, marks, steps = z.ravel(), flags.ravel(), routing.neighbour_steps(z.shape[1])
+    lakes = mark_lakes(heights, marks, steps) if whole_lakes else np.empty(0, np.int32)
     if rivers is not None:
         bed = _river_cells(rivers, grid, flags, name)
         marks[bed] |= RIVER
@@ -105,6 +110,8 @@ def route(
     del heap
     progress.step(0.6, tr("Finding flow directions"))
     ways = _directions(z, flags, grid, progress.part(0.6, 0.8))
+    extend_to_sills(heights, marks, steps, ways.ravel(), lakes)
+    del lakes
 
     inflows = np.zeros(z.shape, np.uint8)
     area, cell_areas = np.empty(z.shape), np.pad(grid.cell_areas(), 1)
@@ -144,7 +151,7 @@ def _read(raster: Raster, progress: Progress) -> tuple[Grid, np.ndarray]:
     inner = z[1:-1, 1:-1]
     if grid.transform.e > 0:
         inner = inner[::-1]
-        grid = replace(grid, transform=grid.transform * Affine(1, 0, 0, 0, -1, grid.height))
+        grid = grid.turned_over()
 
     def read(window: Window) -> None:
         inner[window.toslices()] = raster.read(window)

@@ -10,7 +10,7 @@ from .flow import Flow, cells_where, in_bands
 
 @dataclass(frozen=True)
 class Links:
-    """Stretches of channel that end above a confluence, at an outlet or where water leaves the DEM.
+    """Stretches of channel that end above a confluence, or at an outlet, a shore or the edge.
 
     They are numbered from 1 by drained area, so each comes before the one below it. 0 is no link.
     """
@@ -19,27 +19,33 @@ class Links:
     below: np.ndarray
     area: np.ndarray  # the square metres that drain through its end
     pinned: np.ndarray  # whether it ends at an outlet
+    in_lake: np.ndarray
     labels: np.ndarray  # for each cell of the grid, the link that its water reaches first
     edge_pairs: np.ndarray  # links whose land meets at the DEM's edge
+
+    @property
+    def on_shore(self) -> np.ndarray:
+        """Whether each link ends where its water enters or leaves a lake."""
+        return np.asarray(self.in_lake != self.in_lake[self.below])
 
 
 def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
     """The links of all channels that drain `smallest` square metres or more."""
     ways, area, steps = flow.ways.ravel(), flow.area.ravel(), flow.steps
+    flags = flow.flags.ravel()
 
-    def ends_above_confluence(top: int, bottom: int) -> np.ndarray:
+    def channel_ends(top: int, bottom: int) -> np.ndarray:
         cells = np.flatnonzero(flow.area[top:bottom] >= smallest) + top * steps[2]
         below = flow.below(cells)
+        on_shore = cells[(flags[cells] ^ flags[below]) & routing.LAKE > 0]
         # Only where the area jumps by a channel's worth can another channel have come in.
         jumps = area[below] - area[cells] >= smallest
         cells, around = cells[jumps], below[jumps, None] - steps[:8]
         channels = (ways[around] == np.arange(8)) & (area[around] >= smallest)
-        return cells[channels.sum(axis=1) > 1]
+        return np.append(cells[channels.sum(axis=1) > 1], on_shore)
 
     mouths = flow.edge[ways[flow.edge] == routing.LEAVES]
-    cells = np.unique(
-        np.concatenate([*in_bands(ends_above_confluence, flow.grid), mouths, outlets])
-    )
+    cells = np.unique(np.concatenate([*in_bands(channel_ends, flow.grid), mouths, outlets]))
     cells = np.append(0, cells[np.argsort(area[cells], kind="stable")])
 
     labels = np.zeros(ways.size, np.int32)
@@ -55,5 +61,5 @@ def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
 
     here, beside = np.repeat(labels[flow.edge], 4), labels[flow.edge[:, None] + steps[:8:2]].ravel()
     pairs = np.column_stack([here, beside])[(here != beside) & (beside > 0)]
-    pinned = np.isin(cells, outlets)
-    return Links(cells, below, area[cells], pinned, labels.reshape(flow.ways.shape), pairs)
+    kinds = np.isin(cells, outlets), flags[cells] & routing.LAKE > 0
+    return Links(cells, below, area[cells], *kinds, labels.reshape(flow.ways.shape), pairs)

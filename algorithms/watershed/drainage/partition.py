@@ -25,11 +25,13 @@ class Partition:
 
 
 def partition(links: Links, threshold: float, only_upstream: bool) -> Partition:
-    """Cut at outlets and confluences, leaving no basin under `threshold` that could be merged."""
+    """Cut at outlets, confluences and shores. Basins under `threshold` merge where they can."""
     owner, order, mouth = np.zeros((3, links.area.size), np.int32)
     gauged, own_area = links.pinned.copy(), links.area.copy()
     _order_streams(links.below, links.area, links.pinned, threshold, order)
-    _cut(links.below, links.area, links.pinned, order, threshold, own_area, owner, mouth, gauged)
+    streams_in = np.bincount(links.below[order > 0], minlength=order.size)
+    may_end = links.on_shore | ((streams_in[links.below] > 1) & ~links.in_lake)
+    _cut(links.below, links.area, links.pinned, may_end, threshold, own_area, owner, mouth, gauged)
     if only_upstream:
         return Partition(threshold, owner * gauged, order)
     _join_along_edge(links.edge_pairs, mouth, order, gauged, threshold, own_area, owner)
@@ -51,7 +53,7 @@ def partition_into(links: Links, count: int, smallest: float, only_upstream: boo
 def _order_streams(
     below: np.ndarray, area: np.ndarray, pinned: np.ndarray, threshold: float, order: np.ndarray
 ) -> None:
-    """Strahler (1957). A stream also runs from every outlet, however little drains to it."""
+    """Strahler's order. A stream also runs from every outlet, however little drains to it."""
     highest = np.zeros_like(order)
     for link in range(1, area.size):
         if order[link] == 0 and (area[link] >= threshold or pinned[link]):
@@ -67,7 +69,7 @@ def _cut(
     below: np.ndarray,
     area: np.ndarray,
     pinned: np.ndarray,
-    order: np.ndarray,
+    may_end: np.ndarray,
     threshold: float,
     own_area: np.ndarray,
     owner: np.ndarray,
@@ -78,12 +80,9 @@ def _cut(
 
     `own_area` starts as `area`, and ends as the area of the basin that a link ends.
     """
-    streams_in = np.zeros_like(order)
-    for link in range(1, area.size):
-        streams_in[below[link]] += order[link] > 0
     for link in range(1, area.size):
         down = below[link]
-        if pinned[link] or down == 0 or (streams_in[down] > 1 and own_area[link] >= threshold):
+        if pinned[link] or down == 0 or (may_end[link] and own_area[link] >= threshold):
             owner[link] = link
             own_area[down] -= area[link]
         else:
@@ -118,7 +117,7 @@ def _join_along_edge(
     own_area: np.ndarray,
     owner: np.ndarray,
 ) -> None:
-    """Group the slopes that drain off the DEM without a stream, like HydroBASINS' coastal basins.
+    """Group the slopes that drain off the DEM without a stream.
 
     First they grow to the size of other basins, then those left small join a neighbouring group.
     Last, crumbs join any basin whose area no outlet measures.

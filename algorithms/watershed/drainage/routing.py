@@ -10,7 +10,7 @@ import numpy as np
 from ...compiled import kernel
 
 # Bits of `flags`. EDGE cells lie beside OUTSIDE ones; a VOID is a gap enclosed by the DEM.
-OUTSIDE, EDGE, VOID, RIVER, OUTFALL, CLOSED = 1, 2, 4, 8, 16, 32
+OUTSIDE, EDGE, VOID, RIVER, OUTFALL, CLOSED, LEVEL, LAKE = 1, 2, 4, 8, 16, 32, 64, 128
 # Directions 0 to 7 run clockwise from the east. These follow them.
 LEAVES, NOWHERE, FLAT, REACHED = 8, 9, 10, 11
 # The share of its area that a void cell adds: next to nothing, yet the sum rises at every step.
@@ -151,7 +151,7 @@ def fill(
 def steepest(
     z: np.ndarray, flags: np.ndarray, nearness: np.ndarray, ways: np.ndarray, top: int, bottom: int
 ) -> None:
-    """D8 (O'Callaghan and Mark 1984) for some rows of two-dimensional grids.
+    """D8 for some rows of two-dimensional grids.
 
     `nearness` is one over the ground distance, by row and direction. The first of equals wins.
     """

@@ -13,10 +13,11 @@ from .partition import Partition
 def stream_lines(
     flow: Flow, links: Links, found: Partition, basin_of: np.ndarray
 ) -> gpd.GeoDataFrame:
-    """One line, drawn downstream, for each reach between confluences and outlets."""
+    """One line, drawn downstream, for each reach between confluences, outlets and shores."""
     is_stream = (found.order > 0) & (basin_of > 0)
     streams_in = np.bincount(links.below[is_stream], minlength=is_stream.size)
-    is_last = is_stream & (links.pinned | (links.below == 0) | (streams_in[links.below] > 1))
+    is_joined = streams_in[links.below] > 1
+    is_last = is_stream & (links.pinned | links.on_shore | (links.below == 0) | is_joined)
     heads = links.cells[is_stream & (streams_in == 0)]
     junctions = np.unique(flow.below(links.cells[is_last & is_stream[links.below]]))
     ways, steps = flow.ways.ravel(), flow.steps
@@ -41,6 +42,7 @@ def stream_lines(
             "strahler": found.order[link],
             "up_km2": (links.area[link] / 1e6).round(9),
             "length_km": np.bincount(line_of[1:], metres, starts.size) / 1000,
+            "in_lake": links.in_lake[link],
         },
         geometry=shapely.linestrings(flow.locate(bends), indices=line_of) if starts.size else [],
         crs=flow.grid.crs,

@@ -115,6 +115,7 @@ def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, fills: np.ndarray, pixel: f
 
 
 def _draw_streams(axes: Axes, layer: gpd.GeoDataFrame, pixel: float) -> None:
+    layer = layer[~layer["in_lake"]]
     lines = [shapely.get_coordinates(line) for line in layer.simplify(pixel / 2)]
     widths = 0.15 + 1.1 * layer["strahler"].to_numpy(float) / layer["strahler"].max()
     drawn = LineCollection(lines, colors=RIVER, linewidths=widths, alpha=0.8, rasterized=True)
