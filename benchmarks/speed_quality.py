@@ -1,4 +1,4 @@
-"""The SOM beside MiniSom's own training, and `trainforest` beside plain scikit-learn."""
+"""The SOM beside MiniSom's own training; our trees and `trainforest` beside scikit-learn."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +8,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 from minisom import MiniSom
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 
+from ..algorithms.learning.forest import Grown, Setting, grow_forest
 from ..algorithms.watershed.quality.som import map_shape, new_map, train
 from ..scripts.headless import run
 from .timing import Race
@@ -21,6 +23,7 @@ SIGMA = 1.5
 
 def races(folder: Path) -> Iterator[Race]:
     yield _som_race()
+    yield from (_trees_race(count, trees) for count, trees in ((71, 500), (5000, 100)))
     yield _forest_race(folder)
 
 
@@ -52,14 +55,43 @@ def _som_race() -> Race:
     )
 
 
-def write_basins(path: Path, count: int, width: int = 19) -> Path:
-    """Synthetic basins, as points, whose class follows three hidden gradients."""
-    rng = np.random.default_rng(count)
+def _synthetic(count: int, rng: np.random.Generator, width: int = 19) -> tuple[np.ndarray, ...]:
+    """Features and classes from 0 that follow three hidden gradients."""
     hidden = rng.normal(size=(count, 3))
     rows = hidden @ rng.normal(size=(3, width)) + rng.normal(size=(count, width))
     pressure = hidden @ [1, 0.5, 0] + rng.normal(0, 0.2, count)
-    table = pd.DataFrame(rows).add_prefix("feature_")
-    table["wq_class"] = pd.qcut(pressure, 3, labels=False) + 1
+    return rows, pd.qcut(pressure, 3, labels=False)
+
+
+def _trees_race(count: int, trees: int) -> Race:
+    """Why the trees are our own: the same plain random forest, on one thread each."""
+    rows, labels = _synthetic(count, np.random.default_rng(count))
+    peer = RandomForestClassifier(trees, oob_score=True, random_state=0)
+
+    def agreement(ours: Grown, peers: dict[str, RandomForestClassifier]) -> str:
+        theirs = peers["scikit-learn"]
+        votes = abs(ours.oob - theirs.oob_decision_function_).mean()
+        again = clone(theirs).set_params(random_state=1).fit(rows, labels)
+        chance = abs(again.oob_decision_function_ - theirs.oob_decision_function_).mean()
+        found = f"out-of-bag votes differ by {votes:.3f}; between two of its seeds, {chance:.3f}"
+        if votes > 1.25 * chance:
+            raise RuntimeError(found)
+        return found
+
+    return Race(
+        f"One random forest of {trees} trees, {count:,} x 19, one thread",
+        2,
+        lambda: grow_forest(rows, labels, 3, Setting(), trees, 0),
+        {"scikit-learn": lambda: peer.fit(rows, labels)},
+        agreement,
+    )
+
+
+def write_basins(path: Path, count: int) -> Path:
+    """Synthetic basins, as points."""
+    rng = np.random.default_rng(count)
+    rows, labels = _synthetic(count, rng)
+    table = pd.DataFrame(rows).add_prefix("feature_").assign(wq_class=labels + 1)
     places = gpd.points_from_xy(*rng.uniform(4e5, 5e5, (2, count)))
     gpd.GeoDataFrame(table, geometry=places, crs=32650).to_file(path)
     return path

@@ -21,11 +21,14 @@ CELLS_PER_BATCH = 2_000_000  # trees x rows x features: a fraction of a second
 class Setting:
     """How trees are grown. The defaults give Breiman's forest, as scikit-learn grows it."""
 
-    share: float  # of the features, tried at each split
+    share: float | None = None  # of the features, tried at each split; None for their square root
     leaf: int = 1  # the fewest distinct rows in a leaf
     random_cuts: bool = False  # one random cut for each feature, in place of its best cut
     ordered: bool = False  # Gini on cumulative class shares, so that far classes part first
     gradients: bool = False  # a tree may also cut along a weighted sum of the features
+
+    def tries(self, width: int) -> int:
+        return max(1, int(width**0.5 if self.share is None else self.share * width))
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def grow_forest(
     order = np.argsort(columns, axis=1, kind="stable")
     data = columns, order, np.argsort(order, axis=1), labels.astype(np.int64)
     codes = np.arange(len(rows)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    rule = max(1, int(setting.share * width)), setting.leaf, setting.random_cuts, setting.ordered
+    rule = setting.tries(width), setting.leaf, setting.random_cuts, setting.ordered
     state = rng.integers(2**64, size=1, dtype=np.uint64)
     votes, importance = np.zeros((len(rows), classes)), np.zeros(width)
     batches, roots, gradients, nodes = [], [], [], 0

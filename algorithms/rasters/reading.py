@@ -35,6 +35,8 @@ class Raster:
         if not isinstance(source, RasterSource):
             source = RasterSource(str(source), Path(source).name)
         self.name = source.name
+        if self.name.lower().removesuffix(".adf") in ("hdr", "w001001"):
+            self.name = Path(source.path).parent.name or self.name  # an ESRI grid is a folder
         self._lock = Lock()
         self._spares: list[DatasetReader] = []
         try:

@@ -1,10 +1,9 @@
 """Parameters and styles that the water-quality algorithms have in common."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from ...algorithms.i18n import sentences, tr
+from ...algorithms.i18n import tr
 from .. import parameters as p
 from ..job import Job
 from ..parameters import Definition
@@ -49,10 +48,6 @@ def save_model(job: Job, model: "BasinModel") -> None:
     job.numbers |= {key: model.scores[key.lower()] for key in ("OOB", "ACCURACY", "KAPPA")}
 
 
-def dated(caption: str) -> str:
-    return sentences(caption, date.today().isoformat())
-
-
 def _aliases() -> dict[str, str]:
     return basin_aliases() | {
         "wq_class": tr("Class"),
@@ -69,7 +64,7 @@ def station_style(found: "StationClasses") -> Style:
         [Class(each.value, each.name, each.colour) for each in found.classes],
         None if found.classed.all() else tr("No data"),
         title=tr("Class of the station"),
-        caption=dated(found.caption),
+        caption=found.caption,
         labels="station",
         aliases=_aliases(),
     )
@@ -85,6 +80,6 @@ def basin_style(found: "Prediction", labels: Mapping[str, str] | None = None) ->
         tr("No data") if found.basins["wq_class"].hasnans else None,
         None if found.basins["applicable"].all() else hatch,
         title=tr("Predicted water quality"),
-        caption=dated(model.caption),
+        caption=model.caption,
         aliases=names | dict(labels or {}) | _aliases(),
     )

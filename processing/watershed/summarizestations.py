@@ -8,7 +8,6 @@ from .. import tables
 from ..base import Algorithm
 from ..job import Job
 from ..styles import Plain
-from .quality import dated
 
 
 class SummarizeStations(Algorithm):
@@ -58,7 +57,7 @@ class SummarizeStations(Algorithm):
         )
         style = Plain(
             title=tr("Stations"),
-            caption=dated(tr("The median of each indicator at each station.")),
+            caption=tr("The median of each indicator at each station."),
             labels="station",
             aliases={v.key: v.title for v in found.variables} | {"n_samples": tr("Samples")},
         )

@@ -19,9 +19,10 @@ class TrainForest(Algorithm):
     title = mark("Train water-quality forest")
     summary = mark("Learns the stations' classes from the features of their basins.")
     help = mark(
-        "Stations join basins by basin_id where both have it, and otherwise by where they lie. A "
-        "random forest is tuned, and weak and repeated features are dropped. Identifiers, "
-        "coordinates, water-quality measurements and classes are never used as features."
+        "Stations join basins by basin_id or another identifier that both have, and otherwise by "
+        "where they lie. A random forest is tuned, and weak and repeated features are dropped. "
+        "Identifiers, coordinates, water-quality measurements and classes are never used as "
+        "features."
         "\n\n"
         "Accuracy and kappa come from blocks of neighbouring stations that were held out from all "
         "of this, as unmonitored basins will be. The out-of-bag score is given too, but flatters."
@@ -99,7 +100,7 @@ class TrainForest(Algorithm):
             "correct",
             [Class(1, tr("Class predicted rightly"), BLUE), Class(0, tr("Class missed"), RED)],
             title=tr("Held-out stations"),
-            caption=quality.dated(found.model.caption),
+            caption=found.model.caption,
             labels="station",
         )
         quality.save_model(job, found.model)

@@ -12,6 +12,7 @@ from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.reports.page import Report
 from envirogauge.algorithms.tables.water_body import WaterBodies
 from envirogauge.algorithms.watershed.quality.classes import cluster_stations
+from envirogauge.algorithms.watershed.quality.legend import describe
 from envirogauge.algorithms.watershed.quality.reports.classes import add_classes, classes_report
 from envirogauge.algorithms.watershed.quality.reports.summary import not_normal
 from envirogauge.algorithms.watershed.quality.som import map_shape, train
@@ -136,3 +137,12 @@ def test_a_national_survey_does_not_fall_into_one_class(data):
     classed = ours["wq_class"].notna()
     assert ours["wq_class"].value_counts(normalize=True).max() < 0.6
     assert adjusted_rand_score(ours["wq_class"][classed], again["wq_class"][classed]) == 1
+
+
+def test_a_middle_class_is_not_called_low_in_what_a_cleaner_one_has_less_of():
+    means = np.array([[-1.2, -0.5], [-0.5, 0.6], [1.3, 0.1]])
+    assert [describe(k, means, ["TP", "TN"]) for k in range(3)] == [
+        "A, cleanest (low TP, TN)",
+        "B, intermediate (high TN)",
+        "C, most polluted (high TP)",
+    ]

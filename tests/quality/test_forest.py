@@ -11,6 +11,7 @@ from envirogauge.algorithms.learning import forest
 from envirogauge.algorithms.learning.applicability import Domain
 from envirogauge.algorithms.learning.folds import leave_out
 from envirogauge.algorithms.learning.forest import Setting, grow_forest
+from envirogauge.algorithms.watershed.quality.recipes import settings_to_try
 
 WINE, KINDS = load_wine(return_X_y=True)
 SCORES = (WINE - WINE.mean(0)) / WINE.std(0)
@@ -29,10 +30,18 @@ def test_a_tree_equals_scikit_learns_on_the_same_sample(monkeypatch, leaf):
 
 
 def test_the_forest_votes_and_ranks_as_scikit_learns():
-    ours = grow_forest(WINE, KINDS, 3, Setting(13**-0.5), 2000, 0)
+    ours = grow_forest(WINE, KINDS, 3, Setting(), 2000, 0)
     theirs = RandomForestClassifier(300, oob_score=True, random_state=0).fit(WINE, KINDS)
     assert abs(ours.oob - theirs.oob_decision_function_).mean() < 0.02
     assert ours.importance == pytest.approx(theirs.feature_importances_, abs=0.03)
+
+
+def test_the_square_root_follows_the_features_that_elimination_leaves():
+    setting = settings_to_try(ordered=True, published=True)[0]
+    assert setting == Setting()  # Breiman's, with none of our changes
+    for width in (13, 9, 7, 4, 1):
+        theirs = RandomForestClassifier(1).fit(WINE[:, :width], KINDS).estimators_[0]
+        assert setting.tries(width) == theirs.max_features_
 
 
 def test_a_gradient_is_the_ridge_regression_on_the_trees_sample():

@@ -13,7 +13,8 @@ from envirogauge.algorithms.errors import CancelledError, InputError
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.tables.reading import read_table
 from envirogauge.algorithms.watershed.quality.classes import cluster_stations
-from envirogauge.algorithms.watershed.quality.examples import containing, gather
+from envirogauge.algorithms.watershed.quality.examples import gather
+from envirogauge.algorithms.watershed.quality.joining import containing
 from envirogauge.algorithms.watershed.quality.model import BasinModel
 from envirogauge.algorithms.watershed.quality.prediction import predict_basins
 from envirogauge.algorithms.watershed.quality.recipes import Sample, fit
@@ -204,3 +205,31 @@ def test_a_damaged_model_gives_a_plain_error(land, trained, tmp_path):
                     archive.writestr(member, content)
             with pytest.raises(InputError, match="damaged"):
                 BasinModel.load(tmp_path / "bad.egmodel")
+
+
+def test_a_station_just_outside_its_nested_catchment_stays_with_it():
+    inner, outer = shapely.box(0, 0, 1000, 1000), shapely.box(0, 0, 1000, 3000)
+    beside = shapely.box(1000, 0, 1100, 3000)
+    spots = shapely.points([(500, 1030), (500, 3020), (990, 2000), (500, 2000)])
+    assert containing(np.array([outer, inner, beside]), spots).tolist() == [1, 0, 0, 0]
+
+
+def test_tables_without_places_join_by_station(land):
+    basins = pd.DataFrame(land.basins[FEATURES].iloc[land.rows[::-1]])
+    basins["断面名称"] = land.stations["station"].to_numpy()[::-1]
+    found = gathered(basins, pd.DataFrame(land.stations[["station", "wq_class"]]))
+    assert found.rows.tolist() == list(range(47, -1, -1))
+
+
+def test_a_shared_identifier_joins_only_where_the_places_agree(land):
+    basins = land.basins.rename(columns={"basin_id": "EA_ID"})
+    over_the_border = land.stations.set_geometry(land.stations.translate(700))
+    assert (gathered(basins, over_the_border.assign(EA_ID=land.rows + 1)).rows == land.rows).all()
+    unrelated = land.stations.assign(EA_ID=np.arange(48) + 1)
+    assert (gathered(basins, unrelated).rows == land.rows).all()
+
+
+def test_nested_catchments_count_their_land_once(land, trained):
+    shapes = [shapely.box(5e5, 34e5, 501_000, 34e5 + 1000 * km) for km in (3, 1, 6)]
+    found = predict_basins(land.basins[:3].set_geometry(shapes, crs=land.basins.crs), trained.model)
+    assert found.areas == pytest.approx([2, 1, 3], rel=0.002)

@@ -257,3 +257,12 @@ def test_bad_input_is_explained(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             describe(basins, **options)
+
+
+@pytest.mark.parametrize(("told", "label"), [("Rainfall", "Rainfall (mm)"), ("Band 1", "v (mm)")])
+def test_a_band_that_describes_itself_keeps_its_field_name(tmp_path, told, label):
+    path = raster(tmp_path, np.ones((4, 4)))
+    with rasterio.open(path, "r+") as dataset:
+        dataset.set_band_description(1, told)
+        dataset.set_band_unit(1, "mm")
+    assert basin_statistics(zones(box(0, 0, 40, 40)), rasters=[path]).labels["v"] == label

@@ -185,8 +185,5 @@ def _clean_to_polluted(
     order = np.argsort(means @ directions, kind="stable")
     telling = directions != 0 if directions.any() else 1
     labels = [short_label(variable) for variable in variables]
-    names = {
-        position + 1: describe(position, len(order), means[label] * telling, labels)
-        for position, label in enumerate(order)
-    }
+    names = {k + 1: describe(k, means[order] * telling, labels) for k in range(len(order))}
     return replace(found, unit_labels=np.argsort(order)[found.unit_labels]), lettered(names)

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from ...errors import InputError
 from ...i18n import listing, tr
 from ...tables.table import Table
 from .classes import SOURCES
+from .joining import BASIN_ID, basin_rows
 from .legend import MOST_CLASSES, WaterClass, as_named, graded, lettered
-from .places import has_places, metric_crs
+from .places import has_places
 
-BASIN_ID = "basin_id"
 FEWEST_BASINS = 10
-ON_THE_EDGE = 100  # metres; an outlet may lie just outside the outline of its catchment
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def gather(basins: Table, stations: Table | None, class_field: str | None) -> Ex
     source = basins if stations is None else stations
     header = _class_header(source, class_field)
     values, classes, ordered = _classes(source, header)
-    rows = np.arange(len(basins)) if stations is None else _basin_rows(basins, stations)
+    rows = np.arange(len(basins)) if stations is None else basin_rows(basins, stations)
     is_named = source.has("station")
     names = source.stations() if is_named else pd.Series(np.arange(len(source)) + 1)
     names = names.astype(object).where(names.notna(), np.arange(len(source)) + 1).astype(str)
@@ -153,60 +151,5 @@ def _require_enough(basins: int, classes: list[WaterClass]) -> None:
                 "All stations are in one class, {name}, so there is nothing to learn. A forest "
                 "needs at least two classes.",
                 name=classes[0].short,
-            )
-        )
-
-
-def _basin_rows(basins: Table, stations: Table) -> np.ndarray:
-    """Each station's row among the basins, or -1: by basin_id where it has one, else by place."""
-    rows = np.full(len(stations), -1)
-    by_place = np.ones(len(stations), bool)
-    is_keyed = BASIN_ID in basins.frame and BASIN_ID in stations.frame
-    if is_keyed:
-        ids, wanted = (table.text(BASIN_ID).astype(object) for table in (basins, stations))
-        if len(repeated := ids[ids.duplicated() & ids.isin(wanted.dropna())]):
-            raise InputError(
-                tr(
-                    "{name} has several rows with the same basin_id: {ids}. Give each basin one "
-                    "row.",
-                    name=basins.name,
-                    ids=listing(repeated.unique()),
-                )
-            )
-        ids = ids.dropna().drop_duplicates()
-        rows = np.array(wanted.map(pd.Series(ids.index, ids)).fillna(-1), int)
-        by_place = wanted.isna().to_numpy()
-    if is_keyed and not (has_places(basins.frame) and has_places(stations.frame)):
-        return rows
-    areas, points = basins.located(), stations.located()
-    if not (has_places(areas) and has_places(points)):
-        return rows
-    crs = metric_crs(areas)
-    shapes = np.asarray(areas.geometry.to_crs(crs))
-    spots = np.asarray(points.geometry.to_crs(crs).representative_point())
-    _require_near(shapes[rows[rows >= 0]], spots[rows >= 0], stations.name)
-    return np.where(by_place, containing(shapes, spots), rows)
-
-
-def containing(shapes: np.ndarray, spots: np.ndarray) -> np.ndarray:
-    """For each point, the smallest shape that holds it or else the nearest in reach, or -1."""
-    rows, finite = np.full(len(spots), -1), np.isfinite(shapely.bounds(spots)).all(1)
-    spot, shape = shapely.STRtree(shapes).query_nearest(spots[finite], ON_THE_EDGE)
-    order = np.lexsort((shapely.area(shapes)[shape], spot))
-    spot, first = np.unique(spot[order], return_index=True)
-    rows[np.flatnonzero(finite)[spot]] = shape[order][first]
-    return rows
-
-
-def _require_near(shapes: np.ndarray, spots: np.ndarray, name: str) -> None:
-    """Every delineation numbers its basins from 1, so ids from another would join silently."""
-    reach = np.sqrt(shapely.area(shapes))
-    if 2 * ((shapely.distance(shapes, spots) > reach) & (reach > 0)).sum() > len(shapes):
-        raise InputError(
-            tr(
-                "Most stations in {name} lie far from the basin with their basin_id, so those ids "
-                "belong to other basins. Use the stations and basins of one delineation, or remove "
-                "basin_id from the stations.",
-                name=name,
             )
         )

@@ -52,15 +52,21 @@ def as_named(names: Mapping[int, str]) -> list[WaterClass]:
     ]
 
 
-def describe(position: int, count: int, scores: np.ndarray, indicators: Sequence[str]) -> str:
-    """A class in words, from its mean z-score for each indicator."""
+def describe(position: int, means: np.ndarray, indicators: Sequence[str]) -> str:
+    """A class in words, from the mean z-scores of all classes x indicators, the cleanest first.
+
+    Where another class goes further, an indicator must stand out twice as far to be named.
+    """
+    count, scores = len(means), means[position]
+    leads = (scores == means.max(0)) | (scores == means.min(0))
+    is_notable = abs(scores) >= np.where(leads, NOTABLE, 2 * NOTABLE)
     if position == 0:
         standing = tr("cleanest")
     elif position == count - 1:
         standing = tr("most polluted")
     else:
         standing = tr("intermediate")
-    notable = [k for k in np.argsort(-abs(scores), kind="stable")[:3] if abs(scores[k]) >= NOTABLE]
+    notable = [k for k in np.argsort(-abs(scores), kind="stable") if is_notable[k]][:3]
     high = listing(indicators[k] for k in notable if scores[k] > 0)
     low = listing(indicators[k] for k in notable if scores[k] < 0)
     if high and low:
@@ -70,7 +76,7 @@ def describe(position: int, count: int, scores: np.ndarray, indicators: Sequence
     elif low:
         pattern = tr("{letter}, {standing} (low {low})")
     else:
-        pattern = tr("{letter}, {standing} (near the average)")
+        pattern = tr("{letter}, {standing}")
     return pattern.format(letter=ascii_uppercase[position], standing=standing, high=high, low=low)
 
 

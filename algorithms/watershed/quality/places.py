@@ -31,3 +31,17 @@ def centres(frame: gpd.GeoDataFrame, crs: Any = None) -> np.ndarray:
     points = gpd.GeoSeries(shapely.centroid(frame.geometry.array), crs=frame.crs)
     bounds = points.to_crs(crs or metric_crs(frame)).bounds.to_numpy()[:, :2]
     return np.where(np.isfinite(bounds), bounds, np.nan)
+
+
+def own_areas(frame: gpd.GeoDataFrame) -> np.ndarray:
+    """Square metres, less the smaller shapes nested in each, so that no land counts twice."""
+    shapes = np.array(frame.geometry.to_crs(metric_crs(frame)))
+    shapes[~np.isfinite(shapely.bounds(shapes)).all(1)] = None
+    areas = np.nan_to_num(shapely.area(shapes))
+    rank = np.argsort(np.argsort(areas, kind="stable"))
+    outer, inner = shapely.STRtree(shapely.point_on_surface(shapes)).query(shapes, "intersects")
+    nested = rank[inner] < rank[outer]
+    for row, members in pd.Series(inner[nested]).groupby(outer[nested]):
+        covered = shapely.union_all(shapely.make_valid(shapes[members]))
+        areas[row] = shapely.make_valid(shapes[row]).difference(covered).area
+    return areas

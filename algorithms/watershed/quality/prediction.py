@@ -1,6 +1,7 @@
 """A class for every basin, with the forest's confidence and whether it applies there."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ...tables.table import Table
 from ...vectors.writing import beside_input
 from .features import matched
 from .model import BasinModel
+from .places import has_places, own_areas
 
 OTHER_SCALE = 30  # times larger or smaller than in training: more likely a unit than a landscape
 
@@ -25,6 +27,17 @@ class Prediction:
     model: BasinModel
     table: Table
     values: pd.DataFrame  # basins x the model's features
+
+    @cached_property
+    def areas(self) -> np.ndarray | None:
+        """The square kilometres that each basin has on the map, if polygons or a field say."""
+        if has_places(self.basins):
+            areas = own_areas(self.basins) / 1e6
+        else:
+            stated = self.basins.get("area_km2", pd.Series([0]))
+            areas = pd.to_numeric(stated, "coerce").to_numpy(float)
+        areas = np.where(np.isfinite(areas), areas, 0)
+        return areas if areas.sum() > 0 else None
 
 
 def predict_basins(

@@ -93,9 +93,9 @@ class Fit:
         return self.forest.shares(self.preparation.apply(rows[:, self.columns]))
 
 
-def settings_to_try(width: int, ordered: bool, published: bool) -> list[Setting]:
+def settings_to_try(ordered: bool, published: bool) -> list[Setting]:
     if published:
-        return [Setting(share, leaf) for share in (width**-0.5, 0.5, 1) for leaf in (1, 2, 4)]
+        return [Setting(share, leaf) for share in (None, 0.5, 1) for leaf in (1, 2, 4)]
     return [
         Setting(share, leaf, True, ordered, gradients)
         for gradients in (True, False)
@@ -126,7 +126,7 @@ def fit(sample: Sample, published: bool, seed: int, progress: Progress = SILENT)
 
     everything = np.arange(rows.shape[1])
     losses, importances = {}, []
-    for setting in settings_to_try(len(everything), sample.ordered, published):
+    for setting in settings_to_try(sample.ordered, published):
         grown = grow(everything, setting, min(TUNING_TREES, enough))
         losses[setting] = judge(everything, grown).losses.mean()
         importances.append(grown.importance)

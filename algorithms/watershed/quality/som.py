@@ -1,4 +1,4 @@
-"""A hexagonal self-organising map (Kohonen 1990), held by MiniSom and trained in batches."""
+"""A hexagonal self-organising map, held by MiniSom and trained in batches."""
 
 import math
 

@@ -1,6 +1,6 @@
 """Training a forest that tells a basin's water-quality class from its features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,12 +74,14 @@ def train_forest(
     folds: int = 5,
     seed: int = 0,
     legend: Legend | None = None,
+    labels: Mapping[str, str] | None = None,
     options: ReadOptions = DEFAULTS,
     progress: Progress = SILENT,
 ) -> Training:
     """Learn the classes of `stations`, or of the basins' own rows, and validate by blocks.
 
-    `fields` limits the features, and `legend` names the land-cover classes among them.
+    `fields` limits the features. `legend` names the land-cover classes among them, and `labels`
+    any others.
     """
     covers = {} if legend is None else read_legend(legend)
     given = [source for source in (basins, stations) if source is not None]
@@ -103,7 +105,7 @@ def train_forest(
     held_out = blocks(places, examples.groups, folds, seed)
     validated = validate(sample, held_out, published, seed, progress.part(0.1, 1))
 
-    names = {name: features.label_of(name, covers) for name in values}
+    names = {name: (labels or {}).get(name) or features.label_of(name, covers) for name in values}
     fit, scores = validated.fit, validated.confusion
     kept = values[offered[published]].iloc[:, fit.columns]
     model = BasinModel(

@@ -97,6 +97,7 @@ def map_water_quality(
         folds=folds,
         seed=seed,
         legend=legend,
+        labels=labels,
         progress=progress.part(0.7, 0.95),
     )
     prediction = predict_basins(basin_table, training.model, progress=progress.part(0.95, 1))

@@ -174,11 +174,9 @@ def basin_statistics(
                 columns.add_coverage("lc", raster, sum(found.values(), 0 * areas), spans, areas)
                 columns.add_classes(found, names)
             else:
-                for band, label in enumerate(_band_labels(raster), 1):
-                    name, sums = (
-                        _field_name(label, taken),
-                        sum_band(raster, band, spans, spread, part),
-                    )
+                for band, title in enumerate(_band_names(raster), 1):
+                    name, label = _field_name(title, taken), _band_label(raster, band, title)
+                    sums = sum_band(raster, band, spans, spread, part)
                     columns.add_coverage(name, raster, sums.area, spans, areas)
                     columns.add_sums(name, label, sums)
             raster.close()  # which frees GDAL's cache of it
@@ -194,17 +192,23 @@ def _read_polygons(layer: Layer) -> gpd.GeoDataFrame:
     return frame
 
 
-def _band_labels(raster: Raster) -> list[str]:
+def _band_names(raster: Raster) -> list[str]:
     """The raster's name without its ending; for several bands, with each one's number."""
     name, address = raster.name, raster.dataset.name
-    if name.lower() in ("hdr", "hdr.adf", "w001001", "w001001.adf"):  # an ESRI grid is a folder
-        name = PurePath(address).parent.name
-    elif address.lower().startswith("netcdf:") and (":" in name or f"{name}.nc" in address):
+    if address.lower().startswith("netcdf:") and (":" in name or f"{name}.nc" in address):
         name = address.rpartition(":")[2]
     elif address.endswith(name):
         name = PurePath(name).stem
     count = raster.dataset.count
     return [name] if count == 1 else [f"{name} {band}" for band in range(1, count + 1)]
+
+
+def _band_label(raster: Raster, band: int, name: str) -> str:
+    """What the file says that the band holds, and in which unit; or else its name."""
+    label, unit = raster.dataset.descriptions[band - 1] or "", raster.dataset.units[band - 1]
+    if re.fullmatch(r"((band|layer|b)[ _]?\d*)?", label.strip().lower()):
+        label = name
+    return f"{label} ({unit})" if unit else label
 
 
 def _field_name(label: str, taken: set[str]) -> str:

@@ -100,7 +100,7 @@ def _sum(
 
 @kernel(inline="always")
 def _add(sums: np.ndarray, row: int, more: tuple[float, ...]) -> None:
-    """Add to a row of the fields of `Sums`. The squares follow Chan, Golub and LeVeque (1983)."""
+    """Add to a row of the fields of `Sums`. Squares are pooled about the means, stably."""
     area, weighted, squares, total, low, high = more
     if area > 0:
         if sums[row, 0] > 0:
@@ -163,7 +163,7 @@ def _rise(before: float, here: float, after: float) -> float:
 
 @kernel
 def _gradient(z: np.ndarray, across: np.ndarray, along: np.ndarray, out: np.ndarray) -> None:
-    """Rise over run by Horn (1981), or from the four nearest cells where one is missing.
+    """Rise over run by Horn's formula, or from the four nearest cells where one is missing.
 
     `z` has a ring around `out`. `across` and `along` are one over each row's cell sizes.
     """

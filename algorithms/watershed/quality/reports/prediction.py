@@ -8,7 +8,6 @@ import pandas as pd
 from ....i18n import sentences, tr
 from ....reports.page import Report
 from ..legend import swatches
-from ..places import has_places, metric_crs
 from ..prediction import Prediction
 from .maps import add_map
 from .training import add_notes, score_cards, skill
@@ -27,7 +26,7 @@ def prediction_report(found: Prediction) -> Report:
 
 def open_report(title: str, found: Prediction) -> Report:
     """The verdict and the headline figures. A doubt about the map comes first."""
-    model, basins, areas = found.model, found.basins, _areas(found)
+    model, basins, areas = found.model, found.basins, found.areas
     sizes = np.ones(len(basins)) if areas is None else areas
     shares = [sizes[members].sum() / sizes.sum() for members in _members(found)]
     names = [tr("A (the cleanest)") if c.short == "A" != c.name else c.short for c in model.classes]
@@ -36,12 +35,11 @@ def open_report(title: str, found: Prediction) -> Report:
         for share, name in zip(shares, names, strict=True)
     )
     if areas is None:
-        spread = tr(
-            "Of the {count:,} basins, the forest puts {parts}.", count=len(basins), parts=parts
-        )
+        spread = tr("The map covers {count:,} basins: {parts}.", count=len(basins), parts=parts)
     else:
         spread = tr(
-            "Of the area of {count:,} basins, the forest puts {parts}.",
+            "The map covers {area:,.0f} km² in {count:,} basins: {parts}.",
+            area=areas.sum(),
             count=len(basins),
             parts=parts,
         )
@@ -62,24 +60,13 @@ def open_report(title: str, found: Prediction) -> Report:
     return report
 
 
-def _areas(found: Prediction) -> np.ndarray | None:
-    """Square kilometres, if the basins are polygons or state their areas."""
-    basins = found.basins
-    if has_places(basins):
-        areas = basins.geometry.to_crs(metric_crs(basins)).area.to_numpy() / 1e6
-    else:
-        areas = pd.to_numeric(basins.get("area_km2", pd.Series([0])), "coerce").to_numpy(float)
-    areas = np.where(np.isfinite(areas), areas, 0)
-    return areas if areas.sum() > 0 else None
-
-
 def _members(found: Prediction) -> list[np.ndarray]:
     values = found.basins["wq_class"].astype(float).to_numpy()
     return [values == each.value for each in found.model.classes]
 
 
 def add_shares(report: Report, found: Prediction) -> None:
-    basins, areas, rows = found.basins, _areas(found), []
+    basins, areas, rows = found.basins, found.areas, []
     groups = dict(zip((each.name for each in found.model.classes), _members(found), strict=True))
     if (unknown := basins["wq_class"].isna().to_numpy()).any():
         groups[tr("No data")] = unknown

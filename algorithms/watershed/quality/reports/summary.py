@@ -58,7 +58,7 @@ def add_indicators(report: Report, summary: StationSummary) -> None:
 
 
 def not_normal(summary: StationSummary) -> pd.Series:
-    """For each indicator, the share of stations that fail Shapiro and Wilk's (1965) test."""
+    """For each indicator, the share of stations that fail the Shapiro-Wilk test."""
     groups = summary.samples.groupby("station", observed=True).indices.values()
     long = [rows[:5000] for rows in groups if len(rows) >= FEWEST_TESTED]  # the test's own limit
     long = long[:: -(-len(long) // MOST_TESTED) or 1]

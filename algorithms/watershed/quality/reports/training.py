@@ -38,8 +38,8 @@ def training_report(training: Training, progress: Progress = SILENT) -> Report:
 def skill(model: BasinModel) -> str:
     if model.is_skilful:
         return tr(
-            "The forest gave the right class to {accuracy:.0%} of the stations held out from it, "
-            "against {majority:.0%} for always answering with the commonest class.",
+            "The random forest gave the right class to {accuracy:.0%} of the stations held out "
+            "from it, against {majority:.0%} for always answering with the commonest class.",
             **model.scores,
         )
     return tr(
@@ -199,7 +199,7 @@ def add_disagreements(report: Report, training: Training, mapped: Sequence[str] 
     short = {each.value: each.short for each in classes}
     table = pd.DataFrame({tr("Station"): checked["station"]})
     if "basin_id" in checked:
-        table[tr("Basin")] = checked["basin_id"].astype(str)
+        table[tr("Sub-basin")] = checked["basin_id"].astype(str)
     table[tr("Observed")] = checked["observed"].map(short)
     table[tr("Predicted when held out")] = checked["predicted"].map(short)
     table[tr("Confidence")] = checked["confidence"]

@@ -30,7 +30,7 @@ def map_report(
     add_classes(report, classes, water)
     names = list(filter(is_local, training.values)) or list(training.values)
     values = pd.DataFrame(matched(prediction.table, names), columns=names)
-    add_means(report, prediction, values, training.labels | found.labels)
+    add_means(report, prediction, values, training.labels)
     progress.step(0.2)
     add_accuracy(report, training, progress.part(0.2, 0.6))
     short = {each.value: each.short for each in classes.classes}
