@@ -29,7 +29,7 @@ from ..scripts.workflows import Step, workflows
 
 TIMES = 10
 LOAD = """
-import time, qgis.core
+import time, qgis.core, qgis.utils, processing  # QGIS loads these before any plugin
 application = qgis.core.QgsApplication([], False)
 application.initQgis()
 start = time.perf_counter()
@@ -93,7 +93,7 @@ def as_process(name: str, values: dict[str, Any], **variables: str) -> tuple[flo
 
 
 def enlarge(sample: Path) -> None:
-    """Ten times the stations, rows and terrain cells. The scenes stay: the races have large ones."""
+    """Ten times the stations, rows and terrain cells. Large scenes are left to the races."""
     rng = np.random.default_rng(0)
     for name in "water_records", "bloom_records", "air_series", "camera_records", "weather_ahead":
         table = pd.read_csv(sample / f"{name}.csv")

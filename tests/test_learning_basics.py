@@ -70,3 +70,27 @@ def test_pickles_and_newer_formats_are_refused(tmp_path, version, message):
         archive.writestr("a.npy", pickled.getvalue())
     with pytest.raises(InputError, match=message):
         load_model(tmp_path / "m.egmodel", "elm", lambda stored: stored)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("member", [None, "manifest.json", "a.npy"])
+def test_damage_anywhere_gives_a_model_or_a_plain_error(tmp_path, member):
+    MODEL.save(path := tmp_path / "m.egmodel")
+    with zipfile.ZipFile(path) as archive:
+        parts = {None: path.read_bytes()} | {
+            name: archive.read(name) for name in archive.namelist()
+        }
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(300):
+        damaged = np.frombuffer(parts[member], np.uint8).copy()
+        damaged[rng.integers(len(damaged), size=3)] = rng.choice(list(b"\0\xff()[]{}'\",-9"), 3)
+        path.write_bytes(damaged)
+        if member:
+            with zipfile.ZipFile(path, "w") as archive:
+                for name in filter(None, parts):
+                    archive.writestr(name, damaged.tobytes() if name == member else parts[name])
+        try:
+            load_model(path, "forest", lambda stored: stored)
+        except InputError:
+            refused += 1
+    assert refused > 100

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 import numpy as np
@@ -75,7 +76,7 @@ def load_model(path: str | Path, kind: str, build: Callable[[ModelFile], Model])
         raise InputError(tr("There is no file {path}.", path=path)) from error
     except (
         *(ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError),
-        *(EOFError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error),
+        *(EOFError, OSError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
     ) as error:
         raise InputError(
             tr("{name} is damaged or is not an EnviroGauge model. Train it again.", name=name)
