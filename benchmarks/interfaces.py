@@ -1,8 +1,6 @@
 """Time every algorithm on the sample through each interface, and on a sample ten times larger."""
 
 import argparse
-import json
-import os
 import subprocess  # nosec B404
 import sys
 import tempfile
@@ -26,6 +24,7 @@ from rasterio.enums import Resampling
 from ..processing.worker import Worker
 from ..scripts.headless import as_qgis, run, run_as_task, start_qgis
 from ..scripts.workflows import Step, workflows
+from .process import as_process
 
 TIMES = 10
 LOAD = """
@@ -77,21 +76,6 @@ def as_model(step: Step, folder: Path) -> float:
     return seconds(lambda: processing.run(model, files))
 
 
-def as_process(name: str, values: dict[str, Any], **variables: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of a whole `qgis_process`, starting QGIS included."""
-    # A child's peak starts from its parent's size, so a small parent starts it.
-    parent = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-    )
-    command = [sys.executable, "-c", parent, "qgis_process", "run", f"envirogauge:{name}", "-"]
-    given, start = json.dumps({"inputs": as_qgis(values)}), time.perf_counter()
-    printed = subprocess.check_output(  # nosec B603
-        command, input=given, env=os.environ | variables, text=True, stderr=subprocess.DEVNULL
-    )
-    return time.perf_counter() - start, float(printed)
-
-
 def enlarge(sample: Path) -> None:
     """Ten times the stations, rows and terrain cells. Large scenes are left to the races."""
     rng = np.random.default_rng(0)
@@ -141,14 +125,17 @@ def main() -> None:
                 values = step.values(small)
                 run(step.algorithm, **values)  # warms up
                 task, inside = as_task(step, small)
-                process, peak = as_process(step.algorithm, values)
+                process = as_process(step.algorithm, values)
                 no_cache = tempfile.mkdtemp(dir=scratch)
-                first, _ = as_process(step.algorithm, values, NUMBA_CACHE_DIR=no_cache)
+                first = as_process(step.algorithm, values, NUMBA_CACHE_DIR=no_cache)
                 if "RIVERS" in big.inputs:
                     big.inputs["BASIN_COUNT"] = 300 * TIMES
                 tenfold = "" if name == "satellite" else f"{as_task(big, large)[0]:.1f}"
-                times = [f"{t:.1f}" for t in (inside, task, as_model(step, small), process, first)]
-                cells = [f"`{step.algorithm}`", *times, f"{peak:.0f}", tenfold]
+                times = [
+                    f"{t:.1f}"
+                    for t in (inside, task, as_model(step, small), process.seconds, first.seconds)
+                ]
+                cells = [f"`{step.algorithm}`", *times, f"{process.megabytes:.0f}", tenfold]
                 print(f"| {' | '.join(cells)} |", flush=True)
 
 

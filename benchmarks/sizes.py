@@ -1,0 +1,97 @@
+"""Time and memory on awkward and on very large inputs, and under a cap on memory.
+
+Needs about 10 GB of memory and 6 GB in the temporary folder.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import rasterio
+from affine import Affine
+
+from ..algorithms.samples.noise import smooth_noise
+from .process import as_process
+from .speed_grading import portal_table
+
+CAP = 6 * 2**30
+
+
+class Trial(NamedTuple):
+    what: str
+    algorithm: str
+    values: dict[str, Any]
+    cap: int = -1
+
+
+def save(path: Path, values: np.ndarray, cell: float = 30, **profile: Any) -> Path:
+    placed = {"crs": "EPSG:32650", "transform": Affine(cell, 0, 200_000, 0, -cell, 3_500_000)}
+    height, width = values.shape
+    with rasterio.open(
+        path, "w", "GTiff", width, height, 1, dtype=values.dtype, **placed | profile
+    ) as raster:
+        raster.write(values, 1)
+    return path
+
+
+def terrain(folder: Path) -> Iterator[Trial]:
+    rng = np.random.default_rng(1)
+    heights = 900 + 250 * smooth_noise((4000, 4000), 300, rng, 1.0)
+    heights += np.linspace(600, 0, 4000, dtype=np.float32)
+    basins = folder / "basins.gpkg"
+
+    def delineate(what: str, dem: Path, count: int = 1000, cap: int = -1) -> Trial:
+        return Trial(what, "delineate", {"DEM": dem, "BASIN_COUNT": count, "OUTPUT": basins}, cap)
+
+    tiled = save(folder / "tiled.tif", heights, tiled=True)
+    yield delineate("4000² tiled DEM with many pits", tiled)
+    yield delineate("the same in LZW strips", save(folder / "lzw.tif", heights, compress="lzw"))
+    flat = save(folder / "flat.tif", (heights / 60).astype(np.int16))
+    yield delineate("an integer DEM of 30 levels, nearly all flat", flat)
+    yield delineate("20,000 basins", tiled, 20_000)
+    degrees = {"crs": "EPSG:4326", "transform": Affine(0.001, 0, 113.5, 0, -0.001, 32)}
+    others = {
+        "RASTERS": [
+            save(folder / "coarse.tif", heights[:130, :130], 1000),
+            save(folder / "degrees.tif", heights[:2000, :2000], **degrees),
+        ],
+        "LANDCOVER": save(folder / "cover.tif", (heights[:3000, :3000] // 200).astype("uint8"), 41),
+    }
+    described = {"INPUT": basins, "DEM": tiled, "OUTPUT": folder / "described.gpkg"}
+    yield Trial("those basins, on four grids in two CRSs", "basinstatistics", described | others)
+    yield delineate("4000² DEM under a cap of 6 GB", tiled, cap=CAP)
+    huge = save(folder / "huge.tif", np.pad(heights, (0, 16_000), "reflect"), tiled=True)
+    yield delineate("20,000² DEM", huge)
+    yield Trial("its basins", "basinstatistics", described | {"DEM": huge})
+    yield delineate("20,000² DEM under a cap of 6 GB", huge, cap=CAP)
+
+
+def tables(folder: Path) -> Iterator[Trial]:
+    for rows in 10**5, 10**6, 10**7:
+        portal_table(rows, located=False).to_csv(table := folder / "rows.csv", index=False)
+        values = {"INPUT": table, "WATER_BODY": 0, "OUTPUT": folder / "graded.gpkg"}
+        yield Trial(f"{rows:,} rows", "gradewater", values)
+    yield Trial("the same under a cap of 6 GB", "gradewater", values, CAP)
+
+
+def main() -> None:
+    kinds = {"terrain": terrain, "tables": tables}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", help=", ".join(kinds))
+    print("| Algorithm | Input | Time | Peak memory | Refusal |\n|---|---|---|---|---|")
+    for kind in parser.parse_args().kinds or kinds:
+        with tempfile.TemporaryDirectory() as folder:
+            for trial in kinds[kind](Path(folder)):
+                done = as_process(trial.algorithm, trial.values, trial.cap)
+                figures = f"{done.seconds:.1f} s | {done.megabytes / 1000:.2f} GB"
+                print(
+                    f"| `{trial.algorithm}` | {trial.what} | {figures} | {done.refusal} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()
