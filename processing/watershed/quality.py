@@ -50,7 +50,7 @@ def save_model(job: Job, model: "BasinModel") -> None:
 
 def _aliases() -> dict[str, str]:
     return basin_aliases() | {
-        "wq_class": tr("Class"),
+        "wq_class": tr("Quality class"),
         "wq_name": tr("Class in words"),
         "wq_from": tr("Indicators behind the class"),
         "confidence": tr("Confidence"),

@@ -21,6 +21,7 @@ from envirogauge.algorithms.watershed.quality.recipes import Sample, fit
 from envirogauge.algorithms.watershed.quality.reports.training import skill
 from envirogauge.algorithms.watershed.quality.training import train_forest
 from envirogauge.algorithms.watershed.quality.validation import blocks, validate
+from envirogauge.algorithms.watershed.quality.workflow import map_water_quality
 
 FEATURES = ["lc_1", "lc_2", "slope", "population_density"]
 
@@ -221,6 +222,13 @@ def test_tables_without_places_join_by_station(land):
     assert found.rows.tolist() == list(range(47, -1, -1))
 
 
+def test_a_code_that_names_the_stations_joins_beside_another(land):
+    codes = np.arange(48) + 1940214
+    basins = pd.DataFrame({"Seed_Point_ID": np.arange(48), "EA_ID": codes[::-1], "slope": 1.5})
+    stations = pd.DataFrame({"EA_ID": codes, "station": codes, "wq_class": codes % 2 + 1})
+    assert gathered(basins, stations).rows.tolist() == list(range(47, -1, -1))
+
+
 def test_a_shared_identifier_joins_only_where_the_places_agree(land):
     basins = land.basins.rename(columns={"basin_id": "EA_ID"})
     over_the_border = land.stations.set_geometry(land.stations.translate(700))
@@ -233,3 +241,10 @@ def test_nested_catchments_count_their_land_once(land, trained):
     shapes = [shapely.box(5e5, 34e5, 501_000, 34e5 + 1000 * km) for km in (3, 1, 6)]
     found = predict_basins(land.basins[:3].set_geometry(shapes, crs=land.basins.crs), trained.model)
     assert found.areas == pytest.approx([2, 1, 3], rel=0.002)
+
+
+def test_own_basins_that_name_their_stations_need_no_locations(land):
+    names = pd.Series(land.stations["station"].to_numpy(), land.rows)
+    found = map_water_quality(land.records, basins=land.basins.assign(station=names), classes=3)
+    assert (found.prediction.basins["wq_class"] == land.truth).mean() > 0.95
+    assert not any("at random" in line for line in found.training.tables[0].notes.lines)

@@ -266,3 +266,10 @@ def test_a_band_that_describes_itself_keeps_its_field_name(tmp_path, told, label
         dataset.set_band_description(1, told)
         dataset.set_band_unit(1, "mm")
     assert basin_statistics(zones(box(0, 0, 40, 40)), rasters=[path]).labels["v"] == label
+
+
+@pytest.mark.parametrize(("kinds", "warned"), [(5, True), (2, False), (100, False)])
+def test_the_mean_of_class_codes_is_warned_of(tmp_path, kinds, warned):
+    path, said = raster(tmp_path, np.arange(400.0).reshape(20, 20) % kinds), []
+    describe(zones(box(0, 0, 200, 200)), rasters=[path], progress=Progress(warn=said.append))
+    assert any("class codes" in line for line in said) == warned

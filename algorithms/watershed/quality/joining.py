@@ -6,7 +6,7 @@ import shapely
 
 from ...errors import InputError
 from ...i18n import listing, tr
-from ...tables.headers import is_identifier
+from ...tables.headers import is_identifier, meaning_of
 from ...tables.table import Table
 from .places import has_places, metric_crs
 
@@ -66,15 +66,16 @@ def _by_basin_id(basins: Table, stations: Table) -> np.ndarray:
 
 def _shared_identifiers(basins: Table, stations: Table, is_placed: bool) -> list[tuple[str, str]]:
     """Pairs of headers. Any two files may have an FID, so only places can vouch for such a one."""
-    pairs = []
-    if is_placed:
-        pairs = [(n, n) for n in basins.frame if n in stations.frame and is_identifier(n)]
+    shared = [name for name in basins.frame if name in stations.frame and is_identifier(name)]
+    pairs = [(name, name) for name in shared] if is_placed else []
     if stations.has("station"):
         header = stations.header("station")
-        names = {header, "station"} | (
-            {basins.header("station")} if basins.has("station") else set()
-        )
-        pairs = [(name, header) for name in basins.frame if name in names] + pairs
+        names = stations.text(header).astype(object)
+        ours = [name for name in shared if stations.text(name).astype(object).equals(names)]
+        ours = [name for name in ours if meaning_of(name).key != "serial"]
+        if basins.has("station"):
+            ours.append(basins.header("station"))
+        pairs = [(name, header) for name in ours] + pairs
     return [pair for pair in pairs if basins.text(pair[0]).dropna().is_unique]
 
 

@@ -27,7 +27,7 @@ from .training import Training, train_forest
 @dataclass(frozen=True)
 class QualityMap:
     prediction: Prediction  # its `basins` are the map
-    stations: gpd.GeoDataFrame  # where they were given, with wq_class, and basin_id if delineated
+    stations: pd.DataFrame  # where they were given, with wq_class, and basin_id if delineated
     classes: StationClasses
     training: Training
     delineation: Delineation | None  # None for the user's own basins
@@ -66,7 +66,8 @@ def map_water_quality(
     if dem is None and basins is None:
         raise InputError(tr("Give a DEM to delineate basins from, or your own basins (BASINS)."))
     table = read_table(records, options, progress.part(0, 0.05), stations)
-    table.located()  # before the long part
+    if basins is None:
+        table.located()  # before the long part
     classed = cluster_stations(
         table,
         station_field=station_field,

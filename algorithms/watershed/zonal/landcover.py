@@ -20,6 +20,7 @@ from .spans import Spans
 Legend: TypeAlias = Layer | Mapping[int, str]
 
 MOST_CLASSES = 256
+PATCH, FEW_CODES = 200, 12
 SLOTS = 1024  # of the table in which codes are looked up; a power of two
 # Words in the headers of a legend's two columns, the likeliest first.
 CODE_WORDS = ("code", "value", "代码", "编码", "值", "编号", "id")
@@ -51,6 +52,17 @@ def class_areas(raster: Raster, spans: Spans, progress: Progress) -> dict[int, n
             if too_many or (np.abs(codes - codes.round()) > 1e-4).any():
                 raise _not_classes(raster.name)
     return found
+
+
+def looks_like_classes(raster: Raster, band: int, spans: Spans) -> bool:
+    """Whether a patch amid the zones holds a few small whole numbers, and is no mere mask."""
+    row, column, _ = spans.runs[len(spans.runs) // 2].tolist()
+    patch = Window(column - PATCH // 2, row - PATCH // 2, PATCH, PATCH).crop(*raster.grid.shape)
+    values = raster.read(patch, band)
+    values = values[np.isfinite(values)]
+    if values.size < 10 * FEW_CODES or (values % 1 > 0).any() or values.max() >= MOST_CLASSES:
+        return False
+    return 2 < len(np.unique(values)) <= FEW_CODES
 
 
 def _not_classes(name: str) -> InputError:

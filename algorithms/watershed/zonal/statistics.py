@@ -20,7 +20,7 @@ from ...rasters.reading import Raster, RasterLike
 from ...vectors.reading import Layer, name_of, read_features
 from ...vectors.writing import beside_input
 from ..topology import sum_upstream
-from .landcover import Legend, class_areas, read_legend, shannon
+from .landcover import Legend, class_areas, looks_like_classes, read_legend, shannon
 from .network import Network, read_network
 from .spans import Spans, find_spans
 from .values import Sums, sum_band, sum_terrain
@@ -179,10 +179,20 @@ def basin_statistics(
                     sums = sum_band(raster, band, spans, spread, part)
                     columns.add_coverage(name, raster, sums.area, spans, areas)
                     columns.add_sums(name, label, sums)
+                    if looks_like_classes(raster, band, spans):
+                        progress.warn(_codes_warning(title))
             raster.close()  # which frees GDAL's cache of it
     results = pd.DataFrame(columns.local | columns.upstream | columns.coverage)
     described = beside_input(frame, results)
     return BasinStatistics(described, list(columns.local), list(columns.upstream), columns.labels)
+
+
+def _codes_warning(name: str) -> str:
+    return tr(
+        "{name} holds only a few whole numbers. If they are class codes, their mean says nothing: "
+        "give it as Land cover (LANDCOVER) instead.",
+        name=name,
+    )
 
 
 def _read_polygons(layer: Layer) -> gpd.GeoDataFrame:

@@ -64,7 +64,9 @@ def add_classes(report: Report, found: StationClasses, water: WaterBodies) -> No
         found.medians.groupby(labels).median().set_axis([v.title for v in found.variables], axis=1)
     )
     table.insert(0, tr("Stations"), np.bincount(labels), allow_duplicates=True)
-    table.insert(0, tr("Class"), [each.short for each in found.classes], allow_duplicates=True)
+    table.insert(
+        0, tr("Quality class"), [each.short for each in found.classes], allow_duplicates=True
+    )
     report.items(each.name for each in found.classes)
     report.table(table, tr("The median station of each class."), colours=swatches(found.classes))
     if can_grade(found.summary.table):
@@ -106,7 +108,7 @@ def _add_grades(report: Report, found: StationClasses, water: WaterBodies) -> No
         part.insert(0, tr("Stations"), graded.astype(int))
         if case:
             part.insert(0, tr("Graded"), case)
-        part.insert(0, tr("Class"), [each.short for each in found.classes])
+        part.insert(0, tr("Quality class"), [each.short for each in found.classes])
         parts.append(part)
     formats = {grade_name(grade): ".0%" for grade in GRADES}
     report.table(pd.concat(parts), caption, formats, swatches(found.classes))

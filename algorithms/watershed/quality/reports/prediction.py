@@ -55,8 +55,11 @@ def open_report(title: str, found: Prediction) -> Report:
         )
     verdict = sentences(*doubts, spread) if doubts else sentences(spread, skill(model))
     report = Report(title, verdict, bool(doubts))
-    applies = tr("Applicable"), f"{1 - outside:.0%}", tr("of the basins resemble monitored ones")
-    report.numbers(*score_cards(model), applies)
+    applies = np.average(basins["applicable"], weights=sizes)
+    report.numbers(
+        *score_cards(model),
+        (tr("Applicable"), f"{applies:.0%}", tr("of the map resembles monitored basins")),
+    )
     return report
 
 
@@ -71,7 +74,7 @@ def add_shares(report: Report, found: Prediction) -> None:
     if (unknown := basins["wq_class"].isna().to_numpy()).any():
         groups[tr("No data")] = unknown
     for name, members in groups.items():
-        row = {tr("Class"): name, tr("Basins"): members.sum(), tr("Share"): members.mean()}
+        row = {tr("Quality class"): name, tr("Basins"): members.sum(), tr("Share"): members.mean()}
         if areas is not None:
             del row[tr("Share")]
             row[tr("Area (km²)")] = areas[members].sum()

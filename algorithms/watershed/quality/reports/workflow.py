@@ -25,7 +25,9 @@ def map_report(
     caption = sentences(classes.caption, training.model.caption)
     lakes = None if water.lakes is None else read_features(water.lakes)
     layers = prediction.basins, found.stations, found.streams, lakes
+    progress.step(0.05)
     add_map(report, caption, classes.classes, *layers)
+    progress.step(0.15)
     add_shares(report, prediction)
     add_classes(report, classes, water)
     names = list(filter(is_local, training.values)) or list(training.values)
