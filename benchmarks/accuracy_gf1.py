@@ -22,6 +22,7 @@ CROPS = [0.03, 0.06, 0.04, 0.35]
 TARGETS = {
     "clear water": [0.02, 0.025, 0.008, 0.002],
     "dense forest": [0.015, 0.035, 0.018, 0.30],
+    "conifers": [0.01, 0.025, 0.012, 0.22],
     "crops and turbid water": [0.04, 0.07, 0.06, 0.02],
 }
 
@@ -108,7 +109,10 @@ def _aerosol(data: Path, folder: Path, cases: list[pd.DataFrame], target: str) -
 
 
 def _harsha(data: Path, folder: Path) -> Check:
-    """Sentinel-2 stands in for WFV3. The files state no time or view, so those are assumed."""
+    """Sentinel-2 stands in for WFV3. The files state no time or view, so those are assumed.
+
+    They are cut to the lake, so the aerosol depth has no dark vegetation to go by.
+    """
     toa, surface = (
         _read(data / f"gf1/imagery/harsha_s2_{level}_bgrn.tif") for level in ("toa", "sr")
     )

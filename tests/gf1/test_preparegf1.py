@@ -55,7 +55,7 @@ def test_a_crop_and_any_thread_count_equal_the_whole(tmp_path, hills, monkeypatc
     monkeypatch.setenv("ENVIROGAUGE_THREADS", "1")
     prepare_gf1(image, tmp_path / "one.tif", Options(dem, aot=0.2, compress=True))
     assert (stored(tmp_path / "one.tif") == stored(tmp_path / "whole.tif")).all()
-    (west, north), (east, south) = whole.transform * (301, 703), whole.transform * (450, 1001)
+    (west, north), (east, south) = whole.on_map(np.array([301, 450]), np.array([703, 1001]))
     extent = f"{west},{east},{south},{north} [EPSG:32645]"
     run("preparegf1", INPUT=image, DEM=dem, AOT=0.2, EXTENT=extent, OUTPUT=tmp_path / "crop.tif")
     expected = stored(tmp_path / "whole.tif")[:, 703:1001, 301:450]
@@ -77,6 +77,21 @@ def test_reflectance_and_aerosol_come_back_from_counts(tmp_path, data, number):
     wet = scene.pixels[3] < 0.1
     np.testing.assert_allclose(scene.pixels[:, wet].mean(1), water, atol=0.005)
     np.testing.assert_allclose(scene.pixels[:, ~wet].mean(1), crops, atol=0.005, rtol=0.01)
+
+
+@pytest.mark.parametrize("number", [0, 3, 4])
+@pytest.mark.parametrize(
+    "darkest",
+    [[0.02, 0.05, 0.02, 0.45], [0.05, 0.09, 0.10, 0.01]],
+    ids=["lush crops", "muddy water"],
+)
+def test_the_light_of_crops_and_mud_is_not_taken_for_haze(tmp_path, data, number, darkest):
+    case = pd.read_csv(data / "gf1/sixs_reference.csv").query(f"case == {number}")
+    ground = np.empty((4, 64, 64))
+    ground.T[:], ground.T[:16] = [0.08, 0.11, 0.13, 0.2], darkest
+    image = products.sixs_product(data, tmp_path, case, products.through_sixs(case, ground))
+    scene = prepare_gf1(image, tmp_path / "out.tif", Options(elevation=0))
+    assert scene.aot == pytest.approx(case.aot550.iloc[0], abs=0.03, rel=0.05)
 
 
 def test_the_sun_varies_across_the_real_scene(tmp_path, data):

@@ -1,7 +1,8 @@
 """Aerosol optical depth from the darkest targets.
 
 After the dark spectrum fitting of the ACOLITE processor: each band's darkest pixels set an
-upper limit to the haze, and the lowest limit is kept.
+upper limit to the haze, and the lowest limit is kept. That method takes them for black, which
+puts all their own light down to haze. Here each gets the least that its kind of ground reflects.
 """
 
 import numpy as np
@@ -14,8 +15,14 @@ from .product import Product
 from .radiometry import Radiometry
 from .terrain import Flat
 
-# What the darkest ground is taken to reflect. Nothing is black: clear water and shade come closest.
+# Nothing is black: clear water and shade come closest, with these reflectances.
 DARKEST = np.array([0.01, 0.01, 0.005, 0.002])
+# Dark vegetation reflects in red a tenth of its near infrared, and chlorophyll absorbs blue as
+# well as red. More layers of leaves add only infrared, so the visible levels off.
+LEAF_RATIO, CANOPY = 0.1, 0.02
+# Water absorbs some eight times more in near infrared than in red, and silt scatters a little
+# less there. Algae absorb red, which only raises this ratio.
+SILT_RATIO = 0.1
 SHARE = 0.002  # of the pixels, which may be darker still
 RUN = 4  # neighbours averaged, so that noise does not pass for darkness
 _ROWS, _RUNS_IN_A_ROW = 192, 1000
@@ -39,6 +46,24 @@ def sample_counts(
     return np.mean(runs, axis=0, dtype=np.float32)[valid], places[:, valid]
 
 
+def least_reflectance(ground: np.ndarray) -> np.ndarray:
+    """The least that targets (4 x n) can reflect in each band, given their red and infrared."""
+    red, nir = ground[2:].clip(0)
+    leaves = np.minimum(LEAF_RATIO * nir, CANOPY)
+    return np.maximum(DARKEST[:, None], [leaves, leaves, leaves, SILT_RATIO * red])
+
+
+def _candidates(counts: np.ndarray, is_land: np.ndarray, each: int) -> np.ndarray:
+    """The positions of each band's darkest pixels, of land and of water, whose floors differ."""
+    found = [
+        among[np.argpartition(band, min(each, len(among) - 1))[: each + 1]]
+        for among in (np.flatnonzero(is_land), np.flatnonzero(~is_land))
+        if len(among)
+        for band in counts[among].T
+    ]
+    return np.unique(np.concatenate(found))
+
+
 def aerosol_limits(
     product: Product,
     counts: np.ndarray,
@@ -48,14 +73,16 @@ def aerosol_limits(
 ) -> np.ndarray:
     """The most aerosol that each band's darkest targets allow, at their angles and heights."""
     rank = int(SHARE * len(counts))
-    enough = min(len(counts) - 1, 3 * rank)
-    darkest = np.unique([np.argpartition(band, enough)[: enough + 1] for band in counts.T])
+    red, nir = radiometry.toa(counts.T, np.zeros(1))[2:]  # their order holds under any sun
+    darkest = _candidates(counts, nir > red, 3 * rank)
     columns, rows = places[:, darkest]
     lon, lat = product.rpc.ground(columns, rows, np.mean(terrain.range))
     angles, heights = angles_at(product, lon, lat), terrain.heights(lon, lat)
     atmosphere = Atmosphere(radiometry.camera, angles, radiometry.profiles)
     seen = radiometry.toa(counts[darkest].T, angles.sun)
-    expected = np.array([atmosphere.terms(aot, heights).toa(DARKEST[:, None]) for aot in _TRIED])
+    airs = (atmosphere.terms(aot, heights) for aot in _TRIED)
+    excess = np.array([seen - air.toa(least_reflectance(air.ground(seen))) for air in airs])
     # The share of each step in depth that it takes to brighten a dark target to what was seen.
-    steps = np.clip((seen - expected[:-1]) / np.maximum(np.diff(expected, axis=0), 1e-9), 0, 1)
+    steps = np.clip(excess[:-1] / np.maximum(-np.diff(excess, axis=0), 1e-9), 0, 1)
+    steps *= np.logical_and.accumulate(excess[:-1] > 0)
     return np.sort(np.tensordot(np.diff(_TRIED), steps, 1), axis=1)[:, rank]

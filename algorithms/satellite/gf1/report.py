@@ -7,7 +7,6 @@ import pyproj
 from ...i18n import mark, sentences, tr
 from ...reports.page import Report
 from ..scene import LEVEL_NAMES, RADIANCE
-from .aerosol import DARKEST
 from .atmosphere import MOST_AOT
 from .calibration import solar_irradiance
 from .metadata import BEIJING
@@ -106,13 +105,13 @@ def _aerosol(report: Report, limits: np.ndarray) -> None:
         tr("Aerosol"),
         tr(
             "Haze brightens dark ground, so the darkest targets in each band limit how much there "
-            "can be. The lowest limit is used for the whole scene. It is too high where there is "
-            "no clear water, dense forest or shade: if you have a measured value, give it instead."
+            "can be, once the least that such water or vegetation reflects is allowed for. The "
+            "lowest limit is used for the whole scene. It is too high where there is neither water "
+            "nor dense vegetation: if you have a measured value, give it instead."
         ),
     )
     table = {
         tr("Band"): [tr(band) for band in _BANDS],
-        tr("Reflectance assumed for the darkest targets"): DARKEST,
         tr("Aerosol depth at most"): np.where(limits < MOST_AOT - 0.001, limits, np.nan),
     }
     formats = {tr("Aerosol depth at most"): ".2f"}
@@ -129,7 +128,7 @@ def _acquisition(report: Report, scene: Prepared) -> None:
         tr("View zenith angle (°)"): _span(angles.view.min(), angles.view.max(), ".1f"),
         tr("Saturated pixels"): f"{scene.saturated:.1%}",
         tr("Coordinate system"): pyproj.CRS(grid.crs).name,
-        tr("Grid"): tr(
+        tr("Map grid"): tr(
             "{width:,} x {height:,} cells of {cell:g} m",
             width=grid.width,
             height=grid.height,
