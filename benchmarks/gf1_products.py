@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ import pandas as pd
 import rasterio
 from affine import Affine
 from osgeo import gdal
-from rasterio.errors import NotGeoreferencedWarning
 from scipy import optimize
 
 from ..algorithms.samples.noise import smooth_noise
@@ -31,13 +29,11 @@ def write_product(
     (folder / f"{name}.xml").write_text(xml, "utf-8")
     (folder / f"{name}.rpb").write_text(rpb, "utf-8")
     bands, height, width = counts.shape
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        image = folder / "image.tiff"  # GDAL would delete the .rpb of a file that it replaces
-        with rasterio.open(
-            image, "w", "GTiff", width, height, bands, dtype=counts.dtype, **layout
-        ) as file:
-            file.write(counts)
+    image = folder / "image.tiff"  # GDAL would delete the .rpb of a file that it replaces
+    with rasterio.open(
+        image, "w", "GTiff", width, height, bands, dtype=counts.dtype, **layout
+    ) as file:
+        file.write(counts)
     return image.replace(folder / f"{name}.tiff")
 
 

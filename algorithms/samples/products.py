@@ -3,12 +3,10 @@
 import datetime
 import io
 import tarfile
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import MemoryFile
 
 from ..satellite.gf1.metadata import BEIJING, ROOT
@@ -90,8 +88,7 @@ class Pass:
         return f'<?xml version="1.0" encoding="UTF-8" ?>\n<{ROOT}>\n{body}</{ROOT}>\n'
 
     def pack(self, counts: np.ndarray, cloud: float, folder: Path) -> Path:
-        with warnings.catch_warnings(), MemoryFile() as memory:
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        with MemoryFile() as memory:
             with memory.open("GTiff", *self.shape[::-1], 4, dtype="uint16") as image:
                 image.write(counts)
             members = {

@@ -144,7 +144,7 @@ def _reflectance(
         edge = np.quantile(field[among], 1 - share) if share else np.inf
         return np.clip(3 * (fine(field) - np.float32(edge)), 0, 1)
 
-    on_map = np.array(~ground.transform * (x, y))
+    on_map = np.array([x - ground.transform.c, ground.transform.f - y]) / PIXEL
     in_water = ground.bare[on_map[1].astype(int), on_map[0].astype(int)] < 0
     bare = ground.bare[fine(on_map[1]).astype(int), fine(on_map[0]).astype(int)]
     distance = np.min([np.hypot(x - a, y - b) for a, b in ground.mouths], axis=0) / 1000

@@ -11,7 +11,8 @@ from typing import TypeAlias, TypeVar
 
 import geopandas as gpd
 
-from ..errors import CancelledError, InputError
+from ..errors import CancelledError, InputError, WriteError
+from ..files import unwritable
 from ..i18n import tr
 from ..progress import Progress
 from ..sources import Extent, RasterSource
@@ -56,8 +57,12 @@ def open_scene(path: Path, options: Options, progress: Progress) -> Iterator[Sce
         with Scene(path) as scene:
             yield scene
         return
-    with tempfile.TemporaryDirectory(prefix="envirogauge-") as folder:
-        target = Path(folder) / "scene.tif"
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix="envirogauge-")
+    except OSError as error:
+        raise unwritable(path.name, error) from error
+    with scratch as folder:
+        target = Path(folder) / "prepared.tif"
         prepared = prepare_gf1(path, target, options, progress)
         with Scene(RasterSource(str(target), path.name)) as scene:
             scene.notes = list(dict.fromkeys([*prepared.warnings, *scene.notes]))
@@ -82,8 +87,8 @@ def quiet(progress: Progress) -> Progress:
 
 
 def failure(error: Exception) -> str:
-    """Why a scene failed. Whatever is wrong with one scene must not stop the others."""
-    if isinstance(error, CancelledError):
+    """Why a scene failed. Its own faults must not stop the others, but a full disk does."""
+    if isinstance(error, CancelledError | WriteError):
         raise error
     if isinstance(error, InputError):
         return str(error)

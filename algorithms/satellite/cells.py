@@ -49,16 +49,10 @@ def merged(shapes: gpd.GeoSeries | None, grid: Grid) -> shapely.Geometry | None:
     return None if shapes is None else shapely.union_all(valid_areas(shapes, grid.crs))
 
 
-def in_cells(shapes: shapely.Geometry | np.ndarray, grid: Grid) -> shapely.Geometry | np.ndarray:
-    """With columns and rows for coordinates, which serves rotated and south-up grids alike."""
-    inverse = ~grid.transform
-    return shapely.transform(shapes, lambda xy: np.column_stack(inverse * tuple(xy.T)))
-
-
 def outline(grid: Grid) -> shapely.Polygon:
     """The grid's edge in its CRS, with enough points to be reprojected."""
     edge = shapely.box(0, 0, grid.width, grid.height).segmentize(max(grid.shape) / 16)
-    return shapely.transform(edge, lambda xy: np.column_stack(grid.transform * tuple(xy.T)))
+    return shapely.transform(edge, lambda xy: grid.on_map(*xy.T))
 
 
 def burn(shape: shapely.Geometry, window: Window) -> np.ndarray:

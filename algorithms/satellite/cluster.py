@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..i18n import listing, tr
+from ..errors import InputError, WriteError
+from ..i18n import listing, set_language, tr
 from ..progress import Progress
 from .scene_task import SceneTask, process_scene
 
@@ -44,7 +44,7 @@ def on_cluster(
     try:
         _wait_for_workers(client, progress)
         _check_workers(client, folder)
-        waiting = {client.submit(process_scene, task, pure=False): task for task in tasks}
+        waiting = {client.submit(_on_worker, task, pure=False): task for task in tasks}
         while waiting:
             _wait_for_workers(client, progress)
             time.sleep(POLL_SECONDS)
@@ -60,10 +60,21 @@ def on_cluster(
         client.close()  # which also withdraws the tasks that are left
 
 
+def _on_worker(task: SceneTask) -> str | WriteError | None:
+    set_language(task.language)
+    try:
+        return process_scene(task)
+    except WriteError as error:
+        # Raised, it would arrive as a bare Exception: Dask cannot pickle its cause from GDAL.
+        return WriteError(str(error))
+
+
 def _outcome(future: Any) -> str | None:
     if future.status == "error":  # as when the scene has brought down several workers
         return tr("The cluster could not process the scene: {cause}", cause=future.exception())
-    return future.result()
+    if isinstance(result := future.result(), WriteError):
+        raise result
+    return result
 
 
 def _wait_for_workers(client: Any, progress: Progress) -> None:

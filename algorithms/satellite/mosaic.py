@@ -19,7 +19,7 @@ from ..rasters.grid import Grid
 from ..rasters.reading import Raster
 from ..rasters.writing import TILE, create_raster
 from ..threads import in_threads
-from .cells import in_cells, outline
+from .cells import outline
 from .water import CLEAR, FLAGGED, NODATA
 
 # Scenes far apart would make a grid that is huge and all but empty. Its cells are enlarged.
@@ -63,13 +63,12 @@ class Mosaic:
         with rasterio.open(part.path) as dataset:
             if part.shift is not None:
                 corner = window.col_off - part.shift[0], window.row_off - part.shift[1]
-                return np.asarray(
-                    dataset.read(1, window=Window(*corner, window.width, window.height))
-                )
+                own = Window(*corner, window.width, window.height)
+                return np.asarray(dataset.read([1], window=own)[0])
             grid = self.grid.part(window)
             size = {"width": grid.width, "height": grid.height}
             with WarpedVRT(dataset, crs=grid.crs, transform=grid.transform, **size) as warped:
-                return np.asarray(warped.read(1))
+                return np.asarray(warped.read([1])[0])
 
 
 def observed(cover: np.ndarray) -> np.ndarray:
@@ -88,14 +87,15 @@ def common_grid(grids: Sequence[Grid], within: gpd.GeoSeries | None = None) -> G
     base = min(grids, key=lambda grid: round(float(grid.cell_areas().mean())))
     bounds = shapely.total_bounds([_footprint(grid, base) for grid in set(grids)])
     if within is not None:
-        wanted = shapely.total_bounds(in_cells(within.to_crs(base.crs).to_numpy(), base))
+        wanted = shapely.total_bounds(base.in_cells(within.to_crs(base.crs).to_numpy()))
         inner = np.r_[np.maximum(bounds, wanted)[:2], np.minimum(bounds, wanted)[2:]]
         bounds = inner if (inner[:2] < inner[2:]).all() else bounds
     corner = np.floor(bounds[:2].round(3))
     size = np.ceil(bounds[2:].round(3)) - corner
     step = math.ceil(math.sqrt(size.prod() / MOST_CELLS))
     width, height = (math.ceil(side / step) for side in size)
-    transform = base.transform * Affine.translation(*corner) * Affine.scale(step)
+    (x, y), t = base.on_map(*corner)[0], base.transform
+    transform = Affine(step * t.a, step * t.b, x, step * t.d, step * t.e, y)
     return Grid(height, width, transform, base.crs)
 
 
@@ -103,13 +103,14 @@ def _footprint(grid: Grid, on: Grid) -> shapely.Geometry:
     edge = outline(grid)
     if grid.crs != on.crs:
         edge = gpd.GeoSeries([edge], crs=grid.crs).to_crs(on.crs)[0]
-    return in_cells(edge, on)
+    return on.in_cells(np.array([edge]))[0]
 
 
 def _shift(grid: Grid, on: Grid) -> tuple[int, int] | None:
-    relative = ~on.transform * grid.transform
-    column, row = round(relative.c), round(relative.f)
-    lines_up = grid.crs == on.crs and relative.almost_equals(Affine.translation(column, row), 1e-6)
+    corners = np.array([(0, 0), (grid.width, 0), (0, grid.height)])
+    there = shapely.get_coordinates(on.in_cells(shapely.points(grid.on_map(*corners.T))))
+    column, row = map(round, there[0])
+    lines_up = grid.crs == on.crs and np.allclose(there - corners, (column, row), 0, 1e-3)
     return (column, row) if lines_up else None
 
 

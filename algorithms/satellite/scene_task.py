@@ -15,7 +15,6 @@ import geopandas as gpd
 from rasterio.windows import Window
 
 from ..errors import InputError
-from ..i18n import language, set_language
 from ..progress import SILENT, Progress
 from ..rasters.cache import small_cache
 from ..rasters.reading import Raster
@@ -29,7 +28,7 @@ from .mapping import Classifier, date_tags, path_of, surveyed, water_mask
 from .model import PollutionModel
 
 # Raise this when a change of ours gives other cover from the same inputs.
-REVISION = 1
+REVISION = 2
 # Files beside a scene that hold part of it. Styles and statistics, which viewing adds, do not.
 _COMPANIONS = (".tif", ".tiff", ".xml", ".rpb", ".RPB", ".hdr", ".tfw", ".prj")
 
@@ -76,7 +75,7 @@ class SceneTask:
     cover: Path  # where the result goes
     fingerprint: str
     settings: Settings
-    language: str
+    language: str  # for a worker
 
     def finished(self) -> Finished | None:
         """The result, if a whole one is there from these very inputs."""
@@ -98,8 +97,6 @@ def whole_tags(path: Path) -> dict[str, str]:
 
 def process_scene(task: SceneTask, progress: Progress = SILENT) -> str | None:
     """Prepare a scene if it is raw, classify it and write its cover; or return why not."""
-    if language() != task.language:  # on a worker
-        set_language(task.language)
     try:
         _write_cover(task, progress)
     except Exception as error:

@@ -14,7 +14,7 @@ from rasterio.windows import Window
 
 from ..progress import SILENT, Progress
 from ..threads import in_threads
-from .cells import blocks, burn, in_cells
+from .cells import blocks, burn
 from .scene import TOA, Scene
 
 # What a cell shows. A map turns observed water into CLEAR or FLAGGED: polluted, or scum.
@@ -97,7 +97,7 @@ class WaterMask:
 
     @cached_property
     def _in_cells(self) -> shapely.Geometry:
-        return in_cells(self.polygons, self.scene.grid)
+        return self.scene.grid.in_cells(np.array([self.polygons]))[0] or shapely.Polygon()
 
 
 def _afloat(cover: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..i18n import mark, tr
 from ..rasters.grid import Grid
 from ..vectors.reading import Layer
 from ..vectors.writing import beside_input
-from .cells import burn, in_cells, merged, only_areas, outline, read_polygons, valid_areas
+from .cells import burn, merged, only_areas, outline, read_polygons, valid_areas
 from .water import CLEAR, FLAGGED, HIDDEN, NODATA
 
 POLLUTED_ABOVE = 60  # per cent of the observed water, as published
@@ -65,11 +65,13 @@ class Tally:
         if zones.water is not None:
             shapes = only_areas(shapely.intersection(shapes, merged(zones.water, grid)))
         self._is_scene = zones.is_scene
-        self._shapes = in_cells(shapes, grid)
+        self._shapes = grid.in_cells(shapes)  # an empty one becomes None
         self._bounds = np.nan_to_num(shapely.bounds(self._shapes))
         self._row_areas = grid.cell_areas() / 1e6
         beyond = shapely.difference(self._shapes, shapely.box(0, 0, grid.width, grid.height))
-        self._beyond = shapely.area(beyond) * self._row_areas.mean() * (not zones.is_scene)
+        self._beyond = (
+            np.nan_to_num(shapely.area(beyond)) * self._row_areas.mean() * (not zones.is_scene)
+        )
         self._areas = np.zeros((len(shapes), 3))
 
     def count(self, window: Window, cover: np.ndarray) -> np.ndarray:

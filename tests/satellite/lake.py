@@ -75,4 +75,4 @@ def pixel_table(dates=8, size=20, seed=0, dirty=DIRTY):
 
 def read(path, band=1):
     with rasterio.open(path) as dataset:
-        return dataset.read(band)
+        return dataset.read()[np.subtract(band, 1)]

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from qgis.core import QgsProcessingException
 
-from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.errors import InputError, WriteError
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.satellite import cluster as ours
 from envirogauge.algorithms.satellite.monitoring import monitor_scenes
@@ -133,6 +133,14 @@ def test_a_cluster_that_cannot_work_gets_a_plain_message(
 
     with pytest.raises(InputError, match="stopped answering"):
         monitor(Progress(is_cancelled=kill_once_waiting))
+
+
+def test_a_worker_that_cannot_write_stops_the_run(cluster, archive, model, tmp_path):
+    resource = pytest.importorskip("resource")
+    cluster.add_worker("full")
+    cluster.client.run(resource.setrlimit, resource.RLIMIT_FSIZE, (100, 100))
+    with pytest.raises(WriteError, match=r"^Cannot write"):
+        monitor_scenes(archive, model, tmp_path / "maps", scheduler=cluster.address)
 
 
 def test_a_closed_port_gets_a_plain_message(archive, model, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from rasterio.features import shapes
 from rasterio.windows import Window
 from shapely.geometry import shape
@@ -64,7 +65,7 @@ def test_harsha_lake_is_water_at_all_stations_and_has_no_scum(data, tmp_path, le
     with Scene(path) as scene:
         grid, nir = scene.grid, scene.read()[3]
     points = gpd.GeoSeries.from_xy(table.Longitude, table.Latitude, crs=4326).to_crs(grid.crs)
-    columns, rows = np.floor(~grid.transform * (points.x, points.y)).astype(int)
+    columns, rows = shapely.get_coordinates(grid.in_cells(points.to_numpy())).T.astype(int)
     cover, valid = cover_of(path), np.isfinite(nir)
     assert (cover[rows, columns] == CLEAR).all()
     assert np.mean(cover[nir > 0.2] == LAND) > 0.95  # the wooded banks

@@ -1,7 +1,6 @@
 """Finding a product's image, metadata and camera model, in an archive or a folder."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import rasterio
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
@@ -155,8 +154,7 @@ def open_product(path: str | Path, progress: Progress = SILENT) -> Iterator[Prod
 
 def _open_image(path: str | Path, opener: Any = None) -> DatasetReader:
     # GDAL is to read no companion files. GTIFF_DIRECT_IO would be quicker, but misses truncation.
-    with warnings.catch_warnings(), rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
         return rasterio.open(path, driver="GTiff", opener=opener)
 
 

@@ -106,9 +106,9 @@ class Dem(Flat):
         return np.asarray(heights)
 
     def cells(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-        with np.errstate(invalid="ignore"):
-            cells = np.array(~self._grid.transform * self._to_dem.transform(lon, lat)) - 0.5
-        return np.nan_to_num(cells, nan=-9, posinf=-9, neginf=-9)
+        points = self._grid.in_cells(shapely.points(*self._to_dem.transform(lon, lat)).ravel())
+        cells = np.reshape([shapely.get_x(points), shapely.get_y(points)], (2, *np.shape(lon)))
+        return np.nan_to_num(cells - 0.5, nan=-9)
 
     def patch(self, cells: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
         if (window := self._around(cells)) is None:
