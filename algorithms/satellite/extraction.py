@@ -1,6 +1,7 @@
 """Windows of pixels at stations over many scenes, labelled from the stations' records."""
 
 import math
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum
@@ -9,10 +10,11 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from rasterio.windows import Window
 
 from ..errors import InputError
-from ..i18n import mark, sentences, tr
+from ..i18n import listing, mark, sentences, tr
 from ..limits import require_memory
 from ..progress import SILENT, Progress
 from ..rasters.cache import small_cache
@@ -29,7 +31,7 @@ from .cells import merged, read_water
 from .gf1.geometry import NoOverlapError
 from .gf1.prepare import Options
 from .matching import Stations, read_stations
-from .scene import BANDS, Scene
+from .scene import BANDS
 from .water import CLEAR, FLAGGED, HIDDEN, LAND, NODATA, WaterMask, spectral_cover
 
 
@@ -51,10 +53,10 @@ _EMPTY_WINDOWS = {NODATA: Fate.NODATA, HIDDEN: Fate.CLOUD, LAND: Fate.LAND}
 
 @dataclass
 class _Cut:
-    """What one scene gave: a fate for each station, and the windows of those that were used."""
+    """What one scene gave: a fate for each station, and the pixels of those that were used."""
 
     fates: list[Fate]
-    windows: dict[int, pd.DataFrame] = field(default_factory=dict)
+    pixels: pd.DataFrame | None = None
     date: pd.Timestamp | None = None
     level: str = ""
     notes: list[str] = field(default_factory=list)
@@ -104,24 +106,28 @@ def extract_bands(
             note = tr("{name} was left out. {reason}", name=path.name, reason=failure(error))
             return _Cut([Fate.UNREADABLE] * len(sites.names), notes=[note])
 
-    windows: dict[object, pd.DataFrame] = {}
-    pairs, notes = [], []
+    taken: set[object] = set()
+    pairs, frames, noted = [], [], defaultdict(list)
     with closing(in_turn(cut, paths)) as cuts:
         for done, (path, found) in enumerate(zip(paths, cuts, strict=True), 1):
             progress.step(0.05 + 0.9 * done / len(paths))
-            notes += found.notes
+            for note in found.notes:
+                noted[note].append(path.name)
+            day, counts = path if pd.isna(found.date) else found.date, {}
+            if (rows := found.pixels) is not None:
+                new = [site for site in rows.site.unique() if (site, day, found.level) not in taken]
+                taken.update((site, day, found.level) for site in new)
+                frames.append(rows := rows[rows.site.isin(new)].assign(scene=path.name))
+                counts = rows.site.value_counts().to_dict()
             for site, fate in enumerate(found.fates):
-                key, count = (site, found.date, found.level), 0
-                if fate is Fate.USED and key in windows:
+                if fate is Fate.USED and site not in counts:
                     fate = Fate.REPEATED
-                elif fate is Fate.USED:
-                    windows[key] = found.windows[site].assign(scene=path.name)
-                    count = len(windows[key])
-                pairs.append((path.name, found.date, sites.names[site], fate, count))
+                pairs.append((path.name, found.date, sites.names[site], fate, counts.get(site, 0)))
     table = pd.DataFrame(pairs, columns=["scene", "date", "station", "fate", "pixels"])
-    if not windows:
+    notes = [_with_scenes(note, names) for note, names in noted.items()]
+    if not frames:
         raise InputError(sentences(tr("No pixels could be extracted."), tally(table), *notes[:3]))
-    pixels = _points(pd.concat(windows.values(), ignore_index=True), sites)
+    pixels = _points(pd.concat(frames, ignore_index=True), sites)
     if pixels.level.nunique() > 1:
         notes.append(
             tr("Surface and top-of-atmosphere scenes are mixed. A model can learn from only one.")
@@ -132,9 +138,16 @@ def extract_bands(
     return Extraction(pixels, table, notes, sites.tables)
 
 
+def _with_scenes(note: str, names: list[str]) -> str:
+    """A note once for all the scenes that it is about, with their names unless it has them."""
+    if names[0] in note:
+        return note
+    return tr("{scenes}: {note}", scenes=listing(names, 3), note=note)
+
+
 def tally(pairs: pd.DataFrame) -> str:
     counts = [
-        tr("{fate}: {count:,}", fate=tr(fate.value), count=count)
+        tr("{fate} ({count:,})", fate=tr(fate.value), count=count)
         for fate, count in pairs.fate.value_counts().items()
     ]
     return tr("Pairs of station and scene: {counts}.", counts=tr("; ").join(counts))
@@ -144,14 +157,16 @@ def _cut(
     mask: WaterMask, sites: Stations, size: tuple[int, int], max_days: int, progress: Progress
 ) -> _Cut:
     scene = mask.scene
-    date = pd.Timestamp(date_of(scene))
-    found = _Cut([], {}, date, scene.level, scene.notes)
-    for site, point in enumerate(sites.points.to_crs(scene.grid.crs)):
+    date = pd.Timestamp(scene.date if sites.days is None else date_of(scene))
+    found = _Cut([], None, date, scene.level, scene.notes)
+    records, windows = sites.nearest(date, max_days), []
+    points = scene.grid.in_cells(sites.points.to_crs(scene.grid.crs).to_numpy())
+    for site, place in enumerate(zip(shapely.get_x(points), shapely.get_y(points), strict=True)):
         progress.check()
-        if (window := _window(scene.grid, point.x, point.y, *size)) is None:
+        if (window := _window(scene.grid, *place, *size)) is None:
             found.fates.append(Fate.OUTSIDE)
             continue
-        if (record := sites.record(site, date, max_days)) is None:
+        if site not in records.index:
             found.fates.append(Fate.NO_RECORD)
             continue
         # The survey reads the whole scene, so it waits for a window that may hold scum.
@@ -162,33 +177,24 @@ def _cut(
             found.fates.append(_EMPTY_WINDOWS[int(np.bincount(cover.ravel()).argmax())])
             continue
         found.fates.append(Fate.USED)
-        found.windows[site] = _rows(scene, window, bands, cover == CLEAR).assign(
-            station=sites.names[site],
-            date=date,
-            level=scene.level,
-            grade=record.grade,
-            days_off=(record.date - date).days,
-            row=record.row,
-        )
+        rows, columns = np.nonzero(cover == CLEAR)
+        x, y = scene.grid.on_map(window.col_off + columns + 0.5, window.row_off + rows + 0.5).T
+        windows.append(np.array([np.full(len(x), site), x, y, *bands[:, rows, columns]], float))
+    if windows:
+        pixels = pd.DataFrame(np.hstack(windows).T, columns=["site", "x", "y", *BANDS])
+        pixels = pixels.round(dict.fromkeys(BANDS, 7)).astype({"site": int}).join(records, "site")
+        found.pixels = pixels.assign(date=date, level=scene.level, crs=scene.grid.crs)
     return found
 
 
-def _window(grid: Grid, x: float, y: float, width: int, height: int) -> Window | None:
+def _window(grid: Grid, column: float, row: float, width: int, height: int) -> Window | None:
     """The cells nearest to a point, cut at the grid's edge; None if the point is off the grid."""
-    column, row = ~grid.transform * (x, y)
     if not (0 <= column < grid.width and 0 <= row < grid.height):
         return None
     # Rounded, or reprojection's last digits would decide for a point at a cell's centre.
     left, top = (math.floor(round(v + 0.5, 4)) for v in (column - width / 2, row - height / 2))
     rows = max(top, 0), min(top + height, grid.height)
     return Window.from_slices(rows, (max(left, 0), min(left + width, grid.width)))
-
-
-def _rows(scene: Scene, window: Window, bands: np.ndarray, water: np.ndarray) -> pd.DataFrame:
-    rows, columns = np.nonzero(water)
-    x, y = scene.grid.part(window).transform * (columns + 0.5, rows + 0.5)
-    values = dict(zip(BANDS, bands[:, water].astype(float).round(7), strict=True))
-    return pd.DataFrame(values).assign(x=x, y=y, crs=scene.grid.crs)
 
 
 def _points(rows: pd.DataFrame, sites: Stations) -> gpd.GeoDataFrame:
@@ -199,6 +205,7 @@ def _points(rows: pd.DataFrame, sites: Stations) -> gpd.GeoDataFrame:
         for own, part in rows.groupby("crs")
     )
     grades = rows.grade.astype("Int32")
+    rows["station"] = np.array(sites.names, object)[rows.site]
     ours = rows[["station", "date", "level", *BANDS]].assign(
         grade=grades,
         polluted=(grades > GOOD).astype("Int32"),

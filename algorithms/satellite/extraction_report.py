@@ -43,18 +43,24 @@ def extraction_report(extraction: Extraction) -> Report:
     if extraction.notes:
         report.section(tr("Notes on the scenes"))
         report.items(extraction.notes)
-    report.section(tr("Pairs that gave no pixels"), tally(pairs))
     if not used.all():
+        report.section(tr("Pairs that gave no pixels"), tally(pairs[~used]))
         failed = pairs[~used].assign(fate=lambda rows: [tr(fate.value) for fate in rows.fate])
         groups = failed.groupby(["scene", "date", "fate"], sort=False, dropna=False).station
         table = groups.agg(tr(", ").join).reset_index()
         table.columns = [tr("Scene"), tr("Date"), tr("Reason"), tr("Stations")]
         report.table(table, most=MOST_ROWS)
+    if pixels.date.notna().any():
+        _by_date(report, pixels)
+    add_reading(report, *extraction.tables)
+    return report
+
+
+def _by_date(report: Report, pixels: pd.DataFrame) -> None:
     report.section(tr("Pixels by date"))
     states = {0: tr("Normal"), 1: tr("Polluted"), -1: tr("No grade")}
     counts = pd.crosstab(pixels.date, pixels.polluted.fillna(-1).astype(int))
     columns = {tr("Date"): counts.index, tr("Stations"): pixels.groupby("date").station.nunique()}
     columns |= {name: counts[value] for value, name in states.items() if value in counts}
-    report.table(pd.DataFrame(columns), most=MOST_ROWS)
-    add_reading(report, *extraction.tables)
-    return report
+    formats = dict.fromkeys(states.values(), ",")
+    report.table(pd.DataFrame(columns), formats=formats, most=MOST_ROWS)

@@ -30,13 +30,19 @@ class Stations:
     days: pd.DataFrame | None  # site, date, grade and row of `attributes`; None without records
     tables: list[Table]
 
-    def record(self, site: int, date: pd.Timestamp, max_days: int) -> pd.Series | None:
-        """The station's nearest day, the earlier of two, if that is near enough."""
+    def nearest(self, date: pd.Timestamp, max_days: int) -> pd.DataFrame:
+        """By site, the grade, row and days_off of its nearest day, the earlier of two.
+
+        Sites without a day that is near enough are absent.
+        """
         if self.days is None:
-            return pd.Series({"date": pd.NaT, "grade": np.nan, "row": site})
-        own = self.days[self.days.site == site]
-        gaps = (own.date - date).dt.days.abs()
-        return own.loc[gaps.idxmin()] if len(own) and gaps.min() <= max_days else None
+            return pd.DataFrame(
+                {"grade": np.nan, "row": range(len(self.names)), "days_off": np.nan}
+            )
+        off = (self.days.date - date).dt.days
+        near = self.days.assign(days_off=off, gap=off.abs())[off.abs() <= max_days]
+        best = near.sort_values(["gap", "days_off"]).drop_duplicates("site")
+        return best.set_index("site")[["grade", "row", "days_off"]]
 
 
 def read_stations(
@@ -67,6 +73,7 @@ def read_stations(
         linked.attrs["name"] = table.name
         joined = read_table(records, options, progress, stations=linked)
         sites = joined.text(_LINK).astype(object).str[1:].fillna("-1").to_numpy(int)
+        del joined.columns.meanings[_LINK]  # or the report would list it among the user's
         days = _days(joined, sites, water_bodies)
         return Stations(names, points, _attributes(joined), days, [table, joined])
     if table.has("time") and (table.has("grade") or can_grade(table) or len(table) > len(names)):

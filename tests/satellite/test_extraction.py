@@ -8,9 +8,11 @@ from qgis.core import QgsProcessingException
 
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.satellite.extraction import Fate, extract_bands
+from envirogauge.algorithms.satellite.extraction_report import extraction_report
 from envirogauge.algorithms.satellite.scene import BANDS
 from envirogauge.algorithms.tables.water_body import WaterBodies
 from envirogauge.scripts.headless import run
+from envirogauge.tests.gf1.helpers import TIME, make_product
 from envirogauge.tests.helpers import UTM, make_raster
 from envirogauge.tests.satellite import lake
 
@@ -133,13 +135,30 @@ def test_from_scenes_to_a_model_through_processing(tmp_path):
     assert pixels.groupby("grade").size().to_dict() == {2: 200, 6: 200}
     np.testing.assert_allclose(pixels[pixels.polluted == 1][list(BANDS)].mean(), lake.DIRTY)
     page = (tmp_path / "report.html").read_text("utf-8")
+    assert "envirogauge window" not in page
     assert "&lt;u&gt;" in page and "No record near the date" in page
     trained = run("trainelm", INPUT=result["OUTPUT"], MODEL=tmp_path / "m.egmodel")
     assert trained["BALANCED_ACCURACY"] == 1
 
 
+def test_without_records_a_scene_needs_no_date(tmp_path):
+    scenes = [make_raster(tmp_path / f"{name}_sr.tif", lake.paint(), 100) for name in "ab"]
+    result = extract_bands(scenes, stations(A=(20, 20)))
+    assert result.pixels.groupby("scene").size().to_dict() == {"a_sr.tif": 100, "b_sr.tif": 100}
+    assert result.pixels.date.isna().all()
+    extraction_report(result).save(tmp_path / "report.html")
+    assert "200 water pixels" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_note_is_given_once_and_names_its_scenes(tmp_path):
+    scenes = [make_product(tmp_path, time=TIME.replace(day=day)) for day in (27, 28)]
+    site = pd.DataFrame({"station": ["A"], "lon": [117.5], "lat": [31.2]})
+    [note] = [note for note in extract_bands(scenes, site).notes if "Without a DEM" in note]
+    assert all(scene.name in note for scene in scenes)
+
+
 def test_nothing_to_extract_is_explained(scene, tmp_path):
-    with pytest.raises(InputError, match="No record near the date: 1"):
+    with pytest.raises(InputError, match=r"No record near the date \(1\)"):
         extract_bands(scene, stations(A=(20, 20)), records(("A", "2021-05-03", 2)))
     stations(A=(20, 20)).to_file(tmp_path / "sites.gpkg")
     with pytest.raises(QgsProcessingException, match="SCENE_FOLDER"):
