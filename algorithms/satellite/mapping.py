@@ -111,10 +111,22 @@ def water_mask(scene: Scene, water: gpd.GeoSeries | None, spectral: bool = True)
     return WaterMask(scene, polygons, spectral)
 
 
-def mask_cautions(water: object, mask_water: bool) -> list[str]:
-    if water is not None or not mask_water:
-        return []
-    return [tr("No water polygons were given, so thick scum along a shore may be taken for land.")]
+def setup_cautions(model: PollutionModel, water: object, mask_water: bool) -> list[str]:
+    """What holds for every scene of a run."""
+    found = []
+    if water is None and mask_water:
+        found.append(
+            tr("No water polygons were given, so thick scum along a shore may be taken for land.")
+        )
+    if model.level is None:
+        found.append(
+            tr(
+                "The model's table had no level column, so the scenes could not be checked against "
+                "it. Both must hold the same kind of reflectance: multiply remote-sensing "
+                "reflectance (Rrs) by π before training."
+            )
+        )
+    return found
 
 
 def surveyed(mask: WaterMask, progress: Progress) -> Progress:
@@ -150,7 +162,7 @@ def classify_scene(
         tally = Tally(parts, opened.grid) if parts else None
         rest = surveyed(classifier.mask, progress)
         write_map(classifier, opened.grid, output, date_tags(opened.date), rest, tally, score)
-    for note in [*opened.notes, *classifier.cautions(), *mask_cautions(water, mask_water)]:
+    for note in [*opened.notes, *classifier.cautions(), *setup_cautions(model, water, mask_water)]:
         progress.warn(note)
     summary = parts.beside(dated(tally.verdicts(), opened.date)) if parts and tally else None
     return SceneMap(opened.date, summary, model.caption)
@@ -236,6 +248,7 @@ def write_map(
         )
         for dataset in filter(None, (classes, values)):
             dataset.update_tags(**tags)
+            dataset.descriptions = ["class" if dataset is classes else "score"]
         # Closed first, so that no thread still reads the scene when that closes.
         results = stack.enter_context(closing(in_threads(work, blocks(grid), progress)))
         for window, cover, scores, areas in results:

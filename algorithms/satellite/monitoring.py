@@ -21,7 +21,7 @@ from .archive import Scenes, cropped, in_turn, list_scenes, quiet
 from .cells import read_polygons, read_water
 from .cluster import on_cluster
 from .gf1.prepare import Options
-from .mapping import date_tags, dated, mask_cautions, write_map
+from .mapping import date_tags, dated, setup_cautions, write_map
 from .model import PollutionModel
 from .mosaic import Mosaic, common_grid, grid_of, write_frequency
 from .scene import SURFACE
@@ -94,7 +94,7 @@ def monitor_scenes(
     if frequency:
         write_frequency(covers, frequency, area, progress.part(0.9, 1))
     summary = parts and parts.beside(pd.concat(tables, ignore_index=True))
-    cautions = mask_cautions(water, mask_water) + _leftovers(folder, set(maps.values()))
+    cautions = setup_cautions(model, water, mask_water) + _leftovers(folder, set(maps.values()))
     for caution in cautions:
         progress.warn(caution)
     return Monitoring(outcomes, maps, summary, model.caption, cautions)

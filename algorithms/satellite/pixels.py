@@ -1,5 +1,6 @@
 """A table of labelled pixels, read for training."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from ..tables.table import Table
 from .scene import BANDS, LEVELS, RADIANCE
 
 _TRUTHS = ({"0": 0, "1": 1}, {"false": 0, "true": 1})
+# As ENVI and QGIS's Sample raster values head the bands of a scene.
+_NUMBERED = re.compile(r"(?:b|band|sample|波段)[ _]?0?(\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,14 @@ def read_pixels(
     polluted_value: object = None,
     date_field: str | None = None,
 ) -> Pixels:
-    variables = table.variables(fields or BANDS)
+    numbered = _numbered_bands(table)
+    variables = table.variables(fields or list(numbered) or BANDS)
     label = _label_header(table, label_field)
     if label in [variable.header for variable in variables]:
         raise InputError(
             tr("{column} is the label, so it cannot also be among the bands.", column=label)
         )
-    values = pd.DataFrame({variable.key: variable.values for variable in variables})
+    values = pd.DataFrame({numbered.get(v.header, v.key): v.values for v in variables})
     polluted = _labels(table, label, polluted_value)
     # What extractbands writes comes before the columns that it passed through.
     is_ours = {"station", "date", "level"} <= set(table.columns.cells)
@@ -70,6 +74,22 @@ def read_pixels(
     _require_both_classes(pixels, label)
     _require_one_scale(pixels)
     return pixels
+
+
+def _numbered_bands(table: Table) -> dict[str, str]:
+    """By header, the bands of a table that numbers exactly four, as WFV's are numbered."""
+    matches = filter(None, map(_NUMBERED.fullmatch, table.columns.cells))
+    found = sorted((int(match[1]), match[0]) for match in matches)
+    if [number for number, _ in found] != [1, 2, 3, 4] or any(map(table.has, BANDS)):
+        return {}
+    headers = [header for _, header in found]
+    table.warn(
+        tr(
+            "{columns} were taken to be blue, green, red and near infrared.",
+            columns=listing(headers),
+        )
+    )
+    return dict(zip(headers, BANDS, strict=True))
 
 
 def _label_header(table: Table, field: str | None) -> str:

@@ -104,7 +104,7 @@ class Scene:
             self.scale = self._find_scale(scale, bool(level or "LEVEL" in tags))
             self.level = self._find_level(level)
         except BaseException:
-            dataset.close()
+            raster.close()
             raise
         if self.provisional:
             self.notes.append(
@@ -118,7 +118,7 @@ class Scene:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._raster.dataset.close()
+        self._raster.close()
 
     def read(self, window: Window | None = None) -> np.ndarray:
         """Reflectance from 0 to 1 as 4 x rows x columns, NaN in all bands where one has none."""
@@ -175,12 +175,19 @@ class Scene:
         if dataset.count != 4:
             raise InputError(
                 tr(
-                    "{name} has {count} bands. A scene needs four, in the order blue, green, red "
-                    "and near infrared, or bands named blue, green, red and nir.",
+                    "A scene needs four bands, in the order blue, green, red and near infrared, or "
+                    "bands named blue, green, red and nir. {name} has {count}.",
                     name=self.name,
                     count=dataset.count,
                 )
             )
+        self.notes.append(
+            tr(
+                "The bands of {name} were taken to be blue, green, red and near infrared, in that "
+                "order.",
+                name=self.name,
+            )
+        )
         return [1, 2, 3, 4]
 
     def _find_scale(self, given: float | None, is_level_known: bool) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..i18n import tr
+from ..errors import InputError
+from ..i18n import sentences, tr
 from ..learning.folds import Fold, group_folds
 from ..learning.metrics import Confusion, confusion, interval
 from ..learning.modelfile import Variable, check_reproduces
@@ -158,6 +159,10 @@ def train_elm(
     check_reproduces(model.network.scores(some)[:, 0], votes, 1e-6 + rounding)
     training = Training(model, estimator, pixels, splits, scores, seed)
     (progress.info if training.beats_guessing else progress.warn)(training.verdict)
+    try:
+        model.require_reflectance()
+    except InputError as error:
+        progress.warn(sentences(tr("This model cannot classify scenes."), str(error)))
     return training
 
 

@@ -70,7 +70,8 @@ def test_an_envi_header_gives_scale_and_date(tmp_path):
     with (tmp_path / "b_flaash.hdr").open("a") as header:
         header.write("reflectance scale factor = 1000\nacquisition time = 2019-05-06T03:10:00Z\n")
     with Scene(tmp_path / "b_flaash.dat") as scene:
-        assert (scene.date, scene.level, scene.notes) == (datetime.date(2019, 5, 6), "surface", [])
+        assert (scene.date, scene.level) == (datetime.date(2019, 5, 6), "surface")
+        assert len(scene.notes) == 1 and "in that order" in scene.notes[0]
         np.testing.assert_allclose(scene.read(), LAKE, atol=1e-3)
 
 
@@ -80,19 +81,19 @@ def test_an_envi_header_gives_scale_and_date(tmp_path):
 def test_the_level_of_real_imagery_is_told_from_its_values(tmp_path, data, name, level, other):
     shutil.copyfile(data / f"gf1/imagery/harsha_s2_{name}_bgrn.tif", tmp_path / "lake.tif")
     with Scene(tmp_path / "lake.tif") as scene:
-        assert (scene.level, scene.scale, len(scene.notes)) == (level, 10_000, 2)
+        assert (scene.level, scene.scale, len(scene.notes)) == (level, 10_000, 3)
         with pytest.raises(InputError, match="the model was trained on"):
             scene.require_level(other)
 
 
 def test_a_caller_can_state_scale_and_level(tmp_path):
     with Scene(make_raster(tmp_path / "a.tif", LAKE * 100), "toa", 100) as scene:
-        assert (scene.level, scene.notes) == ("toa", [])
+        assert (scene.level, len(scene.notes)) == ("toa", 1)  # on the order of the bands
         np.testing.assert_allclose(scene.read(), LAKE, rtol=1e-6)
 
 
 def test_three_bands_are_refused(tmp_path):
-    with pytest.raises(InputError, match="has 3 bands"):
+    with pytest.raises(InputError, match=r"needs four bands.* has 3"):
         Scene(make_raster(tmp_path / "a.tif", LAKE[:3]))
 
 
@@ -110,3 +111,12 @@ def test_three_bands_are_refused(tmp_path):
 )
 def test_dates_in_names(name, date):
     assert str(date_in(name)) == date
+
+
+def test_closing_a_compressed_scene_leaves_no_file_open(tmp_path, monkeypatch):
+    path = make_raster(tmp_path / "a_sr.tif", np.full((4, 8, 8), 0.05), compress="deflate")
+    opened, really_open = [], rasterio.open
+    monkeypatch.setattr(rasterio, "open", lambda p: opened.append(really_open(p)) or opened[-1])
+    with Scene(path) as scene:
+        scene.read()
+    assert opened and all(dataset.closed for dataset in opened)

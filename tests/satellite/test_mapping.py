@@ -194,3 +194,11 @@ def test_water_must_be_polygons(tmp_path):
     scene = lake.make_scene(tmp_path / "s.tif", paint())
     with pytest.raises(InputError, match="holds no polygons"):
         bloom_extent(scene, polygons(area(LAKE).boundary), tmp_path / "scum.tif")
+
+
+def test_a_model_of_unknown_level_is_used_with_a_caution(tmp_path):
+    model = train_elm(lake.pixel_table().drop(columns="level"), folds=2).model
+    scene, told = lake.make_scene(tmp_path / "s.tif", lake.paint()), []
+    options = {"water": lake.make_water(tmp_path), "progress": Progress(warn=told.append)}
+    classify_scene(scene, model, tmp_path / "map.tif", **options)
+    assert len(told) == 1 and "no level column" in told[0]

@@ -10,8 +10,10 @@ from qgis.core import QgsProcessingException
 from sklearn.metrics import balanced_accuracy_score
 
 from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.satellite.model import PollutionModel
 from envirogauge.algorithms.satellite.pixels import read_pixels
+from envirogauge.algorithms.satellite.scene import BANDS
 from envirogauge.algorithms.satellite.training import compare, train_elm
 from envirogauge.algorithms.satellite.training_report import training_report
 from envirogauge.algorithms.tables.reading import read_table
@@ -155,3 +157,22 @@ def test_an_edited_model_is_refused(model, tmp_path, edit):
             archive.writestr(name, content)
     with pytest.raises(InputError, match="damaged"):
         PollutionModel.load(tmp_path / "m.egmodel")
+
+
+@pytest.mark.parametrize("prefix", ["B", "SAMPLE_", "波段"])
+def test_four_numbered_bands_are_those_of_wfv(prefix):
+    table = pixel_table(dates=4)
+    headers = {band: f"{prefix}{k}" for k, band in enumerate(BANDS, 1)}
+    numbered = table.rename(columns=headers).iloc[:, ::-1]
+    expected = train_elm(table, folds=2).model.scores(table)
+    for fields in (None, list(headers.values())):
+        np.testing.assert_allclose(
+            train_elm(numbered, fields, folds=2).model.scores(table), expected
+        )
+
+
+def test_a_model_that_no_scene_can_use_says_so_at_once():
+    table, told = pixel_table(dates=4), []
+    table[list(BANDS)] *= 10_000
+    train_elm(table, folds=2, progress=Progress(warn=told.append))
+    assert any("cannot classify scenes" in line and "another scale" in line for line in told)
