@@ -1,5 +1,6 @@
 """What QGIS loads: the Processing provider and the menu."""
 
+import sys
 from typing import Any
 
 from qgis.core import QgsApplication
@@ -42,6 +43,10 @@ class Plugin:
             self.iface.removePluginMenu(MENU, action)
             action.deleteLater()
         QgsApplication.processingRegistry().removeProvider(self.provider)
+        # QGIS forgets only the modules that an import statement named. The others would outlive
+        # an upgrade, and their algorithms would descend from a base class that is gone.
+        for name in [name for name in sys.modules if name.startswith(f"{__package__}.")]:
+            del sys.modules[name]
 
     def offer_packages(self) -> None:
         from .desktop.installer import Installer
