@@ -1,8 +1,11 @@
 """Text on maps."""
 
+import re
+
 from qgis.core import (
     Qgis,
     QgsFeatureRequest,
+    QgsFontUtils,
     QgsPalLayerSettings,
     QgsProperty,
     QgsTextFormat,
@@ -18,11 +21,19 @@ MOST_LABELS = 300  # more would hide the map
 MOST_ROWS = 100_000  # more would slow it
 
 
-def text_format(points: float, colour: str = INK, bold: bool = False) -> QgsTextFormat:
+def has_chinese(text: str) -> bool:
+    return re.search(r"[\u2e80-\u9fff]", text) is not None
+
+
+def text_format(
+    points: float, colour: str = INK, bold: bool = False, words: str = ""
+) -> QgsTextFormat:
+    """`words` are what it will show. Left to Qt, Chinese ones may come out hairline thin."""
     text = QgsTextFormat()
-    if language() == "zh":
-        text.setFamilies(CHINESE_FONTS)
-        text.setFont(QFont(next((name for name in CHINESE_FONTS if QFont(name).exactMatch()), "")))
+    if language() == "zh" or has_chinese(words):
+        installed = [x for x in CHINESE_FONTS if QgsFontUtils.fontFamilyMatchOnSystem(x)[0]]
+        text.setFamilies(CHINESE_FONTS)  # for a project opened on another system
+        text.setFont(QFont(installed[0]) if installed else QFont())
     text.setSize(points)
     text.setColor(QColor(colour))
     text.setForcedBold(bold)
@@ -31,14 +42,15 @@ def text_format(points: float, colour: str = INK, bold: bool = False) -> QgsText
 
 def add_labels(layer: QgsVectorLayer, field: str, dated: bool = False) -> None:
     """Name each place once. On a crowded layer the labels are set up but switched off."""
-    text = text_format(7)
+    rows = layer.featureCount()
+    places = one_row_of_each(layer, field)
+    ids = list(places.values())
+    text = text_format(7, words="".join(places))
     text.buffer().setEnabled(True)
     text.buffer().setSize(0.6)
     settings = QgsPalLayerSettings()
     settings.fieldName, settings.dist = field, 1.5
     settings.setFormat(text)
-    rows = layer.featureCount()
-    ids = _one_row_of_each(layer, field) if rows <= MOST_ROWS else []
     few = 0 < len(ids) <= MOST_LABELS
     if few and len(ids) < rows:
         # Placing a label for each of a station's thousand rows would take a minute.
@@ -54,7 +66,10 @@ def add_labels(layer: QgsVectorLayer, field: str, dated: bool = False) -> None:
     layer.setLabelsEnabled(few)
 
 
-def _one_row_of_each(layer: QgsVectorLayer, field: str) -> list[int]:
+def one_row_of_each(layer: QgsVectorLayer, field: str) -> dict[str, int]:
+    """Row ids by name, as far as names could be shown."""
+    if layer.featureCount() > MOST_ROWS:
+        return {}
     request = QgsFeatureRequest().setSubsetOfAttributes([field], layer.fields())
     request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
     ids: dict[str, int] = {}
@@ -62,4 +77,4 @@ def _one_row_of_each(layer: QgsVectorLayer, field: str) -> list[int]:
         ids.setdefault(str(feature[field]), feature.id())
         if len(ids) > MOST_LABELS:
             break
-    return list(ids.values())
+    return ids

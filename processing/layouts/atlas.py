@@ -15,6 +15,7 @@ from qgis.core import (
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import tr
 from .dates import Span
+from .sheet import fit_note
 
 MOST_PAGES = 500
 
@@ -39,6 +40,14 @@ def page_for_each_date(layout: QgsPrintLayout, spans: list[Span]) -> QgsVectorLa
         map_item.dataDefinedProperties().setProperty(key, time)
     _start_atlas(layout, pages, QgsExpression.quotedColumnRef("page"))
     return pages
+
+
+def note_for_each_page(layout: QgsPrintLayout, notes: dict[str, str]) -> None:
+    """By the names of the pages."""
+    label, quoted = layout.itemById("note"), QgsExpression.quotedString
+    width = label.rect().width()
+    pairs = ",\n".join(f"{quoted(page)}, {quoted(fit_note(x, width))}" for page, x in notes.items())
+    label.setText(f"[% map_get(map({pairs}), @atlas_pagename) %]")
 
 
 def page_for_each_zone(layout: QgsPrintLayout, zones: QgsVectorLayer, field: str | None) -> None:

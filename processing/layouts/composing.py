@@ -76,22 +76,33 @@ def compose(chosen: list[QgsMapLayer], wishes: Wishes, project: QgsProject) -> C
     else:
         source = wishes.extent.crs() if wishes.extent.crs().isValid() else main.crs()
         extent = QgsCoordinateTransform(source, crs, project).transformBoundingBox(wishes.extent)
-    note = wishes.note or main.customProperty(CAPTION) or ""
-    made = tr("Made with EnviroGauge on {date}.", date=date.today())
+    spans = _choose_dates(layers, wishes)
+    notes = {span.name: _note(dates.shown_in(span, layers) or layers, wishes) for span in spans}
+    note = max(notes.values(), key=len, default=_note(layers, wishes))
     zones = _outlined(wishes.zones, project) if wishes.zones else None
     layers = content.in_drawing_order([zones, *layers] if zones else layers)
     content.label_stations(layers, wishes.labels)
+    content.shrink_crowds(layers)
     portrait = (
         extent.height() > 1.15 * extent.width() if wishes.portrait is None else wishes.portrait
     )
     title = wishes.title or main.name()
-    sheet = Sheet(title, sentences(note, made), layers, crs, extent, wishes.paper, portrait)
+    sheet = Sheet(title, note, layers, crs, extent, wishes.paper, portrait)
     layout = build_layout(sheet, project)
     layout.setName(title)
-    pages = _choose_dates(layout, layers, wishes)
+    pages = [atlas.page_for_each_date(layout, spans)] if wishes.by_date else []
+    if len(set(notes.values())) > 1:  # each scene has its own caption
+        atlas.note_for_each_page(layout, notes)
+    if spans and not wishes.by_date:
+        atlas.show_date(layout, spans[0])
     if zones:
         atlas.page_for_each_zone(layout, zones, wishes.zone_field)
     return Composition(layout, [*layers, *pages])
+
+
+def _note(layers: list[QgsMapLayer], wishes: Wishes) -> str:
+    method = wishes.note or content.main_layer(layers).customProperty(CAPTION) or ""
+    return sentences(method, tr("Made with EnviroGauge on {date}.", date=date.today()))
 
 
 def _outlined(zones: QgsVectorLayer, project: QgsProject) -> QgsVectorLayer:
@@ -109,10 +120,8 @@ def _outlined(zones: QgsVectorLayer, project: QgsProject) -> QgsVectorLayer:
     return copy
 
 
-def _choose_dates(
-    layout: QgsPrintLayout, layers: list[QgsMapLayer], wishes: Wishes
-) -> list[QgsMapLayer]:
-    """Returns any layer that the pages need."""
+def _choose_dates(layers: list[QgsMapLayer], wishes: Wishes) -> list[dates.Span]:
+    """Those of the pages: none if the map can show everything at once."""
     seen = dates.sightings(layers)
     first, last = wishes.first or datetime.min, wishes.last or datetime.max
     spans = [span for span in dates.spans(seen) if span.end > first and span.start <= last]
@@ -122,7 +131,4 @@ def _choose_dates(
     if not spans:
         raise InputError(tr("None of the layers has dates in the chosen period."))
     dates.show_by_start(layers)
-    if wishes.by_date:
-        return [atlas.page_for_each_date(layout, spans)]
-    atlas.show_date(layout, dates.latest(spans))
-    return []
+    return spans if wishes.by_date else [dates.latest(spans)]

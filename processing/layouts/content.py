@@ -6,25 +6,28 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
+    QgsFeatureRequest,
     QgsMapLayer,
     QgsProject,
     QgsRectangle,
+    QgsRenderContext,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import tr
-from ..labels import add_labels
+from ..labels import MOST_ROWS, add_labels, one_row_of_each
 from ..styles import CAPTION, TIME, TITLE
 
 DEGREES = "EPSG:4326"
+ROOMY = 400  # stations that fit a page at their own size
 NAME_FIELDS = ("station", "name", "断面名称", "站点名称", "名称")
 
 
 def as_text(text: str) -> str:
     """A layout would run whatever stands between [% and %] as an expression."""
-    return text.replace("[%", "[\N{WORD JOINER}%")
+    return text.replace("[%", "[\N{WORD JOINER}%").replace("%]", "%\N{WORD JOINER}]")
 
 
 def copy_layer(layer: QgsMapLayer, project: QgsProject) -> QgsMapLayer:
@@ -67,12 +70,28 @@ def main_layer(layers: list[QgsMapLayer]) -> QgsMapLayer:
 
 
 def label_stations(layers: list[QgsMapLayer], wanted: bool) -> None:
+    """Stations that are in several layers are named by the topmost."""
+    named: set[str] = set()
     for layer in (layer for layer in layers if shape(layer) == 0):
-        names = [name for name in layer.fields().names() if name.lower() in NAME_FIELDS]
-        if layer.labeling() is None and names:
-            add_labels(layer, names[0], dated=layer.temporalProperties().isActive())
-        if not wanted:
+        fields = [name for name in layer.fields().names() if name.lower() in NAME_FIELDS]
+        if layer.labeling() is None and fields:
+            add_labels(layer, fields[0], dated=layer.temporalProperties().isActive())
+        names = one_row_of_each(layer, fields[0]).keys() if fields else set()
+        if not wanted or (names and names <= named):
             layer.setLabelsEnabled(False)
+        elif layer.labelsEnabled():
+            named |= names
+
+
+def shrink_crowds(layers: list[QgsMapLayer]) -> None:
+    """A national network's markers would bury each other."""
+    for layer in (layer for layer in layers if shape(layer) == 0 and layer.renderer()):
+        rows = layer.getFeatures(QgsFeatureRequest().setNoAttributes().setLimit(MOST_ROWS))
+        places = len({bytes(row.geometry().asWkb()) for row in rows})
+        if places > ROOMY:
+            for marker in layer.renderer().symbols(QgsRenderContext()):
+                least = min(marker.size(), 1.6)
+                marker.setSize(max(least, marker.size() * (ROOMY / places) ** 0.5))
 
 
 def extent_of(
@@ -109,8 +128,9 @@ def _union(boxes: list[QgsRectangle]) -> QgsRectangle:
 
 
 def map_crs(layers: list[QgsMapLayer], project: QgsProject) -> QgsCoordinateReferenceSystem:
-    """The main layer's projection. For degrees, its UTM zone or else an equal-area projection."""
-    if not (crs := main_layer(layers).crs()).isGeographic():
+    """The main layer's, unless no scale bar holds in it: then UTM, or equal-area if too wide."""
+    crs = main_layer(layers).crs()
+    if not crs.isGeographic() and crs.projectionAcronym() not in ("merc", "webmerc"):
         return crs
     area = extent_of(layers, QgsCoordinateReferenceSystem(DEGREES), project)
     lon, lat = area.center().x(), area.center().y()

@@ -44,6 +44,13 @@ def sightings(layers: list[QgsMapLayer]) -> set[Sighting]:
     return found
 
 
+def shown_in(span: Span, layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
+    """All but the rasters of other dates."""
+    rasters = [layer for layer in layers if not isinstance(layer, QgsVectorLayer)]
+    hidden = [x for x in rasters for time, _ in sightings([x]) if not span.start <= time < span.end]
+    return [layer for layer in layers if layer not in hidden]
+
+
 def _is_dated(layer: QgsMapLayer) -> bool:
     temporal = layer.temporalProperties()
     if temporal is None or not temporal.isActive():

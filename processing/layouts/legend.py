@@ -4,14 +4,16 @@ import re
 import unicodedata
 
 from qgis.core import (
+    QgsColorRampLegendNode,
     QgsLayoutItemLegend,
     QgsLayoutItemMap,
+    QgsLayoutSize,
     QgsLegendRenderer,
     QgsLegendStyle,
     QgsMapLayerLegendUtils,
     QgsSimpleLegendNode,
 )
-from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtCore import QSizeF, Qt
 
 from ..labels import text_format
 from .content import main_layer
@@ -19,9 +21,12 @@ from .content import main_layer
 POINTS = 8.5
 LETTER_MM = 1.55  # the width of an average letter at that size
 SYMBOL_MM = 11
+MOST_MM = 110  # the height to which a legend may outgrow its room
+RAMP = QSizeF(6.5, 28)
 
 
-def add_legend(map_item: QgsLayoutItemMap, place: QRectF, columns: int) -> None:
+def add_legend(map_item: QgsLayoutItemMap, room: QSizeF, columns: int) -> QgsLayoutItemLegend:
+    """As high as it needs to be. Its text shrinks until that is within `room`."""
     layout = map_item.layout()
     legend = QgsLayoutItemLegend(layout)
     layout.addLayoutItem(legend)
@@ -32,17 +37,33 @@ def add_legend(map_item: QgsLayoutItemMap, place: QRectF, columns: int) -> None:
     legend.setBoxSpace(0)
     legend.setColumnCount(columns)
     legend.setColumnSpace(6)
-    legend.attemptSetSceneRect(place)
+    legend.setSplitLayer(len(map_item.layers()) < columns)
     legend.setResizeToContents(False)
+    words = "".join(layer.name() for layer in map_item.layers())
     for scale in (1, 0.88, 0.76, 0.64):
-        _fill(legend, map_item, int((place.width() / columns - SYMBOL_MM) / LETTER_MM / scale))
-        _set_sizes(legend, scale)
-        needed = QgsLegendRenderer(legend.model(), legend.legendSettings()).minimumSize()
-        if needed.height() <= place.height():
+        _fill(
+            legend, map_item, int((room.width() / columns - SYMBOL_MM) / LETTER_MM / scale), scale
+        )
+        _set_sizes(legend, scale, words)
+        needed = _needed(legend)
+        if needed.height() <= room.height():
             break
+    height = min(needed.height() + 2, max(room.height(), MOST_MM))
+    legend.attemptResize(QgsLayoutSize(room.width(), height))
+    return legend
 
 
-def _fill(legend: QgsLayoutItemLegend, map_item: QgsLayoutItemMap, letters: int) -> None:
+def is_cut_short(legend: QgsLayoutItemLegend) -> bool:
+    return bool(_needed(legend).height() > legend.rect().height())
+
+
+def _needed(legend: QgsLayoutItemLegend) -> QSizeF:
+    return QgsLegendRenderer(legend.model(), legend.legendSettings()).minimumSize()
+
+
+def _fill(
+    legend: QgsLayoutItemLegend, map_item: QgsLayoutItemMap, letters: int, scale: float
+) -> None:
     model = legend.model()
     model.rootGroup().removeAllChildren()
     shown = set()
@@ -60,6 +81,8 @@ def _fill(legend: QgsLayoutItemLegend, map_item: QgsLayoutItemMap, letters: int)
         # The plain entries are a raster's "Band 1".
         kept = [k for k, entry in enumerate(entries) if not isinstance(entry, QgsSimpleLegendNode)]
         for k in kept:
+            if isinstance(entries[k], QgsColorRampLegendNode):
+                QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, k, RAMP * scale)
             label = entries[k].data(Qt.ItemDataRole.DisplayRole) or ""
             if not entries[k].isEmbeddedInParent() and (cut := wrap(label, letters)) != label:
                 QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, k, cut)
@@ -67,10 +90,10 @@ def _fill(legend: QgsLayoutItemLegend, map_item: QgsLayoutItemMap, letters: int)
         model.refreshLayerLegend(node)
 
 
-def _set_sizes(legend: QgsLayoutItemLegend, scale: float) -> None:
+def _set_sizes(legend: QgsLayoutItemLegend, scale: float, words: str) -> None:
     parts = QgsLegendStyle.Style
-    legend.rstyle(parts.Subgroup).setTextFormat(text_format(POINTS * scale, bold=True))
-    legend.rstyle(parts.SymbolLabel).setTextFormat(text_format(POINTS * scale))
+    legend.rstyle(parts.Subgroup).setTextFormat(text_format(POINTS * scale, bold=True, words=words))
+    legend.rstyle(parts.SymbolLabel).setTextFormat(text_format(POINTS * scale, words=words))
     legend.rstyle(parts.Subgroup).setMargin(QgsLegendStyle.Side.Top, 4.5 * scale)
     legend.rstyle(parts.Symbol).setMargin(QgsLegendStyle.Side.Top, 2 * scale)
     legend.setSymbolWidth(6.5 * scale)

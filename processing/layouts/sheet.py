@@ -13,6 +13,7 @@ from qgis.core import (
     QgsLayoutItemScaleBar,
     QgsLayoutMeasurement,
     QgsLayoutObject,
+    QgsLayoutPoint,
     QgsLayoutSize,
     QgsLineSymbol,
     QgsMapLayer,
@@ -21,13 +22,13 @@ from qgis.core import (
     QgsProperty,
     QgsRectangle,
 )
-from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtCore import QRectF, QSizeF, Qt
 from qgis.PyQt.QtGui import QColor
 
 from ...algorithms.colours import INK
 from ...algorithms.i18n import tr
 from ..groups import icon_path
-from ..labels import text_format
+from ..labels import has_chinese, text_format
 from .content import DEGREES, as_text
 from .legend import add_legend, width_in_letters, wrap
 
@@ -35,11 +36,13 @@ PAPERS = {"A4": (297, 210), "A3": (420, 297)}  # millimetres, landscape
 MARGIN = 12
 RIM = 5  # around the map, for the graticule's labels
 LEGEND_WIDTH, LEGEND_HEIGHT = 58, 56  # beside the map, or below it
+NOTE_LETTER = 1.45  # the width of an average letter under the map
 SOFT = "#5b6877"
 
 # The first round interval that gives at most four lines along the shorter side. As an
 # expression, it follows the map when an atlas or the user moves it.
-INTERVAL = f"""with_variable('box', transform(@map_extent, @map_crs, '{DEGREES}'),
+INTERVAL = f"""with_variable('box',
+  transform(@map_extent, coalesce(nullif(@map_crs, ''), 'WKT:' || @map_crs_wkt), '{DEGREES}'),
   array_first(array_filter(
     array(2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 18000, 36000, 72000, 162000),
     @element * 4.5 >= 3600 * min(bounds_width(@box), bounds_height(@box)))) / 3600)"""
@@ -70,25 +73,42 @@ def build_layout(sheet: Sheet, project: QgsProject) -> QgsPrintLayout:
     left, inner = MARGIN + RIM, width - 2 * MARGIN - RIM
 
     points = max(10, min(19, 4.6 * inner / max(width_in_letters(sheet.title), 1)))
-    _label(layout, "title", sheet.title, QRectF(left, MARGIN - 2, inner, 10), points, INK, True)
+    title = _fit(sheet.title, 4.8 * inner / points)
+    _label(layout, "title", title, QRectF(left, MARGIN - 2, inner, 10), points, INK, True)
     _label(layout, "subtitle", "", QRectF(left, MARGIN + 8, inner, 6), 11, SOFT)
-    note_height = 4 * (1 + wrap(sheet.note, inner / 1.45).count("\n"))
+    note = fit_note(sheet.note, inner)
+    note_height = 4 * (1 + wrap(sheet.note, inner / NOTE_LETTER).count("\n"))
     bottom = height - MARGIN - note_height
-    _label(layout, "note", sheet.note, QRectF(left, bottom + 1, inner, note_height + 3), 7.5, SOFT)
+    _label(layout, "note", note, QRectF(left, bottom + 1, inner, note_height + 3), 7.5, SOFT)
 
     frame = QRectF(left, MARGIN + 16, inner, bottom - RIM - 1 - MARGIN - 16)
-    if sheet.portrait:
-        frame.setHeight(frame.height() - LEGEND_HEIGHT)
-        key = QRectF(left, frame.bottom() + RIM + 3, inner, LEGEND_HEIGHT - 3)
-    else:
-        frame.setWidth(inner - LEGEND_WIDTH - RIM)
-        key = QRectF(frame.right() + RIM, frame.top(), LEGEND_WIDTH, frame.height())
     map_item = _map(layout, sheet, frame)
+    # The map takes whatever room the legend leaves.
+    if sheet.portrait:
+        key = add_legend(map_item, QSizeF(inner, LEGEND_HEIGHT), int(inner // LEGEND_WIDTH))
+        frame.setHeight(frame.height() - key.rect().height() - 3)
+        corner = frame.left(), frame.bottom() + RIM + 3
+    else:
+        key = add_legend(map_item, QSizeF(LEGEND_WIDTH, frame.height()), 1)
+        if key.model().rowCount():
+            frame.setWidth(inner - LEGEND_WIDTH - RIM)
+        corner = frame.right() + RIM, frame.top()
+    key.attemptMove(QgsLayoutPoint(*corner))
+    map_item.attemptSetSceneRect(frame)
+    map_item.zoomToExtent(sheet.extent)
     _graticule(map_item)
-    add_legend(map_item, key, columns=int(key.width() // LEGEND_WIDTH))
     _north_arrow(map_item, frame)
     _scale_bar(map_item, frame)
     return layout
+
+
+def fit_note(text: str, millimetres: float) -> str:
+    return _fit(text, millimetres / NOTE_LETTER)
+
+
+def _fit(text: str, letters: float) -> str:
+    """A label breaks its own lines, but only at spaces."""
+    return as_text(wrap(text, letters) if has_chinese(text) else text)
 
 
 def _add(layout: QgsPrintLayout, item: QgsLayoutItem, name: str, place: QRectF) -> QgsLayoutItem:
@@ -108,8 +128,8 @@ def _label(
     bold: bool = False,
 ) -> None:
     label = _add(layout, QgsLayoutItemLabel(layout), name, place)
-    label.setText(as_text(text))
-    label.setTextFormat(text_format(points, colour, bold))
+    label.setText(text)
+    label.setTextFormat(text_format(points, colour, bold, text))
     label.setHAlign(Qt.AlignmentFlag.AlignLeft)
 
 

@@ -111,6 +111,7 @@ class ExportMap(Algorithm):
     ) -> dict[str, Any]:
         """Layouts belong to the Qt thread and need none of our packages, so there is no worker."""
         from ..layouts.composing import Wishes, compose
+        from ..layouts.legend import is_cut_short
         from ..layouts.printing import check_format, print_layout
         from ..layouts.sheet import PAPERS
 
@@ -143,6 +144,10 @@ class ExportMap(Algorithm):
         )
         project = context.project() or QgsProject()
         composition = compose(read(self.parameterAsLayerList, "LAYERS"), wishes, project)
+        if is_cut_short(composition.layout.itemById("legend")):
+            feedback.pushWarning(
+                tr("The legend does not fit on the page. Choose A3, or fewer layers or classes.")
+            )
         feedback.setProgress(5)
         with staged(path) as target:
             print_layout(composition.layout, target, read(self.parameterAsInt, "DPI"), feedback)

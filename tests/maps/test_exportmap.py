@@ -6,6 +6,7 @@ import pytest
 from qgis.core import (
     QgsLayoutExporter,
     QgsProcessingException,
+    QgsProcessingFeedback,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
@@ -13,6 +14,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QImage
 from shapely import Point, box
 
+from envirogauge.algorithms.i18n import CHINESE_FONTS
+from envirogauge.processing.labels import text_format
 from envirogauge.processing.layouts import dates
 from envirogauge.processing.layouts.legend import wrap
 from envirogauge.processing.styles import Class, Classes, RasterClasses
@@ -100,13 +103,60 @@ def test_dated_rasters_get_a_page_each_and_no_band_in_the_legend(tmp_path):
     maps = [make_raster(tmp_path / f"{k}.tif", np.full((90, 99), k, "uint8")) for k in (1, 2)]
     for day, path in enumerate(maps, 1):
         classes = [Class(1, "Normal", GREEN), Class(2, "Polluted", RED)]
-        style = RasterClasses(classes, title="Water", taken=datetime(2021, 5, day + 10, 11))
+        style = RasterClasses(
+            classes,
+            title="Water",
+            caption=f"It's scene {day} %]",
+            taken=datetime(2021, 5, day + 10, 11),
+        )
         style.apply(QgsRasterLayer(str(path)))
     for name in "map.png", "map.svg":
         run("exportmap", LAYERS=maps, ATLAS=1, DPI=60, OUTPUT=tmp_path / name)
     assert [colours_on_the_map(p) for p in sorted(tmp_path.glob("*.png"))] == [{GREEN}, {RED}]
     page = (tmp_path / "map_2.svg").read_text(encoding="utf-8")
     assert page.count("Polluted") == 1 and ">2021-05-12<" in page and "Band" not in page
+    assert "scene 2" in page and "scene 1" not in page
+    run("exportmap", LAYERS=maps, DPI=60, OUTPUT=tmp_path / "latest.svg")
+    assert "scene 2" in (tmp_path / "latest.svg").read_text(encoding="utf-8")
+
+
+def test_a_national_network_has_a_graticule_and_small_markers(tmp_path, project):
+    places = [Point(80 + k % 50, 20 + k // 50) for k in range(1500)]
+    path = make_layer(tmp_path / "n.gpkg", places, crs="EPSG:4326", kind=[1] * 1500)
+    Classes("kind", [Class(1, "First", RED)], title="Kinds").apply(QgsVectorLayer(str(path)))
+    run("exportmap", LAYERS=[path], OUTPUT=tmp_path / "map.svg")
+    page = (tmp_path / "map.svg").read_text(encoding="utf-8")
+    assert "100°" in page and "30°" in page
+    (layer,) = project.mapLayers().values()
+    assert [x.symbol().size() < 2 for x in layer.renderer().categories()] == [True]
+
+
+def test_web_mercator_is_not_measured_in(tmp_path, project):
+    places = [Point(2_300_000, 8_400_000), Point(2_350_000, 8_450_000)]  # twice too large at 60°N
+    path = make_layer(tmp_path / "m.gpkg", places, crs="EPSG:3857")
+    run("exportmap", LAYERS=[path], DPI=50, OUTPUT=tmp_path / "map.png")
+    assert project.layoutManager().layouts()[0].referenceMap().crs().authid() == "EPSG:32634"
+
+
+def test_a_station_in_two_layers_is_named_once(stations, tmp_path):
+    places = [Point(500_000, 3_400_000), Point(520_000, 3_410_000)]
+    again = make_layer(tmp_path / "again.gpkg", places, station=["甲", "S2"])
+    run("exportmap", LAYERS=[stations, again], OUTPUT=tmp_path / "map.svg")
+    assert (tmp_path / "map.svg").read_text(encoding="utf-8").count(">S2<") == 1
+
+
+@pytest.mark.parametrize(("count", "is_cut"), [(40, False), (400, True)])
+def test_a_long_legend_is_whole_or_warned_of(stations, tmp_path, count, is_cut):
+    classes = [Class(k, f"Kind {k}", RED) for k in range(count)]
+    Classes("kind", classes, title="Kinds").apply(QgsVectorLayer(str(stations)))
+    feedback = QgsProcessingFeedback()
+    run("exportmap", feedback, LAYERS=[stations], ORIENTATION=2, OUTPUT=tmp_path / "map.svg")
+    assert ("legend does not fit" in feedback.textLog()) == is_cut
+
+
+def test_chinese_words_get_a_chinese_font():
+    assert text_format(7, words="断面 1").font().family() in CHINESE_FONTS
+    assert text_format(7, words="Bridge 1").font().family() not in CHINESE_FONTS
 
 
 def test_a_page_for_each_zone_in_one_pdf(stations, tmp_path):
