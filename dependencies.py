@@ -1,6 +1,8 @@
 """The Python packages that the algorithms need, and which of them this QGIS lacks."""
 
+import re
 import sys
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +22,19 @@ def name_of(requirement: str) -> str:
 def missing() -> list[str]:
     """The requirements whose packages cannot be found. None of them is imported."""
     return [line for module, line in requirements().items() if find_spec(module) is None]
+
+
+def is_older(requirement: str) -> bool:
+    """Whether the package is here, at a version below the requirement's."""
+    name, _, least = requirement.partition(">=")
+    try:
+        return _numbers(metadata.version(name)) < _numbers(least)
+    except metadata.PackageNotFoundError:
+        return False
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
 
 
 def use_own_folder(profile: str) -> Path:

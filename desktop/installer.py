@@ -36,6 +36,18 @@ class LogFeedback(QgsProcessingFeedback):
         self._log.appendPlainText(text)
 
 
+def _old_packages() -> str:
+    if old := [
+        line for line in dependencies.requirements().values() if dependencies.is_older(line)
+    ]:
+        return tr(
+            "Some of this QGIS's own packages are too old, so algorithms may fail. EnviroGauge "
+            "never replaces them: a newer QGIS should have {packages}.",
+            packages=listing(old, len(old)),
+        )
+    return ""
+
+
 class Installer(QDialog):
     def __init__(self, folder: Path, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -51,6 +63,8 @@ class Installer(QDialog):
         self.bar, self.log = QProgressBar(visible=False), QPlainTextEdit(readOnly=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.start = buttons.addButton(tr("Install"), QDialogButtonBox.ButtonRole.ActionRole)
+        self.start.setDefault(True)
+        self.stop = buttons.button(QDialogButtonBox.StandardButton.Close)
         form = QFormLayout(self)
         form.addRow(self.status)
         form.addRow(tr("Mirror"), self.mirror)
@@ -70,10 +84,13 @@ class Installer(QDialog):
     def _describe(self) -> None:
         names = [dependencies.name_of(requirement) for requirement in self._wanted()]
         self.start.setEnabled(bool(names) and self._feedback is None)
+        self.stop.setText(tr("Close"))
+        self.status.setText("\n\n".join(filter(None, [self._offer(names), _old_packages()])) + "\n")
+
+    def _offer(self, names: list[str]) -> str:
         if not names:
-            self.status.setText(tr("EnviroGauge has all the packages that it needs."))
-            return
-        self.status.setText(
+            return tr("No package is missing.")
+        return (
             sentences(
                 tr("This QGIS lacks {packages}.", packages=listing(names, len(names))),
                 tr(
@@ -81,13 +98,14 @@ class Installer(QDialog):
                     "below. QGIS's own packages are not changed. To undo it, delete the folder."
                 ),
             )
-            + f"\n\n{self._folder}\n"
+            + f"\n\n{self._folder}"
         )
 
     def _install(self) -> None:
         wanted, source = self._wanted(), self.wheels.filePath() or self.mirror.text().strip()
         self._feedback = LogFeedback(self.log)
         self.start.setEnabled(False)
+        self.stop.setText(tr("Cancel"))
         self.bar.setRange(0, 0)  # pip tells what it does, but not how much is left
         self.bar.show()
         worker = Worker(self._feedback)

@@ -14,11 +14,13 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..algorithms.errors import InputError
 from ..algorithms.i18n import listing, sentences, tr
 from ..algorithms.progress import SILENT, Progress
+from ..dependencies import is_older
 
 # Building these needs a compiler, so an older wheel is better than a newer source.
 COMPILED = (
@@ -30,9 +32,19 @@ def install(
     requirements: Sequence[str], folder: Path, source: str = "", progress: Progress = SILENT
 ) -> None:
     """`source` is a mirror's address or a folder of wheels; empty leaves it to pip's settings."""
+    if find_spec("pip") is None or is_older("pip>=22.2"):
+        raise InputError(
+            tr(
+                "Installing needs pip 22.2 or later in QGIS's Python. On Debian and Ubuntu, that "
+                "is the system package python3-pip."
+            )
+        )
     options = ["--prefer-binary", "--only-binary", COMPILED, *_source_options(source)]
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".envirogauge-", dir=folder.parent) as scratch:
+    # On Windows a cancelled pip, or a virus scanner, can still hold a file in it.
+    with tempfile.TemporaryDirectory(
+        prefix=".envirogauge-", dir=folder.parent, ignore_cleanup_errors=True
+    ) as scratch:
         held, plan, target = (Path(scratch, name) for name in ("held.txt", "plan.json", "new"))
         held.write_text("\n".join(_installed_versions()), encoding="utf-8")
         progress.step(0, tr("Finding versions that suit this QGIS"))

@@ -7,6 +7,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from qgis.PyQt.QtCore import QTimer
 
 from envirogauge import dependencies
 from envirogauge.desktop.installer import Installer
@@ -67,3 +68,19 @@ def test_a_failure_is_told_and_changes_nothing(dialog, tmp_path):
     assert "could not be installed" in dialog.log.toPlainText()
     assert list((tmp_path / "python").iterdir()) == []
     assert dialog.start.isEnabled()
+
+
+def test_cancel_keeps_the_dialog_open_and_changes_nothing(dialog, tmp_path):
+    make_wheel(tmp_path / "wheels", "lacking", "1")
+    QTimer.singleShot(0, dialog.stop.click)
+    dialog.start.click()
+    assert dialog.log.toPlainText().endswith("Cancelled.")
+    assert dependencies.missing() == ["lacking>=1"] and dialog.start.isEnabled()
+
+
+def test_a_package_that_is_too_old_is_named(monkeypatch, tmp_path):
+    needed = {"numpy": "numpy>=99.1", "pandas": "pandas>=0.25.10"}
+    monkeypatch.setattr(dependencies, "requirements", lambda: needed)
+    installer = Installer(tmp_path)
+    assert "numpy>=99.1" in installer.status.text() and "pandas" not in installer.status.text()
+    assert not installer.start.isEnabled()
