@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
     QgsProcessingUtils,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -127,7 +130,17 @@ class Algorithm(QgsProcessingAlgorithm):
         """Styling here holds in the Toolbox, in models, in memory and in files opened later."""
         for address, style in self._styled.items():
             if layer := QgsProcessingUtils.mapLayerFromString(address, context):
-                if layer.project():  # it shows the file that was just replaced
+                is_file = layer.providerType() in ("ogr", "gdal")
+                if layer.project() and is_file and not layer.isEditable():  # shows the old file
                     layer.setDataSource(layer.source(), layer.name(), layer.providerType())
                 style.apply(layer)
+                if context.willLoadLayerOnCompletion(address):
+                    context.layerToLoadOnCompletionDetails(address).layerSortKey = _height(layer)
         return {}
+
+
+def _height(layer: QgsMapLayer) -> int:
+    """Points load above lines, lines above polygons, and polygons above rasters."""
+    kinds = [Qgis.GeometryType.Polygon, Qgis.GeometryType.Line, Qgis.GeometryType.Point]
+    kind = layer.geometryType() if isinstance(layer, QgsVectorLayer) else None
+    return kinds.index(kind) + 1 if kind in kinds else 0

@@ -38,6 +38,12 @@ class Destination:
     def is_whole_file(self) -> bool:
         return self.path is not None and self.layer is None
 
+    @property
+    def appends(self) -> bool:
+        return (
+            isinstance(self.value, QgsProcessingOutputLayerDefinition) and self.value.useRemapping()
+        )
+
     def receive(self, written: Path, context: QgsProcessingContext) -> str:
         """Take in the output that was written, and return its address."""
         if self.path is None:
@@ -92,13 +98,13 @@ def read_destination(
         return None
     if definition.type() != "sink":
         return Destination(definition, value, Path(address).absolute())
-    if isinstance(value, QgsProcessingOutputLayerDefinition) and value.useRemapping():
-        return Destination(definition, value)
+    if (sink := Destination(definition, value)).appends:
+        return sink
     provider, colon, rest = address.partition(":")
     if provider == "ogr" and (uri := QgsDataSourceUri(rest)).database().lower().endswith(".gpkg"):
         address = f"{uri.database()}|layername={uri.table()}"
     elif colon and len(provider) > 1 and provider.isalnum():  # not a Windows drive
-        return Destination(definition, value)
+        return sink
     name, _, layer = address.partition("|layername=")
     path = Path(name).absolute()
     if not path.suffix:

@@ -67,7 +67,7 @@ class Job:
         """Where to write a file, raster or folder output: a Path, or None if it is skipped."""
         if (destination := self._destinations.get(key)) is None:
             return None
-        if style is not None:
+        if style is not None and not destination.appends:  # the user's layer keeps its look
             self.styles[key] = style
         if destination.is_whole_file and destination.path:
             self._written[key] = self.staging.path(destination.path)

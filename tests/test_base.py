@@ -19,7 +19,9 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingProvider,
     QgsProject,
+    QgsProperty,
     QgsRasterLayer,
+    QgsRemappingSinkDefinition,
     QgsVectorLayer,
 )
 from shapely import Point
@@ -133,6 +135,19 @@ def test_outputs_load_into_the_project(points, tmp_path, address):
     values = {"INPUT": str(points), "OUTPUT": output}
     results, _ = algorithm.run(values, context, QgsProcessingFeedback())
     assert list(context.layersToLoadOnCompletion()) == [results["OUTPUT"]]
+    assert context.layerToLoadOnCompletionDetails(results["OUTPUT"]).layerSortKey == 3  # on top
+
+
+def test_appending_keeps_the_users_rows_and_style(points, tmp_path):
+    mine = QgsVectorLayer(str(path := make_layer(tmp_path / "mine.gpkg", [Point(0, 0)], kind=[7])))
+    mapping = QgsRemappingSinkDefinition()
+    mapping.addMappedField("kind", QgsProperty.fromField("kind"))
+    mapping.setDestinationFields(mine.fields())
+    mapping.setDestinationWkbType(mine.wkbType())
+    (output := QgsProcessingOutputLayerDefinition(str(path))).setRemappingDefinition(mapping)
+    run("trial:copy", INPUT=points, OUTPUT=output)
+    assert gpd.read_file(path)["kind"].tolist() == [7, 1, 2, 3]
+    assert QgsVectorLayer(str(path)).renderer().type() == "singleSymbol"
 
 
 @pytest.mark.parametrize("address", ["{}", "ogr:dbname='{}' table=\"book\" (geom)"])

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..i18n import mark, tr
 from ..rasters.grid import Grid
-from ..rasters.writing import write_raster
+from ..rasters.writing import create_raster, write_raster
 from ..vectors.writing import write_layer
 from .noise import smooth_noise
 from .region import CELL, CRS, NORTH, WEST, Region, cell_centres
@@ -80,14 +80,16 @@ def write(region: Region, cover: np.ndarray, folder: Path, rng: np.random.Genera
     green, people = coarsen(traits[..., 0]), coarsen(traits[..., 1])
     height = coarsen(region.elevation[inside])
     rasters = {
-        "ndvi": green + 0.03 * noise(3000),
-        "et": 520 + 480 * green + 35 * noise(9000),
-        "rainfall": 1250 + 0.55 * height + 60 * noise(25_000),
-        "heat_sum": 5150 - 1.5 * height + 30 * noise(20_000),
-        "population": people * np.exp(0.25 * noise(5000)),
-        "gdp": 0.06 * people * np.exp(0.7 * noise(12_000)),
-        "soil_ph": 6.5 - 0.0006 * height + 0.3 * noise(8000),
-        "soil_oc": 1.2 * np.exp(0.2 * noise(7000)),
+        "ndvi": ("NDVI", "", green + 0.03 * noise(3000)),
+        "et": (tr("Evapotranspiration"), "mm", 520 + 480 * green + 35 * noise(9000)),
+        "rainfall": (tr("Rainfall"), "mm", 1250 + 0.55 * height + 60 * noise(25_000)),
+        "heat_sum": (tr("Heat sum"), "°C·d", 5150 - 1.5 * height + 30 * noise(20_000)),
+        "population": (tr("People per km²"), "", people * np.exp(0.25 * noise(5000))),
+        "gdp": ("GDP", "", 0.06 * people * np.exp(0.7 * noise(12_000))),
+        "soil_ph": (tr("Soil pH"), "", 6.5 - 0.0006 * height + 0.3 * noise(8000)),
+        "soil_oc": (tr("Soil carbon"), "%", 1.2 * np.exp(0.2 * noise(7000))),
     }
-    for name, values in rasters.items():
-        write_raster(folder / f"{name}.tif", values.astype(np.float32), coarse, np.nan)
+    for name, (label, unit, values) in rasters.items():
+        with create_raster(folder / f"{name}.tif", coarse, np.float32, np.nan) as raster:
+            raster.write(values.astype(np.float32), 1)
+            raster.descriptions, raster.units = [label], [unit]
