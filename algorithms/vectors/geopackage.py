@@ -23,6 +23,7 @@ Cells = Callable[[slice], Any]  # a column's values for a run of rows
 BLOCK_CELLS = 20_000  # few enough to stay in the processor's cache
 STATEMENT_CELLS = 999  # the most that every SQLite takes in one statement
 PAGE_BYTES = 32768  # larger pages are written faster
+NODE_CELLS = 51  # the most that a node of SQLite's R-tree holds
 NULL = math.nan  # SQLite stores it as NULL, and Python binds it much faster than None
 
 _POINT = np.dtype(
@@ -97,7 +98,8 @@ def _insert(
     together = max(STATEMENT_CELLS // width, 1)
     step = together * max(BLOCK_CELLS // (together * width), 1)
     names = ",".join(map(_quoted, columns))
-    head = f"INSERT INTO {_quoted(table)} ({names}) VALUES "  # nosec B608
+    # Names cannot be bound, so they are quoted. What is replaced is the index's empty root.
+    head = f"INSERT OR REPLACE INTO {_quoted(table)} ({names}) VALUES "
     row = f"({','.join('?' * width)})"
     for start in range(0, count, step):
         block = np.empty((min(step, count - start), width), dtype=object)
@@ -144,10 +146,8 @@ def _pack_index(
         columns = {name: array.__getitem__ for name, array in zip(names, arrays, strict=True)}
         _insert(database, f"{index}_{suffix}", columns, len(arrays[0]), progress.part(0, 0))
 
-    nodes = _quoted(f"{index}_node")
-    (size,) = database.execute(f"SELECT length(data) FROM {nodes}").fetchone()  # nosec B608
-    database.execute(f"DELETE FROM {nodes}")  # nosec B608
-    capacity = (size - 4) // _INDEX_CELL.itemsize
+    capacity = NODE_CELLS
+    size = 4 + capacity * _INDEX_CELL.itemsize  # SQLite takes the size of nodes from the root
     # Boxes are in single precision, rounded outwards.
     boxes = np.nextafter(xy.astype("f4").repeat(2, axis=1), np.array([-np.inf, np.inf] * 2, "f4"))
     depth, free = 0, 2
