@@ -14,7 +14,7 @@ from .reading import add_reading
 
 def import_report(imported: Imported) -> Report:
     table = imported.table
-    variables = list(table.columns.cleaned.values())
+    variables = list(table.cleaned.values())
     doubtful = [v.label for v in variables if v.basis is Basis.IMPLAUSIBLE]
     verdict = sentences(
         tr(

@@ -17,7 +17,7 @@ def add_reading(report: Report, *tables: Table) -> None:
     for table in tables:
         columns = table.columns
         report.text(tr("{table}: {count:,} rows.", table=table.name, count=len(table)))
-        if used := [columns.cleaned[h] for h in columns.cells if h in columns.cleaned]:
+        if used := [table.cleaned[h] for h in columns.cells if h in table.cleaned]:
             counts = pd.DataFrame(map(_row, used))
             formats = dict.fromkeys(counts.select_dtypes("number"), ",")
             report.table(counts.loc[:, (counts != 0).any()], _caption(used), formats)
@@ -26,7 +26,7 @@ def add_reading(report: Report, *tables: Table) -> None:
             for header, meaning in columns.meanings.items()
             if meaning.term and meaning.term.kind is Kind.ROLE and meaning.key != "derived"
         ]
-        unknown = [h for h, m in columns.meanings.items() if not m.key and h not in columns.cleaned]
+        unknown = [h for h, m in columns.meanings.items() if not m.key and h not in table.cleaned]
         lines = [line for line, warning in table.notes.lines.items() if not warning]
         if unknown:
             lines.insert(0, tr("Not recognised: {columns}.", columns=columns.shown(unknown)))
@@ -51,7 +51,7 @@ def _row(variable: Variable) -> dict[str, object]:
 
 def _unit(variable: Variable) -> str:
     if variable.basis is Basis.IMPLAUSIBLE:
-        return tr("unknown")
+        return tr("not stated")
     if not variable.unit or variable.own_unit is None:
         return "–"
     if variable.basis is Basis.ASSUMED:

@@ -1,9 +1,7 @@
-"""A sheet's columns by name: finding them, and cleaning each when it is first asked for."""
+"""A sheet's columns by name: what each means, and its cells as text or as numbers."""
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +15,6 @@ from .cells import (
     Numbers,
     as_text,
     distinct,
-    mapped,
     mark_shown_by,
     numbers,
     recoded,
@@ -32,11 +29,6 @@ from .units import unit_named
 from .variables import (
     FLAG_WORDS,
     NO_UNIT,
-    Basis,
-    Variable,
-    basis_of,
-    clean,
-    conversion,
     units_given,
 )
 from .vocabulary import TERMS, Kind
@@ -47,10 +39,9 @@ class Columns:
     def __init__(self, sheet: Sheet, options: ReadOptions, notes: Notes) -> None:
         self.sheet, self.cells, self.options, self.notes = sheet, sheet.cells, options, notes
         self.name = notes.name
-        self._units = units_given(options.units)
+        self.units = units_given(options.units)
         self.companions = self._companions()
         self.meanings = self._meanings()
-        self.cleaned: dict[str, Variable] = {}
         self._numbers: dict[str, Numbers] = {}
         self._texts: dict[str, pd.Series] = {}
 
@@ -66,7 +57,7 @@ class Columns:
             if meaning.key == "no" and self._counts_rows(header):
                 meanings[header] = Meaning("serial")
             elif not meaning.unit:
-                given = self._unit_given(header, meaning.key)
+                given = self.unit_given(header, meaning.key)
                 meanings[header] = Meaning(key_in_unit(meaning.key, given))
         return meanings
 
@@ -214,114 +205,9 @@ class Columns:
             np.isin(flags, (Flag.OK, Flag.BELOW, Flag.ABOVE)).sum() > (flags == Flag.TEXT).sum()
         )
 
-    def _unit_given(self, header: str, key: str | None) -> str:
-        for name, unit in self._units.items():
+    def unit_given(self, header: str, key: str | None) -> str:
+        for name, unit in self.units.items():
             same = meaning_of(name).key in {key, meaning_of(header).key} - {None}
             if name and (same or squeezed(name) == squeezed(header)):
                 return unit
         return ""
-
-    def _units_of(self, header: str, read: Numbers) -> pd.Series | str:
-        """The unit of each row, or one for all: what the table states counts before UNITS."""
-        meaning = self.meanings.get(header, Meaning())
-        given = self._unit_given(header, meaning.key)
-        stated = meaning.unit
-        if given and not (stated and conversion(stated, meaning.term)):
-            stated = given
-        elif given and unit_named(given) != unit_named(stated):
-            if header in self._units:  # named with the unit that it states, so that one is wrong
-                stated = given
-            else:
-                told = tr(
-                    "{column} states its own unit, so Units (UNITS) was not applied to it.",
-                    column=header,
-                )
-                self.notes.warn(told)
-        if not stated and _is_bare_solute(meaning) and self.sheet.unit != "mg/l":
-            stated = self.sheet.unit
-        companion = self.companions.get((header, "unit"))
-        if (rows := self.text(companion) if companion else read.suffixes) is None:
-            return stated
-        if not stated:
-            return rows
-        codes, cells = distinct(rows)
-        labels = [stated if cell == NO_UNIT else cell for cell in cells]
-        return recoded(np.where(codes < 0, len(labels), codes), [*labels, stated])
-
-    @cached_property
-    def _uses_micrograms(self) -> bool:
-        """Whether some column without a unit is far too high for mg/L. Others are then suspect."""
-        for header, meaning in self.meanings.items():
-            with suppress(InputError):
-                if _is_bare_solute(meaning) and (header, "unit") not in self.companions:
-                    read = self.numbers(header)
-                    if (
-                        read.suffixes is None
-                        and basis_of(read.values, meaning.term) is Basis.IMPLAUSIBLE
-                    ):
-                        return True
-        return False
-
-    def variable(self, header: str) -> Variable:
-        if header in self.cleaned:
-            return self.cleaned[header]
-        term, read = self.meanings.get(header, Meaning()).term, self.numbers(header)
-        stray = read.flags == Flag.TEXT
-        if 2 * stray.sum() > self.cells[header].count() or self.cells[header].dtype.kind in "mM":
-            raise InputError(
-                tr(
-                    "{table}: the column {column} holds mostly text rather than numbers: "
-                    "{examples}. Correct it, or name it in Columns to ignore (IGNORE).",
-                    table=self.name,
-                    column=header,
-                    examples=listing(self.examples(header, stray), 3),
-                )
-            )
-        known = None
-        if companion := self.companions.get((header, "flag")):
-            known = np.nan_to_num(mapped(self.cells[companion], lambda w: FLAG_WORDS.get(w, 0)))
-        term = term if term and term.kind is not Kind.ROLE else None
-        units = self._units_of(header, read)
-        judged = term
-        if term and _is_bare_solute(self.meanings[header]) and self._uses_micrograms:
-            judged = replace(term, typical=(0, term.typical[1] / 5))
-        variable = clean(header, self.name, judged, read, units, self._units.get("", ""), known)
-        variable = replace(variable, term=term)
-        self.cleaned[header] = variable
-        self._tell(variable)
-        return variable
-
-    def _tell(self, variable: Variable) -> None:
-        header, flags = variable.header, variable.flags
-        if variable.own_unit and variable.own_unit.symbol != variable.unit:
-            told = tr(
-                "{column} was converted from {old} to {new}.",
-                column=header,
-                old=variable.own_unit.symbol,
-                new=variable.unit,
-            )
-            self.notes.add(told)
-        if variable.basis is Basis.IMPLAUSIBLE and variable.term:
-            self.notes.warn(
-                tr(
-                    "{column} states no unit and is unlikely to be in {unit}, so it was left as "
-                    "it is. Units (UNITS) converts it.",
-                    column=header,
-                    unit=variable.term.unit,
-                )
-            )
-        if (dropped := (flags >= Flag.IMPOSSIBLE) & self.cells[header].notna().to_numpy()).any():
-            self.notes.warn(
-                tr(
-                    "{column}: impossible values and stray words count as missing ({count:,} in "
-                    "all): {examples}.",
-                    column=header,
-                    count=dropped.sum(),
-                    examples=listing(self.examples(header, dropped)),
-                )
-            )
-
-
-def _is_bare_solute(meaning: Meaning) -> bool:
-    term = meaning.term
-    return term is not None and term.pollutant and term.unit == "mg/L" and not meaning.unit

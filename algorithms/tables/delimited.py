@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ from .headers import is_identifier
 from .notes import Notes
 from .options import DecimalMark
 from .sheet import HEAD_ROWS, Header, Sheet, find_header, no_rows, sheet_under, too_many_cells
+from .short_rows import check_short_rows
 
 BLOCK_BYTES = 8 * 2**20
 FIRST_BLOCK_BYTES = 2**20
@@ -37,25 +39,7 @@ _BLANKS = ["", "--", "-", "*", "/", "NA", "NaN", "nan", "N/A", "null", "NULL"]
 
 
 def read_delimited(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
-    try:
-        return _read(_as_utf8(content, notes.name), notes, shown)
-    except UnicodeError as error:
-        raise InputError(
-            tr(
-                "{name} changes its encoding midway. Import its parts as separate files.",
-                name=notes.name,
-            )
-        ) from error
-
-
-def _as_utf8(content: bytes, name: str) -> bytes:
-    # The first lines of a large file tell as much as all of it, unless they are plain ASCII.
-    start = content[: content.find(b"\n", FIRST_BLOCK_BYTES) + 1]
-    encoding = encoding_of(content if start.isascii() or b"\0" in start else start, name)
-    return content if encoding == "utf_8" else content.decode(encoding).encode()
-
-
-def _read(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
+    content = content.decode(encoding_of(content, notes.name)).encode()
     content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a").replace(b"\0", b"")
     if b"\n" not in content[:FIRST_BLOCK_BYTES]:
         content = content.replace(b"\r", b"\n")
@@ -71,8 +55,10 @@ def _read(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
     mark = _SEPARATORS[separator]
     if separator == "，":
         content, separator, start = content[start:].replace("，".encode(), b","), ",", 0
-    columns = _columns(content, start, separator, header, notes)
-    return replace(sheet_under(header, columns, notes, shown), mark=mark)
+    columns, widths = _columns(content, start, separator, header, notes)
+    sheet = sheet_under(header, columns, notes, shown)
+    check_short_rows(columns[: len(header.names)], widths, sheet.rows, header, notes)
+    return replace(sheet, mark=mark)
 
 
 def _layout(lines: list[str], notes: Notes) -> tuple[str, Header, int]:
@@ -121,8 +107,8 @@ def _blocks(content: bytes, start: int) -> Iterator[tuple[int, int]]:
 
 def _columns(
     content: bytes, start: int, separator: str, header: Header, notes: Notes
-) -> list[pd.Series]:
-    """Columns as categories, so that each distinct cell is cleaned once.
+) -> tuple[list[pd.Series], np.ndarray]:
+    """Columns as categories, so that each distinct cell is cleaned once, and the rows' widths.
 
     Where the first block shows that a column hardly repeats, the others hold it as it comes.
     """
@@ -166,7 +152,29 @@ def _columns(
             columns.append(pd.concat([piece.astype(object) for piece in pieces], ignore_index=True))
         else:
             columns.append(_column(pieces, decimal=kinds.get(place, True) is None))
-    return columns
+    widths = []
+    for (begin, end), part in zip([first, *others], parts, strict=True):
+        notes.progress.check()
+        widths.append(_widths(content[begin:end], separator, part.iloc[:, : len(header.names)]))
+    return columns, np.concatenate(widths)
+
+
+def _widths(block: bytes, separator: str, parsed: pd.DataFrame) -> np.ndarray:
+    """How many cells each row has. The parser fills a short row with blanks, and does not tell."""
+    widths = np.full(len(parsed), parsed.shape[1], np.int32)
+    if parsed.iloc[:, -1].notna().all():
+        return widths
+    others = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
+    outline = block.translate(None, others).replace(b'""', b"").removesuffix(b"\n") + b"\n"
+    if outline == (separator * (parsed.shape[1] - 1) + "\n").encode() * len(parsed):
+        return widths
+    lines: Iterable[str] = io.StringIO(block.decode(), newline="")
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    with suppress(csv.Error):  # a cell of over 128 kB
+        found = list(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+        widths[: len(found)] = found[: len(widths)]
+    return widths
 
 
 def _kind(column: pd.Series, name: str) -> Any:

@@ -42,20 +42,20 @@ class Meaning:
         return TERMS[self.key] if self.key else None
 
 
-def _key_of(name: str) -> str | None:
+def key_of(name: str) -> str | None:
     word = squeezed(name)
     return _KEYS.get(word) or _KEYS.get(_FILLER.sub("", word))
 
 
 def _one_key(*names: str) -> str | None:
     """The key of a name in two languages, such as 氨氮 NH3-N, if both agree."""
-    keys = {_key_of(name) for name in names}
+    keys = {key_of(name) for name in names}
     return "codmn" if keys == {"cod", "codmn"} else keys.pop() if len(keys) == 1 else None
 
 
 def _named(name: str) -> str | None:
     halves = re.fullmatch(r"([一-鿿]+)(\W*[a-z].*)|([a-z][^一-鿿]*)([一-鿿]+)", name)
-    return _key_of(name) or (_one_key(*filter(None, halves.groups())) if halves else None)
+    return key_of(name) or (_one_key(*filter(None, halves.groups())) if halves else None)
 
 
 @lru_cache(maxsize=4096)
@@ -66,6 +66,8 @@ def meaning_of(header: str) -> Meaning:
         return Meaning("derived")
     if re.fullmatch(r"no\s*[.:]|#", text):
         return Meaning("serial")
+    if re.match(r"no\?", text):  # NO₂, NO₃ or NOₓ, whose subscript was lost
+        return Meaning()
     name = _BRACKETS.sub(" ", text).strip(" /,")
     asides = [aside.strip() for aside in _BRACKETS.findall(text)]
     asides = [part.strip() for aside in asides for part in aside.split(",")]
@@ -75,16 +77,16 @@ def meaning_of(header: str) -> Meaning:
     if not unit and not _named(name):
         name, unit = _without_trailing_unit(name)
     key = _named(name)
-    if others and (whole := _key_of(name + "".join(others))):  # 铬(六价), COD(Mn)
+    if others and (whole := key_of(name + "".join(others))):  # 铬(六价), COD(Mn)
         key = whole
     elif others and key and TERMS[key].kind is not Kind.ROLE:
-        words = [aside for aside in others if _key_of(aside)]
+        words = [aside for aside in others if key_of(aside)]
         if any(map(_OTHER_QUANTITY.fullmatch, others)):  # such as TP (dissolved)
             key = None
         elif words:
             key = _one_key(name, *words)
         elif not unit:  # one that we do not know, which must not pass for the standard one
-            unit = next(filter(str.isascii, others), "")
+            unit = next((a for a in others if a.isascii() and a.strip("?")), "")
     elif "%" in name and not unit:
         unit = "%"
     return Meaning(key_in_unit(key, unit), unit)
@@ -96,7 +98,7 @@ def key_in_unit(key: str | None, unit: str) -> str | None:
 
 def _same(aside: str, name: str) -> bool:
     """Whether 氟化物(F) gives a symbol, rather than degrees Fahrenheit."""
-    return _key_of(aside) is not None and _key_of(aside) == _named(name)
+    return key_of(aside) is not None and key_of(aside) == _named(name)
 
 
 def _without_trailing_unit(text: str) -> tuple[str, str]:
@@ -148,6 +150,13 @@ def meanings_of(headers: Iterable[str]) -> dict[str, Meaning]:
                 key = None
         meanings[header] = replace(meaning, key=key)
     return meanings
+
+
+def holds_measurements(headers: list[str]) -> bool:
+    if len(headers) > 2 and any(meaning_of(header).key == "parameter" for header in headers):
+        return True
+    terms = [meaning.term for meaning in meanings_of(headers).values() if meaning.term]
+    return len(terms) > 1 and any(t.kind is not Kind.ROLE or t.key == "value" for t in terms)
 
 
 def is_identifier(header: str) -> bool:

@@ -17,7 +17,7 @@ from ..i18n import tr
 from ..progress import SILENT, Progress
 from ..sources import LayerSource
 from .cells import Flag, joined, recoded
-from .headers import meaning_of, meanings_of
+from .headers import holds_measurements, meaning_of
 from .joining import join_stations
 from .options import DEFAULTS, ReadOptions
 from .passing import as_strings, typed_column
@@ -27,7 +27,7 @@ from .sheet import unique_names
 from .stations import station_header
 from .table import Table, with_places
 from .variables import FLAG_WORDS, NO_UNIT, Basis, Variable, basis_of
-from .vocabulary import TERMS, Kind
+from .vocabulary import TERMS
 from .workbooks import SIGNATURES, sheets_in
 
 _LEADING = ["station", "station_id", "time", "time_zone", "province", "city", "district", "basin"]
@@ -99,16 +99,11 @@ def _sheets_of(source: TableSource) -> list[TableSource]:
     names = [
         name
         for name, header, _ in sheets_in(content, path.name)
-        if _holds_measurements(header.names)
+        if holds_measurements(header.names)
     ]
     if len(names) < 2:
         return [source]
     return [LayerSource(f"{path.name} [{name}]", path=path, layer=name) for name in names]
-
-
-def _holds_measurements(headers: list[str]) -> bool:
-    terms = [meaning.term for meaning in meanings_of(headers).values() if meaning.term]
-    return len(terms) > 1 and any(t.kind is not Kind.ROLE or t.key == "value" for t in terms)
 
 
 def _constant(text: str, count: int) -> pd.Series:
@@ -220,7 +215,7 @@ def _unit_to_write(
     converted = any(
         v.key == key and v.factor != 1 and not meaning_of(v.header).unit
         for part in parts
-        for v in part.columns.cleaned.values()
+        for v in part.cleaned.values()
     )
     assumed = basis_of(values, variable.term) is Basis.ASSUMED
     return variable.unit if variable.unit and (converted or not assumed) else None

@@ -1,5 +1,6 @@
 """The one way in for monitoring tables, whether they come as files, layers or frames."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -14,13 +15,16 @@ from ..limits import require_memory
 from ..progress import SILENT, Progress
 from ..sources import TABLE_SUFFIXES, LayerSource
 from ..vectors.reading import Layer, read_layer
+from .cells import as_text, joined
 from .columns import Columns
+from .crosswise import lengthened
 from .delimited import read_delimited
+from .headers import holds_measurements
 from .joining import join_stations
 from .long import is_long, widened
 from .notes import Notes
 from .options import DEFAULTS, ReadOptions
-from .sheet import Sheet, no_rows, unique_names
+from .sheet import HEAD_ROWS, Sheet, find_header, no_rows, sheet_under, unique_names
 from .shown import as_shown
 from .table import Table
 from .workbooks import SIGNATURES, read_workbook
@@ -28,6 +32,7 @@ from .workbooks import SIGNATURES, read_workbook
 TableSource: TypeAlias = Layer | Table
 # Peak memory for each byte of a file, through grading and writing. Workbooks are compressed.
 _TEXT_GROWTH, _WORKBOOK_GROWTH = 7, 40
+_LOST_SIGN = re.compile(r"[\ufffd鈧]|\?[^?]|\?\?|^NO\?")
 
 
 def read_table(
@@ -60,6 +65,8 @@ def _read(source: Layer, options: ReadOptions, progress: Progress) -> Table:
     else:
         sheet = _from_frame(read_layer(source), notes)
     columns = Columns(sheet, options, notes)
+    if (long := lengthened(columns)) is not None:
+        columns = Columns(long, options, notes)
     if is_long(columns):
         columns = Columns(widened(columns), options, notes)
     known = [f"{header} → {m.key}" for header, m in columns.meanings.items() if m.key]
@@ -71,6 +78,13 @@ def _read(source: Layer, options: ReadOptions, progress: Progress) -> Table:
             columns=listing(known, 60) or "–",
         )
     )
+    if lost := [h for h, m in columns.meanings.items() if not m.key and _LOST_SIGN.search(h)]:
+        told = tr(
+            "These headers have lost characters, and were not recognised: {columns}. Choose the "
+            "original file, or type them again.",
+            columns=columns.shown(lost),
+        )
+        notes.warn(told)
     return Table(columns)
 
 
@@ -107,4 +121,27 @@ def _from_frame(frame: pd.DataFrame, notes: Notes) -> Sheet:
         frame = pd.DataFrame(frame.drop(columns=frame.geometry.name))
     frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame)
     cells = frame.set_axis(unique_names(map(str, frame.columns)), axis=1)
-    return Sheet(cells, np.arange(1, len(cells) + 1), typed=True, geometry=shapes)
+    sheet = Sheet(cells, np.arange(1, len(cells) + 1), typed=True, geometry=shapes)
+    return _without_titles(sheet, notes)
+
+
+def _without_titles(sheet: Sheet, notes: Notes) -> Sheet:
+    """A layer of text that was copied from a spreadsheet keeps its titles, units and footnotes."""
+    cells = sheet.cells
+    if cells.shape[1] < 2 or any(dtype.kind != "O" for dtype in cells.dtypes):
+        return sheet
+    head = cells.iloc[:HEAD_ROWS].astype(object)
+    names = ["" if re.fullmatch(r"field_?\d+", name, re.I) else name for name in cells]
+    header = find_header([names, *head.where(head.notna(), None).to_numpy().tolist()])
+    if header is None or not holds_measurements(header.names):
+        return sheet
+    body = [
+        joined([cells[name].iloc[header.end - 1 :]], lambda c: as_text(c) or None) for name in cells
+    ]
+    # A layer's rows are counted from the one under its field names.
+    header = replace(header, end=header.end - 1)
+    found = sheet_under(header, body, notes, list(cells))
+    if not (header.end or found.footnotes):
+        return sheet
+    shapes = None if sheet.geometry is None else sheet.geometry.iloc[found.rows - 1]
+    return replace(found, geometry=None if shapes is None else shapes.reset_index(drop=True))

@@ -23,13 +23,12 @@ _FOOTNOTE = re.compile(
     r"#\s|[*※]\s*\w|(?:注|备注|注释|说明|注意|数据来源|来源|制表人?|填表人?|审核人?|填报\w{1,2}"
     r"|notes?|sources?|remarks?|legend)\s*\d?\s*:"
 )
-_SUMMARY = re.compile(
+SUMMARY = re.compile(
     r"(?:合计|总计|小计|[年月]?平?均值|平均|最[大小高低]值|标准[值差]|(?:标准)?限值|检出限|超标率"
     r"|(?:[iv]+|[一二三四五])类(?:水质?)?(?:标准|限值|标准限值|标准值)"
     r"|(?:grand |sub)?totals?|sum|mean|average|median|max(?:imum)?|min(?:imum)?):?"
 )
-_CONCENTRATION = re.compile(r"[mun]g/l")
-_SENTENCE = re.compile(r"[:：。]|\w \w+ \w|.{26}")
+_SENTENCE = re.compile(r"[:：。]|g/[lL]|克/升|\w \w+ \w|.{26}")
 _DATED = re.compile(r"\d+[-/.:年月]\d+")
 
 
@@ -40,7 +39,8 @@ class Sheet:
     typed: bool = False  # a layer or frame, whose columns already have their types
     aliases: dict[str, str] = field(default_factory=dict)  # QGIS's names for the headers
     mark: DecimalMark = DecimalMark.DETECT  # that the separator suggests
-    unit: str = ""  # that a title gives for all concentrations
+    title: str = ""  # the text above the header
+    footnotes: str = ""
     geometry: Any = None  # a GeoSeries
     xy: tuple[str, str, str | None] | None = None  # coordinate headers and their CRS
 
@@ -98,7 +98,7 @@ def find_header(head: Sequence[Sequence[Any]]) -> Header | None:
             if (merged := _with_second_row(names, rows[place])) is None:
                 break
             names, end = merged, place + 1
-    title = " ".join(cell for row in rows[:start] for cell in row)
+    title = "\n".join(",".join(filter(None, row)) for row in rows[:start])
     return Header(names, rows[start], start, end, _known(names), title)
 
 
@@ -176,7 +176,7 @@ def sheet_under(
     skipped = _footnotes(columns, counts)
     leading = np.ones(len(counts), bool)
     for place in used[:3]:  # only the first cell of a row can make it a total or a note
-        skipped |= leading & _where(columns[place], partial(_matches, _SUMMARY.fullmatch))
+        skipped |= leading & _where(columns[place], partial(_matches, SUMMARY.fullmatch))
         if (sparse := leading & (counts <= len(header.names) // 2)).any():
             skipped |= sparse & _where(columns[place], partial(_matches, _FOOTNOTE.match))
         leading &= ~filled[place]
@@ -186,6 +186,8 @@ def sheet_under(
     for column, name in list(zip(columns, header.written, strict=False))[:3]:
         if name and repeats.any():
             repeats &= column.isin([name, "\ufeff" + name]).to_numpy()
+    below = zip(*(column[skipped].iloc[-HEAD_ROWS:] for column in columns), strict=True)
+    footnotes = "\n".join(",".join(map(as_text, filter(pd.notna, row))) for row in below)
     skipped |= repeats & any(header.written[:3])
     keep = ~(skipped | _ruled(columns, filled))
     for cells in filled[len(header.names) :]:
@@ -206,8 +208,7 @@ def sheet_under(
     cells = pd.DataFrame({names[place]: columns[place] for place in places}, copy=False)
     aliases = {shown[place]: names[place] for place in places if place < len(shown)}
     aliases |= {header.written[place]: names[place] for place in reversed(places)}
-    units = set(_CONCENTRATION.findall(plain(header.title).replace("μ", "u")))
-    sheet = Sheet(cells, rows, aliases=aliases, unit=units.pop() if len(units) == 1 else "")
+    sheet = Sheet(cells, rows, aliases=aliases, title=header.title, footnotes=footnotes)
     return sheet if keep.all() else sheet.only(keep)
 
 

@@ -48,7 +48,7 @@ def as_shown(sheet: Sheet, source: LayerSource, content: bytes, notes: Notes) ->
     # A selection leaves the row of units behind.
     with_units = {name: sheet.aliases.get(name, name) for name in shown.cells}
     cells = shown.cells.rename(columns=with_units)
-    return replace(shown, cells=cells, aliases=sheet.aliases, mark=sheet.mark, xy=sheet.xy)
+    return replace(sheet, cells=cells, rows=shown.rows)
 
 
 def _same_rows(sheet: Sheet, source: LayerSource, rows: np.ndarray) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+from itertools import permutations
 
 # The traditional characters of the words that we know, each followed by its simplified form.
 _TRADITIONAL = (
@@ -15,12 +17,35 @@ _PLAIN = {
     **dict(zip(map(ord, _TRADITIONAL[::2]), _TRADITIONAL[1::2], strict=True)),
     **dict.fromkeys(map(ord, "−–—‐‑―"), "-"),
     **dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff")),
+    0xFFFD: "?",  # either stands for a sign that was lost
 }
+# The signs of units and formulas, and the words of cells that change a result. Some come with a
+# neighbour, lest 渭河 be taken for μ河.
+_SIGNS = (
+    "µg μg µS μS µs μs µm μm ° °C °F ºC ℃ m³ m² g· ⁻¹ ⁻³ "
+    "₀ ₁ ₂ ₃ ₄ ₅ ₁₀ -α lα （ ） （m ′ ″ ≤ ≥ ＜ ＞ "
+    "Ⅰ Ⅱ Ⅲ Ⅳ Ⅴ 类 劣 未检出 维护 停站 河流 湖库"
+)
+
+
+def _garbled_signs() -> dict[str, str]:
+    """How each sign is spelled in a file that was once opened in another code page: µg as Âµg."""
+    spellings = {}
+    for sign in _SIGNS.split():
+        for saved, opened in permutations(("utf_8", "gb18030", "cp1252"), 2):
+            with suppress(UnicodeError):
+                spellings[sign.encode(saved).decode(opened)] = sign
+    return spellings
+
+
+_GARBLED = _garbled_signs()
+_ANY_GARBLED = re.compile("|".join(map(re.escape, sorted(_GARBLED, key=len, reverse=True))))
 
 
 def plain(text: str) -> str:
     """Lower case, half width and simplified, without subscripts or outer spaces."""
     if not text.isascii():
+        text = _ANY_GARBLED.sub(lambda found: _GARBLED[found[0]], text)
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
     return text.strip().lower()
 

@@ -13,6 +13,7 @@ from .spelling import plain
 
 _NAME = re.compile(r"name|名称|location|地点|位置|监测位置")
 _NOT_A_STATION = re.compile(r"sampl|record|event|lab|样品|样本|记录|报告|批|任务")
+_OF_SITES = "station station_id province city district basin river water_body target"
 
 
 def station_header(columns: Columns) -> str | None:
@@ -84,6 +85,22 @@ def station_labels(columns: Columns, header: str, apart: list[str]) -> pd.Series
             )
         )
     return labels
+
+
+def lasting_text(columns: Columns, codes: np.ndarray) -> pd.DataFrame:
+    """The columns of text that never vary within a station, by the station's code."""
+    kept = {}
+    for header, meaning in columns.meanings.items():
+        describes = (
+            meaning.key in _OF_SITES.split() if meaning.key else not columns.is_numeric(header)
+        )
+        if describes:
+            cells, words = distinct(columns.text(header))
+            first = first_rows(groups_of(codes, cells))
+            first = first[(codes[first] >= 0) & (cells[first] >= 0)]
+            if len(first) and len(set(codes[first])) == len(first):
+                kept[header] = pd.Series([words[c] for c in cells[first]], codes[first], object)
+    return pd.DataFrame(kept)
 
 
 def counted_once(

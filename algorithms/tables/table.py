@@ -1,7 +1,7 @@
 """A table that has been read. Each part is worked out, and may ask a question, when first used."""
 
 import datetime
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -11,18 +11,27 @@ import pandas as pd
 import shapely
 
 from ..errors import InputError
-from ..i18n import listing, tr
+from ..i18n import tr
 from ..vectors.reading import no_crs
-from .cells import distinct, is_missing, mapped
+from .cells import distinct
+from .cleaning import Cleaner
 from .columns import Columns
 from .headers import is_identifier
 from .passing import typed_column
 from .places import read_places
-from .stations import counted_once, first_rows, groups_of, station_header, station_labels
+from .stations import (
+    counted_once,
+    first_rows,
+    groups_of,
+    lasting_text,
+    station_header,
+    station_labels,
+)
 from .times import Times, aligned, read_times, time_headers
 from .variables import Variable
 from .vocabulary import Kind
-from .words import grade_of, lake_of, out_of_service
+from .worded import in_service, worded
+from .words import grade_of, lake_of
 
 
 class Table:
@@ -35,7 +44,8 @@ class Table:
     def __init__(self, columns: Columns, places: gpd.GeoSeries | None = None) -> None:
         self.columns, self.name, self.notes = columns, columns.name, columns.notes
         self.note, self.warn = self.notes.add, self.notes.warn
-        self._given_places = places
+        self._given_places, self._cleaner = places, Cleaner(columns)
+        self.cleaned = self._cleaner.cleaned  # the variables that were asked for, by header
         self._apart: list[str] = []
         self._stations: dict[str, pd.Series] = {}
         self._times: dict[tuple[str | None, bool], Times] = {}
@@ -79,7 +89,7 @@ class Table:
         return list(dict.fromkeys(names))
 
     def variable(self, name: str) -> Variable:
-        return self.columns.variable(self.columns.header(name))
+        return self._cleaner.variable(self.columns.header(name))
 
     def variables(self, names: Iterable[str]) -> list[Variable]:
         found: dict[str, Variable] = {}
@@ -155,40 +165,15 @@ class Table:
     @cached_property
     def in_service(self) -> np.ndarray:
         """False for rows taken while the station was under maintenance or stopped."""
-        out = np.zeros(len(self), bool)
-        for header in self.columns.holding("status"):
-            out |= mapped(self.columns.cells[header], out_of_service) == 1
-        for header in self.columns.holding("remark"):  # but not a word within a longer remark
-            out |= (
-                mapped(self.columns.cells[header], lambda t: len(t) < 12 and out_of_service(t)) == 1
-            )
-        for header in self.columns.holding("in_service"):  # as grading writes it
-            out |= mapped(self.columns.cells[header], lambda t: t.lower() in ("0", "false")) == 1
-        return ~out
+        return in_service(self.columns)
 
     def grades(self, field: str | None = None) -> np.ndarray:
         """1 to 6, or NaN."""
-        return self._worded(field or "grade", grade_of)
+        return worded(self.columns, field or "grade", grade_of)
 
     def lakes(self, field: str | None = None) -> np.ndarray:
         """1 for a lake or reservoir, 0 for a river, or NaN."""
-        return self._worded(field or "water_body", lake_of)
-
-    def _worded(self, name: str, read: Callable[[str], float]) -> np.ndarray:
-        header = self.columns.header(name)
-        values = mapped(self.columns.cells[header], read)
-        if (
-            unread := np.isnan(values) & (mapped(self.columns.cells[header], is_missing) == 0)
-        ).any():
-            self.warn(
-                tr(
-                    "{column}: {count:,} cells were not understood: {examples}.",
-                    column=header,
-                    count=unread.sum(),
-                    examples=listing(self.columns.examples(header, unread)),
-                )
-            )
-        return values
+        return worded(self.columns, field or "water_body", lake_of)
 
     @cached_property
     def places(self) -> gpd.GeoSeries | None:
@@ -303,36 +288,13 @@ class Table:
         """One row for each station, by its label: its place, and the text that never varies."""
         labels = self.stations(field)
         codes, names = distinct(labels)
-        kept = {}
-        for header, meaning in self.columns.meanings.items():
-            describes = (
-                meaning.key in _OF_SITES if meaning.key else not self.columns.is_numeric(header)
-            )
-            if describes:
-                cells, words = distinct(self.columns.text(header))
-                first = first_rows(groups_of(codes, cells))
-                first = first[(codes[first] >= 0) & (cells[first] >= 0)]
-                if len(first) and len(set(codes[first])) == len(first):
-                    kept[header] = pd.Series([words[c] for c in cells[first]], codes[first], object)
-        frame, places = pd.DataFrame(kept).reindex(range(len(names))), self.usable_places
+        frame = lasting_text(self.columns, codes).reindex(range(len(names)))
+        places = self.usable_places
         if places is not None:
             rows = np.flatnonzero((codes >= 0) & places.notna().to_numpy())
             rows = rows[first_rows(groups_of(codes[rows]))]
             places = places.iloc[rows].set_axis(codes[rows]).reindex(frame.index)
         return with_places(frame, places, self.name).set_axis(pd.Index(names, object))
-
-
-_OF_SITES = (
-    "station",
-    "station_id",
-    "province",
-    "city",
-    "district",
-    "basin",
-    "river",
-    "water_body",
-    "target",
-)
 
 
 def with_places(frame: pd.DataFrame, places: gpd.GeoSeries | None, name: str) -> pd.DataFrame:

@@ -84,10 +84,14 @@ _FAMILIES: dict[str, list[tuple[str, float, str]]] = {
     "radiation": [("W/m²", 1, "wm2")],
     "none": [("1", 1, "无量纲 unitless dimensionless su ph phunits units stdunits none")],
 }
+# Saving in a code page that lacks a sign leaves a question mark, where only one sign can have been.
+_LOST_SIGNS = {r"^\?+(?=g|s/|mol)": "u", r"^\?+(?=[cf]$)": "°", r"(?<=g/m)\?+$": "3"}
 
 
 def _spelling(text: str) -> str:
     text = re.sub(r"[\s^*×_()]+", "", plain(text).replace("μ", "u").replace("º", "°"))
+    for lost, sign in _LOST_SIGNS.items():
+        text = re.sub(lost, sign, text)
     text = text.replace("每", "/").replace("∕", "/").replace("⁄", "/").replace("per", "/", 1)
     text = re.sub(r"[·.∙⋅•/]?(l|ml|s|cm|h)-1$", r"/\1", text)  # mg·L-1
     text = re.sub(r"[·.∙⋅•/]?m-([23])$", r"/m\1", text)

@@ -1,6 +1,7 @@
 """The one vocabulary: every variable and role that a header can name.
 
-Spellings are compared without case, spaces or punctuation. Ceilings lie well above raw sewage.
+Spellings are compared without case, spaces or punctuation. Those with 鈧, or short of a digit, are
+what re-saving leaves of a subscript. Ceilings lie well above raw sewage.
 `typical` is where the median of a column without a unit must lie for the standard unit to be
 assumed: up to a few times the class V limit, yet below what the same water reads in µg/L.
 """
@@ -62,10 +63,11 @@ _TERMS = [
     _solute("cod", mark("Chemical oxygen demand"), 1000, 50_000, "化学需氧量 化学耗氧量 codcr "
             "重铬酸盐指数 chemicaloxygendemand"),
     _solute("bod5", mark("Five-day BOD"), 400, 20_000, "五日生化需氧量 生化需氧量 5日生化需氧量 "
-            "bod biochemicaloxygendemand fivedaybiochemicaloxygendemand fivedaybod"),
+            "bod bod鈧 biochemicaloxygendemand fivedaybiochemicaloxygendemand "
+            "fivedaybod"),
     _solute("nh3n", mark("Ammonia nitrogen"), 10, 1000, "氨氮 铵氮 氨态氮 铵态氮 nh4n nh3 nh4 "
             "ammonia ammonium ammonianitrogen ammoniumnitrogen ammonian ammoniumn "
-            "ammoniacalnitrogen", _N),
+            "ammoniacalnitrogen nhn nh鈧n", _N),
     _solute("tp", mark("Total phosphorus"), 3, 300, "总磷 totalphosphorus totalphosphorous totalp "
             "totp ptot phosphorustotal", _P),
     _solute("tn", mark("Total nitrogen"), 60, 2000, "总氮 totalnitrogen totaln totn ntot "
@@ -100,7 +102,7 @@ _TERMS = [
     Term("algal_density", mark("Algal density"), "藻密度 藻类密度 藻细胞密度 algaldens "
          "algaedensity celldensity", _WATER, "cells/L", (0, 1e13), pollutant=True),
     _solute("tss", mark("Suspended solids"), 5000, 2e6, "悬浮物 总悬浮物 悬浮固体 ss "
-            "suspendedsolids totalsuspendedsolids"),
+            "ssc suspendedsolids totalsuspendedsolids"),
     Term("microcystin", mark("Microcystin"), "微囊藻毒素 微囊藻毒素lr microcystins microcystinlr "
          "mclr microcysti", _WATER, "µg/L", (0, 1e5), (0.005, 1000), True),
     _solute("no3n", mark("Nitrate"), 60, 2000, "硝酸盐氮 硝酸盐 硝态氮 硝氮 no3 nitrate nitraten "
@@ -108,7 +110,7 @@ _TERMS = [
     _solute("no2n", mark("Nitrite"), 3, 500, "亚硝酸盐氮 亚硝酸盐 亚硝态氮 亚硝氮 nitrite nitriten "
             "nitritenitrogen", _N),
     _solute("srp", mark("Reactive phosphorus"), 1.5, 300, "活性磷酸盐 正磷酸盐 溶解性活性磷 po4p "
-            "orthophosphate solublereactivephosphorus", _P),
+            "po4 phosphate orthophosphate solublereactivephosphorus", _P),
     _solute("toc", mark("Total organic carbon"), 300, 20_000, "总有机碳 totalorganiccarbon"),
     Term("par", mark("Photosynthetic radiation"), "光合有效辐射", _WEATHER, "", (0, math.inf)),
     _gas("no", mark("Nitric oxide"), 20_000, "一氧化氮 nitricoxide nitrogenmonoxide"),
@@ -162,7 +164,7 @@ _TERMS = [
     Term("province", mark("Province"), "省份 省 所在省份 所属省份 省市 省区市 省名称 考核省份"),
     Term("city", mark("City"), "城市 市 地市 所在地市 所在城市 所属城市 所在设区市 设区市"),
     Term("district", mark("District"), "区县 县 县区 行政区 所在县 所在区县 所在县市区 county"),
-    Term("basin", mark("Basin"), "流域 所属流域 所在流域 流域名称 riverbasin"),
+    Term("basin", mark("River basin"), "流域 所属流域 所在流域 流域名称 riverbasin"),
     Term("river", mark("River or lake"), "河流 河流名称 所在河流 湖库 湖库名称 湖泊 湖泊名称 "
          "河湖名称 水体名称 所在水体 rivername lake lakename waterbodyname"),
     Term("water_body", mark("Water body type"), "水体类型 水体 断面类型 水域类型 河湖类型 水体类别 "

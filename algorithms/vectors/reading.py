@@ -98,7 +98,5 @@ def _shapefile_encoding(path: Path) -> str | None:
     # Latin-1 gives back the bytes as they are.
     table = pyogrio.read_dataframe(path, read_geometry=False, encoding="latin1")
     cells = pd.unique(table.select_dtypes(exclude="number").to_numpy().ravel())
-    words = [word for word in [*table, *cells] if isinstance(word, str) and not word.isascii()]
-    if not words:
-        return None
+    words = [word for word in [*table, *cells] if isinstance(word, str)]
     return encoding_of("\n".join(words).encode("latin1"), path.name).replace("_", "-")

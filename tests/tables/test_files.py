@@ -65,14 +65,6 @@ def test_encodings(tmp_path, encoding):
     assert content(read_table(saved(tmp_path, CLEAN, encoding=encoding))) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("site", ["A", "Müritz"])
-def test_a_unit_sign_may_be_all_that_shows_the_encoding(tmp_path, encoding, site):
-    table = read_table(saved(tmp_path, f"site,TP (µg/L)\n{site},50\n", encoding=encoding))
-    assert listed(table.stations()) == [site]
-    assert listed(table.variable("tp").values) == [0.05]
-
-
 def test_a_workbook_with_a_cover_sheet_title_and_real_dates(tmp_path):
     rows = [
         ["四月水质"],

@@ -87,7 +87,7 @@ def column(cells, header, **frame):
         ("NO2 (mg/m3)", 0.04, 40, "µg/m³"),
         ("NOx", 40, 40, ""),
         ("TP", "50 µg/L", 0.05, "mg/L"),
-        ("SSC (g/L)", 2, 2, "g/L"),
+        ("Sulfate (g/L)", 2, 2, "g/L"),
     ],
 )
 def test_units_convert_exactly(header, cell, value, unit):
