@@ -106,7 +106,11 @@ class Style:
 def _keep_with_file(layer: QgsMapLayer) -> None:
     if layer.providerType() == "ogr" and layer.storageType() == "GPKG":
         save = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)  # new in 3.44
+        # Saving alone switches the file to a write-ahead log behind the layer's back, and the
+        # layer then reads no rows.
+        layer.dataProvider().enterUpdateMode()
         save("EnviroGauge", "", True, "")
+        layer.dataProvider().leaveUpdateMode()
     elif layer.providerType() in ("ogr", "gdal") and layer.isSpatial():
         layer.saveNamedStyle(layer.styleURI())
 
