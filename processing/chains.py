@@ -1,8 +1,9 @@
 """The shipped .model3 files, as the Toolbox shows them. scripts/build_models.py writes them."""
 
 from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
 
 from ..algorithms.i18n import mark, tr
 
@@ -30,6 +31,10 @@ CHAINS = {
     ),
     "airworkflow": (
         mark("Repair, train and forecast NOx"),
+        mark("From roadside series, with or without a traffic column, to hourly NOx forecasts."),
+    ),
+    "trafficworkflow": (
+        mark("Count traffic and forecast NOx"),
         mark("From roadside series and camera records to hourly NOx forecasts."),
     ),
 }
@@ -42,12 +47,31 @@ class Chain(QgsProcessingModelAlgorithm):
         super().__init__()
         self._name = name
         self.fromFile(str(FOLDER / f"{name}.model3"))
-        helps = self.helpContent()
+        self._translate()
+        self._sort_outputs()  # which also hands the translated labels to the Results Viewer
+
+    def _sort_outputs(self) -> None:
+        """From top to bottom as in the designer. QGIS would list them by the steps' ids."""
+        for output in sorted(self.orderedOutputs(), key=lambda output: output.position().y()):
+            definition = self.parameterDefinition(self.safeName(output.name())).clone()
+            self.removeParameter(definition.name())
+            self.addParameter(definition)
+
+    def _translate(self) -> None:
+        self.setHelpContent(helps := {key: tr(text) for key, text in self.helpContent().items()})
+        for name, step in self.childAlgorithms().items():
+            self.childAlgorithm(name).setDescription(tr(step.description()))
         for definition in self.parameterDefinitions():
             definition.setDescription(tr(definition.description()))
-            definition.setHelp(tr(helps.get(definition.name(), "")))
+            definition.setHelp(helps.get(definition.name(), ""))
             if definition.type() == "enum":
                 definition.setOptions([tr(option) for option in definition.options()])
+
+    def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: Any) -> dict[str, Any]:
+        """QGIS names a model's layers after its outputs' keys, which are English."""
+        for address, details in context.layersToLoadOnCompletion().items():
+            context.layerToLoadOnCompletionDetails(address).name = tr(details.name)
+        return {}
 
     def createInstance(self) -> "Chain":
         return Chain(self._name)

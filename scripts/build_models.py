@@ -1,6 +1,7 @@
 """Write processing/models/*.model3. Inputs take their labels and help from the algorithms."""
 
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from qgis.core import (
@@ -34,12 +35,32 @@ class Step:
 
 # QGIS makes an output's key from its label, so "Water quality" is `water_quality` in scripts.
 MODEL = {"MODEL": mark("Model"), "REPORT": mark("Model report")}
+# Answers to the reader's questions, for each step that reads a user's table. COORDINATES is apart:
+# it also moves points that an earlier step made, so only one step on a path may have it.
+READING = "UNITS YEAR DATE_ORDER TIME_ZONE TABLE_CRS DECIMAL_MARK IGNORE"
+SCENES = "SCENE_FOLDER WATER DEM GAINS LATEST_GAINS ELEVATION AOT"
+LAKE_RECORDS = f"STATIONS STATION_FIELD DATE_FIELD {READING} COORDINATES"
+REPAIR = Step("repairseries", f"INPUT TIME_FIELD STATION_FIELD {READING}")
+
+
+def _forecast_from(series: str) -> list[Step]:
+    return [
+        Step("trainnox", "LEAD", f"INPUT={series}.OUTPUT", MODEL),
+        Step(
+            "forecastnox",
+            f"FUTURE STATIONS {READING} COORDINATES",
+            f"INPUT={series}.OUTPUT MODEL=trainnox.MODEL",
+            {"OUTPUT": mark("NOx forecast"), "REPORT": mark("Report")},
+        ),
+    ]
+
+
 STEPS = {
     "watershedworkflow": [
-        Step("summarizestations", "INPUT STATIONS"),
+        Step("summarizestations", f"INPUT STATIONS STATION_FIELD {READING} COORDINATES"),
         Step(
             "clusterstations",
-            "CLASSES",
+            "CLASSES WATER_BODY LAKES",
             "INPUT=summarizestations.OUTPUT",
             {"OUTPUT": mark("Classed stations"), "REPORT": mark("Class report")},
         ),
@@ -66,7 +87,7 @@ STEPS = {
     "gradingworkflow": [
         Step(
             "importtable",
-            "INPUT STATIONS UNITS YEAR DATE_ORDER",
+            f"INPUT STATIONS {READING} COORDINATES",
             "",
             {"REPORT": mark("Import report")},
         ),
@@ -84,11 +105,11 @@ STEPS = {
         ),
     ],
     "satelliteworkflow": [
-        Step("extractbands", "SCENE_FOLDER STATIONS RECORDS WATER WATER_BODY DEM GAINS"),
+        Step("extractbands", f"STATIONS RECORDS WATER_BODY {SCENES} {READING} COORDINATES"),
         Step("trainelm", "", "INPUT=extractbands.OUTPUT", MODEL),
         Step(
             "monitorscenes",
-            "SCENE_FOLDER WATER ZONES DEM GAINS",
+            f"ZONES {SCENES}",
             "MODEL=trainelm.MODEL",
             {
                 "OUTPUT": mark("Folder of maps"),
@@ -99,24 +120,21 @@ STEPS = {
         ),
     ],
     "bloomworkflow": [
-        Step("trainbloom", "INPUT TARGET_FIELD THRESHOLD LEAD GROUP_FIELD STATIONS", "", MODEL),
+        Step(
+            "trainbloom", f"INPUT TARGET_FIELD THRESHOLD LEAD GROUP_FIELD {LAKE_RECORDS}", "", MODEL
+        ),
         Step(
             "warnbloom",
-            "INPUT STATIONS",
+            f"INPUT {LAKE_RECORDS}",
             "MODEL=trainbloom.MODEL",
             {"OUTPUT": mark("Bloom warnings"), "REPORT": mark("Report")},
         ),
     ],
-    "airworkflow": [
-        Step("repairseries", "INPUT"),
-        Step("counttraffic", "INPUT=CAMERAS", "SERIES=repairseries.OUTPUT"),
-        Step("trainnox", "LEAD", "INPUT=counttraffic.OUTPUT", MODEL),
-        Step(
-            "forecastnox",
-            "FUTURE STATIONS",
-            "INPUT=counttraffic.OUTPUT MODEL=trainnox.MODEL",
-            {"OUTPUT": mark("NOx forecast"), "REPORT": mark("Report")},
-        ),
+    "airworkflow": [REPAIR, *_forecast_from("repairseries")],
+    "trafficworkflow": [
+        REPAIR,
+        Step("counttraffic", f"INPUT=CAMERAS {READING}", "SERIES=repairseries.OUTPUT"),
+        *_forecast_from("counttraffic"),
     ],
 }
 BOX = QSizeF(250, 34)
@@ -127,18 +145,18 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 
 
 def _placed(component: Any, column: int, y: float) -> Any:
-    component.setPosition(QPointF(160 + 360 * column, y))
+    component.setPosition(QPointF(160 + 320 * column, y))
     component.setSize(BOX)
     return component
 
 
 def build(name: str) -> QgsProcessingModelAlgorithm:
-    """Inputs stand on the left, steps in the middle and outputs on the right."""
+    """From the left: advanced inputs, other inputs, steps and outputs."""
     title, summary = CHAINS[name]
     model = QgsProcessingModelAlgorithm(title, GROUP)
     helps = {"ALG_DESC": summary, "SHORT_DESCRIPTION": summary}
     asked: list[str] = []
-    y = 60
+    y, rows = 60, (count(), count())
     for step in STEPS[name]:
         child = QgsProcessingModelChildAlgorithm(f"envirogauge:{step.algorithm}")
         algorithm = QgsApplication.processingRegistry().algorithmById(child.algorithmId())
@@ -147,10 +165,12 @@ def build(name: str) -> QgsProcessingModelAlgorithm:
         for key, own in _pairs(step.asks):
             if own not in asked:
                 stored = algorithm.parameterDefinition(key).toVariantMap() | {"name": own}
-                place = _placed(QgsProcessingModelParameter(own), 0, 60 + 64 * len(asked))
-                model.addModelParameter(
-                    QgsProcessingParameters.parameterFromVariantMap(stored), place
+                definition = QgsProcessingParameters.parameterFromVariantMap(stored)
+                rare = bool(definition.flags() & Qgis.ProcessingParameterFlag.Advanced)
+                place = _placed(
+                    QgsProcessingModelParameter(own), 1 - rare, 60 + 64 * next(rows[rare])
                 )
+                model.addModelParameter(definition, place)
                 asked.append(own)
                 helps[own] = algorithm.parameterDefinition(key).help()
             child.addParameterSources(key, [Source.fromModelParameter(own)])
@@ -161,16 +181,18 @@ def build(name: str) -> QgsProcessingModelAlgorithm:
             definition = algorithm.parameterDefinition(key)
             helps[model.safeName(label)] = definition.help()
             output = outputs[label] = _placed(
-                QgsProcessingModelOutput(label, label), 2, y + 50 * row
+                QgsProcessingModelOutput(label, label), 3, y + 50 * row
             )
             output.setChildId(step.algorithm)
             output.setChildOutputName(key)
             output.setMandatory(not definition.flags() & Qgis.ProcessingParameterFlag.Optional)
         child.setModelOutputs(outputs)
-        model.addChildAlgorithm(_placed(child, 1, y))
+        model.addChildAlgorithm(_placed(child, 2, y))
         y += max(120, 50 * len(outputs) + 20)
     model.setHelpContent(helps)
     model.setParameterOrder(asked)
+    # Layers load in this order from the bottom, so the basins lie under streams and stations.
+    model.setOutputOrder([f"{s.algorithm}:{key}" for s in STEPS[name][::-1] for key in s.gives])
     model.updateDestinationParameters()
     return model
 

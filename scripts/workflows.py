@@ -35,7 +35,7 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
         "watershed": [
             Step(
                 "mapwaterquality",
-                {"INPUT": records, "LAKES": lake["WATER"], **terrain, **land},
+                {"INPUT": records, "WATER_BODY": 0, **terrain, **land},
                 {
                     "OUTPUT": "water_quality.gpkg",
                     "STATIONS_OUT": "station_classes.gpkg",
@@ -181,11 +181,12 @@ def _trained(name: str) -> dict[str, str]:
 def chain_inputs(sample: Path) -> dict[str, dict[str, Any]]:
     """The inputs of each shipped model: those of its steps that come from the sample folder."""
     given = {s.algorithm: s.inputs for steps in workflows(sample, Path()).values() for s in steps}
+    air = given["repairseries"] | {"FUTURE": given["forecastnox"]["FUTURE"]}
     return {
         "watershedworkflow": given["mapwaterquality"],
         "gradingworkflow": given["gradewater"] | given["importtable"],
         "satelliteworkflow": given["monitorscenes"] | given["extractbands"],
         "bloomworkflow": given["trainbloom"],
-        "airworkflow": given["repairseries"]
-        | {"CAMERAS": given["counttraffic"]["INPUT"], "FUTURE": given["forecastnox"]["FUTURE"]},
+        "airworkflow": air,
+        "trafficworkflow": air | {"CAMERAS": given["counttraffic"]["INPUT"]},
     }

@@ -1,17 +1,21 @@
 """The shipped models, batches, and chains with QGIS's own algorithms."""
 
+import geopandas as gpd
+import pandas as pd
 import pytest
 from qgis.core import (
     QgsApplication,
+    QgsProcessingContext,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
+    QgsProcessingUtils,
     QgsRasterLayer,
     QgsVectorLayer,
 )
 
-from envirogauge.processing.chains import CHAINS, FOLDER
+from envirogauge.processing.chains import CHAINS, FOLDER, Chain
 from envirogauge.processing.styles import TITLE
 from envirogauge.scripts.build_models import build
 from envirogauge.scripts.headless import run, run_as_task
@@ -25,6 +29,7 @@ RESULTS = {
     "satelliteworkflow": ("zones_by_date", range(3 * 8, 3 * 20)),
     "bloomworkflow": ("bloom_warnings", range(900, 1300)),
     "airworkflow": ("nox_forecast", range(4 * 24, 10**5)),
+    "trafficworkflow": ("nox_forecast", range(4 * 24, 10**5)),
 }
 
 
@@ -65,6 +70,27 @@ def test_a_model_keeps_its_id_in_chinese(chinese):
     assert not any(p.description().isascii() for p in model.parameterDefinitions())
 
 
+def test_a_model_passes_on_the_answers_and_converts_coordinates_once(sample, tmp_path):
+    series = pd.read_csv(sample / "air_series.csv")
+    series = series[series["station"] == series["station"][0]]
+    series["time"] = pd.to_datetime(series["time"]).dt.strftime("%m-%d %H:%M")
+    series.to_csv(path := tmp_path / "series.csv", index=False)
+    answers = {"YEAR": 2021, "COORDINATES": 1}
+    outputs = {"model": tmp_path / "m.egmodel", "nox_forecast": tmp_path / "f.gpkg"}
+    run("airworkflow", INPUT=path, **answers, **outputs)
+    run("importtable", INPUT=[path], OUTPUT=tmp_path / "once.gpkg", **answers)
+    forecast, once = (
+        gpd.read_file(tmp_path / name, layer=name[:-5]) for name in ("f.gpkg", "once.gpkg")
+    )
+    assert set(forecast["time"].dt.year) == {2021}
+    assert forecast.geometry[0].distance(once.geometry[0]) < 1e-7
+
+
+def test_a_model_loads_its_basins_under_the_stations():
+    order = [output.name() for output in Chain("watershedworkflow").orderedOutputs()]
+    assert order.index("Water quality") < order.index("Streams") < order.index("Classed stations")
+
+
 def test_native_algorithms_before_and_after_ours(sample):
     import processing
 
@@ -93,6 +119,15 @@ def test_native_algorithms_before_and_after_ours(sample):
     assert results["gradewater"].renderer().type() == "categorizedSymbol"
     grades = [feature["grade"] for feature in results["buffer"].getFeatures()]
     assert len(grades) == 2 * 3 and set(grades) <= {1, 2}  # both lie in the forest
+
+
+def test_a_saved_output_can_be_read_as_it_is_loaded(sample, tmp_path):
+    """The dialog and later steps get the very layer that was styled."""
+    context = QgsProcessingContext()
+    values = {"INPUT": sample / "water_records.csv", "WATER_BODY": 0, "PERIOD": 3}
+    address = run("gradewater", None, context, OUTPUT=tmp_path / "a.gpkg", **values)["OUTPUT"]
+    layer = QgsProcessingUtils.mapLayerFromString(address, context)
+    assert layer.customProperty(TITLE) and len(list(layer.getFeatures())) == 71 * 3
 
 
 def test_a_batch_runs_each_row(sample, tmp_path):
