@@ -155,4 +155,11 @@ class ExportMap(Algorithm):
                 raise CancelledError
         if context.project() and read(self.parameterAsBoolean, "KEEP_LAYOUT"):
             composition.add_to(project)
+            if any(layer.providerType() == "memory" for layer in composition.layers):
+                feedback.pushInfo(
+                    tr(
+                        "The layout shows temporary layers, which will be empty when the project "
+                        "is next opened. To edit it later, make the layers in its group permanent."
+                    )
+                )
         return {"OUTPUT": str(path)}
