@@ -39,7 +39,8 @@ _BLANKS = ["", "--", "-", "*", "/", "NA", "NaN", "nan", "N/A", "null", "NULL"]
 
 
 def read_delimited(content: bytes, notes: Notes, shown: Sequence[str]) -> Sheet:
-    content = content.decode(encoding_of(content, notes.name)).encode()
+    if (encoding := encoding_of(content, notes.name)) != "utf_8":  # which the parser takes
+        content = content.decode(encoding).encode()
     content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a").replace(b"\0", b"")
     if b"\n" not in content[:FIRST_BLOCK_BYTES]:
         content = content.replace(b"\r", b"\n")

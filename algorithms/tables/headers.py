@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from .spelling import plain, squeezed
+from .spelling import Garbled, plain, squeezed
 from .units import UNITS, looks_like_unit, unit_named
 from .vocabulary import TERMS, Kind, Term
 
@@ -14,6 +14,7 @@ _KEYS = {
     for term in TERMS.values()
     for spelling in (term.key, *term.spellings.split())
 }
+_GARBLED_NAMES = Garbled({name for word in _KEYS for name in re.findall("[一-鿿α]+", word)})
 _BRACKETS = re.compile(r"[(\[【]((?:[^()\[\]【】]|\([^()]*\))*)[)\]】]")
 # Words around a name that do not change what it means.
 _FILLER = re.compile(
@@ -61,6 +62,14 @@ def _named(name: str) -> str | None:
 @lru_cache(maxsize=4096)
 def meaning_of(header: str) -> Meaning:
     """What a header means on its own."""
+    meaning = _as_written(header)
+    if meaning.key or header.isascii():
+        return meaning
+    respelled = _as_written(_GARBLED_NAMES.respelled(header))
+    return respelled if respelled.key else meaning
+
+
+def _as_written(header: str) -> Meaning:
     text = re.sub(r" #\d+$", "", plain(header))[:120]  # a header that occurs twice is numbered
     if re.fullmatch(r"g_[a-z\d_]+", text):  # an indicator's class, from grading
         return Meaning("derived")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import permutations
 
@@ -28,24 +29,29 @@ _SIGNS = (
 )
 
 
-def _garbled_signs() -> dict[str, str]:
-    """How each sign is spelled in a file that was once opened in another code page: µg as Âµg."""
-    spellings = {}
-    for sign in _SIGNS.split():
-        for saved, opened in permutations(("utf_8", "gb18030", "cp1252"), 2):
-            with suppress(UnicodeError):
-                spellings[sign.encode(saved).decode(opened)] = sign
-    return spellings
+class Garbled:
+    """How some words are spelled once they were opened in another code page: µg as Âµg."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = {}
+        for word in words:
+            for saved, opened in permutations(("utf_8", "gb18030", "cp1252"), 2):
+                with suppress(UnicodeError):
+                    self._words[word.encode(saved).decode(opened)] = word
+        longest_first = sorted(self._words, key=len, reverse=True)
+        self._any = re.compile("|".join(map(re.escape, longest_first)))
+
+    def respelled(self, text: str) -> str:
+        return self._any.sub(lambda found: self._words[found[0]], text)
 
 
-_GARBLED = _garbled_signs()
-_ANY_GARBLED = re.compile("|".join(map(re.escape, sorted(_GARBLED, key=len, reverse=True))))
+_GARBLED_SIGNS = Garbled(_SIGNS.split())
 
 
 def plain(text: str) -> str:
     """Lower case, half width and simplified, without subscripts or outer spaces."""
     if not text.isascii():
-        text = _ANY_GARBLED.sub(lambda found: _GARBLED[found[0]], text)
+        text = _GARBLED_SIGNS.respelled(text)
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
     return text.strip().lower()
 

@@ -12,6 +12,7 @@ from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.tables.headers import meaning_of
 from envirogauge.algorithms.tables.reading import read_table
 from envirogauge.algorithms.tables.units import unit_named
+from envirogauge.algorithms.tables.vocabulary import TERMS
 from envirogauge.algorithms.vectors.reading import read_layer
 from envirogauge.tests.tables.making import content, listed, read, saved, told
 
@@ -25,6 +26,9 @@ SIGNED = {
     "NH₃-N (mg·L⁻¹)": ("nh3n", "mg/L"),
     "NO₂ (µg/m³)": ("no2", "µg/m³"),
     "Chl-α (μg/L)": ("chla", "µg/L"),
+    "总磷(μg/L)": ("tp", "µg/L"),
+    "高锰酸盐指数(mg/L)": ("codmn", "mg/L"),
+    "汞 (ug/L)": ("hg", "µg/L"),
     "DO（mg/L）": ("do", "mg/L"),
 }
 
@@ -43,6 +47,14 @@ def test_a_few_signs_in_plain_text_give_the_same_values(tmp_path, encoding, rows
     text = "site,Temp (°F),TP (µg/L)\n" + "A,50,20\n" * rows
     table = read_table(saved(tmp_path, text, encoding=encoding))
     assert [v.values[0] for v in table.variables(["temp", "tp"])] == [10, 0.02]
+
+
+def test_every_garbled_chinese_header_is_recognised():
+    for term in TERMS.values():
+        for name in term.spellings.split():
+            for written in ENCODINGS[:2]:
+                with suppress(UnicodeError):
+                    assert meaning_of(name.encode(written).decode("cp1252")).key == term.key, name
 
 
 def test_garbled_words_in_cells_keep_their_meaning(tmp_path):
