@@ -137,7 +137,8 @@ def as_output(means: Means, records: Records, group: str | None) -> Output:
         columns["time"] = pd.DatetimeIndex([*map(period.start, numbers)])[codes]
         columns["until"] = pd.DatetimeIndex([*map(period.start, numbers + 1)])[codes]
     columns["n_samples"] = about["n_samples"]
-    ours = pd.DataFrame(columns | arrays(means.reported)).join(means.results)
+    unruled = {key: 3 for key in means.reported if key not in INDICATORS}  # chlorophyll, Secchi
+    ours = pd.DataFrame(columns | arrays(means.reported.round(unruled))).join(means.results)
 
     table = records.table
     if records.has_stations:

@@ -6,6 +6,9 @@ import pytest
 from qgis.core import QgsProcessingException
 from shapely import Point, box
 
+from envirogauge.algorithms.grading.periods import Period
+from envirogauge.algorithms.grading.water import grade_water
+from envirogauge.algorithms.tables.water_body import WaterBodies
 from envirogauge.benchmarks.accuracy_grading import official_matches
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.helpers import make_layer
@@ -204,3 +207,10 @@ def test_times_with_an_offset_keep_their_own_month(graded):
     text = "station,time,lon,lat,DO\nA,2021-04-01T02:00+08:00,120,31,5\n"
     assert graded(text, PERIOD=1)["period"].tolist() == ["2021-04"]
     assert graded(text)["time"].tolist() == [pd.Timestamp("2021-04-01 02:00")]
+
+
+def test_means_that_the_standard_does_not_round_have_three_decimals():
+    frame = pd.DataFrame({"site": "A", "chla": [10, 10, 11], "secchi": [1, 1, 2]})
+    frame = frame.assign(tp=0.05, tn=1.0, codmn=4.0)
+    means = grade_water(frame, WaterBodies(lake=True), period=Period.WHOLE).frame
+    assert means.loc[0, ["chla", "secchi"]].tolist() == [10.333, 1.333]
