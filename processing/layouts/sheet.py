@@ -39,13 +39,11 @@ LEGEND_WIDTH, LEGEND_HEIGHT = 58, 56  # beside the map, or below it
 NOTE_LETTER = 1.45  # the width of an average letter under the map
 SOFT = "#5b6877"
 
-# The first round interval that gives at most four lines along the shorter side. As an
-# expression, it follows the map when an atlas or the user moves it.
-INTERVAL = f"""with_variable('box',
-  transform(@map_extent, coalesce(nullif(@map_crs, ''), 'WKT:' || @map_crs_wkt), '{DEGREES}'),
-  array_first(array_filter(
-    array(2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 18000, 36000, 72000, 162000),
-    @element * 4.5 >= 3600 * min(bounds_width(@box), bounds_height(@box)))) / 3600)"""
+# The first round number of arcseconds (31 m each) that gives at most four lines along the shorter
+# side. As an expression, it follows the map when an atlas or the user zooms it.
+INTERVAL = """coalesce(array_first(array_filter(
+  array(2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 18000, 36000, 72000),
+  @element * 31 * 4.5 >= @map_scale * {side_mm:.0f} / 1000)), 162000) / 3600"""
 # The longest of 1, 2, 5, 10, 20... metres that is under 25 mm on the page.
 SEGMENT = """with_variable('most', 0.025 * map_get(item_variables('map'), 'map_scale'),
   with_variable('unit', 10 ^ floor(log10(@most)),
@@ -152,8 +150,9 @@ def _graticule(map_item: QgsLayoutItemMap) -> None:
     grid = map_item.grid()
     grid.setEnabled(True)
     grid.setCrs(QgsCoordinateReferenceSystem(DEGREES))
+    interval = INTERVAL.format(side_mm=min(map_item.rect().width(), map_item.rect().height()))
     for key in Property.MapGridIntervalX, Property.MapGridIntervalY:
-        grid.dataDefinedProperties().setProperty(key, QgsProperty.fromExpression(INTERVAL))
+        grid.dataDefinedProperties().setProperty(key, QgsProperty.fromExpression(interval))
     grid.setLineSymbol(QgsLineSymbol.createSimple({"color": "91,104,119,70", "width": "0.1"}))
     grid.setAnnotationEnabled(True)
     grid.setAnnotationTextFormat(text_format(7, SOFT))
