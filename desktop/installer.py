@@ -63,7 +63,6 @@ class Installer(QDialog):
         self.bar, self.log = QProgressBar(visible=False), QPlainTextEdit(readOnly=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.start = buttons.addButton(tr("Install"), QDialogButtonBox.ButtonRole.ActionRole)
-        self.start.setDefault(True)
         self.stop = buttons.button(QDialogButtonBox.StandardButton.Close)
         form = QFormLayout(self)
         form.addRow(self.status)
@@ -71,6 +70,7 @@ class Installer(QDialog):
         form.addRow(tr("Folder of wheels"), self.wheels)
         for widget in self.cluster, self.bar, self.log, buttons:
             form.addRow(widget)
+        self.start.setDefault(True)
         self.resize(640, 460)
         self.start.clicked.connect(self._install)
         self.cluster.toggled.connect(self._describe)

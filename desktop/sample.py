@@ -19,25 +19,23 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QPainter
-from qgis.PyQt.QtWidgets import QFileDialog
+from qgis.PyQt.QtWidgets import QDockWidget, QFileDialog, QLineEdit
 
 from ..algorithms.i18n import tr
 
 SHOWN = ["stations.gpkg", "lake.gpkg", "rivers.gpkg", "landcover.tif"]
 
 
-def add_layers(
-    group: QgsLayerTreeGroup, project: QgsProject, files: list[Path]
-) -> list[QgsMapLayer]:
-    """Named after their files, as the walk-throughs call them."""
-    layers = [
-        (QgsRasterLayer if file.suffix == ".tif" else QgsVectorLayer)(str(file), file.stem)
-        for file in files
-    ]
+def open_layer(file: Path) -> QgsMapLayer:
+    """Named after its file, as the walk-throughs call it."""
+    layer = (QgsRasterLayer if file.suffix == ".tif" else QgsVectorLayer)(str(file), file.stem)
+    layer.loadDefaultStyle()  # the constructor drops its dates
+    return layer
+
+
+def add_layers(group: QgsLayerTreeGroup, project: QgsProject, layers: list[QgsMapLayer]) -> None:
     for layer in project.addMapLayers(layers, False):
-        layer.loadDefaultStyle()  # the constructor drops its dates
         group.addLayer(layer).setExpanded(False)
-    return layers
 
 
 def relief(dem: Path) -> QgsRasterLayer:
@@ -53,20 +51,29 @@ def relief(dem: Path) -> QgsRasterLayer:
     return layer
 
 
-def add_inputs(project: QgsProject, folder: Path) -> None:
+def add_inputs(project: QgsProject, folder: Path) -> QgsLayerTreeGroup:
+    """Returns the group that is shown."""
     root = project.layerTreeRoot()
     shown = root.addGroup(tr("Synthetic region"))
-    *_, land = add_layers(shown, project, [folder / name for name in SHOWN])
-    shown.insertLayer(len(SHOWN) - 1, project.addMapLayer(relief(folder / "dem.tif"), False))
+    *above, land = (open_layer(folder / name) for name in SHOWN)
+    add_layers(shown, project, [*above, relief(folder / "dem.tif"), land])
     others = [file for file in sorted(folder.iterdir()) if file.name not in SHOWN]
     for title, suffixes in (tr("Records"), [".csv"]), (tr("More inputs"), [".gpkg", ".tif"]):
         group = root.addGroup(title)
-        add_layers(group, project, [file for file in others if file.suffix in suffixes])
+        add_layers(group, project, [open_layer(file) for file in others if file.suffix in suffixes])
         group.setItemVisibilityCheckedRecursive(False)
         group.setExpanded(False)
     project.setTitle(tr("EnviroGauge sample (synthetic)"))
     project.setCrs(land.crs())
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(land.extent(), land.crs()))
+    return shown
+
+
+def show_toolbox(iface: Any) -> None:
+    """With our algorithms listed. It is closed in a new profile."""
+    if toolbox := iface.mainWindow().findChild(QDockWidget, "ProcessingToolbox"):
+        toolbox.show()
+        toolbox.findChild(QLineEdit, "searchBox").setText("EnviroGauge")
 
 
 def open_sample_project(iface: Any) -> None:
@@ -86,13 +93,15 @@ def make_and_open(iface: Any, parent: Path) -> QgsProcessingAlgRunnerTask:
     def finished(succeeded: bool, _: object) -> None:
         context.temporaryLayerStore().removeAllMapLayers()
         if not succeeded:
-            iface.messageBar().pushWarning("EnviroGauge", feedback.textLog().splitlines()[-1])
+            if not feedback.isCanceled():
+                iface.messageBar().pushWarning("EnviroGauge", feedback.textLog().splitlines()[-1])
             return
         add_inputs(project := QgsProject(), folder)
         project.write(str(file := folder / "sample.qgz"))
         project.clear()
         if iface.newProject(True):  # offers to save the open project
             iface.addProject(str(file))
+            show_toolbox(iface)
 
     task.executed.connect(finished)
     QgsApplication.taskManager().addTask(task)

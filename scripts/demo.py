@@ -7,25 +7,21 @@ from pathlib import Path
 from qgis.core import QgsProject
 
 from ..algorithms.i18n import mark, set_language, tr
-from ..desktop.sample import add_inputs, add_layers, relief
+from ..desktop.sample import add_inputs, add_layers, open_layer, relief
 from .headless import run, start_qgis
 from .workflows import workflows
 
-# Each workflow's title, its results on the map, topmost first, and the inputs drawn with them.
+LAND = ["sample/rivers.gpkg", "sample/lake.gpkg", "sample/dem.tif"]
+# Each workflow's title, and the files on its map, topmost first.
 MAPS = {
     "watershed": (
         mark("Water quality of the sub-basins"),
-        ["station_classes.gpkg", "water_quality.gpkg"],
-        ["rivers.gpkg", "lake.gpkg", "dem.tif"],
+        ["station_classes.gpkg", *LAND, "water_quality.gpkg"],
     ),
-    "grading": (
-        mark("River grades by GB 3838"),
-        ["grades.gpkg"],
-        ["rivers.gpkg", "lake.gpkg", "dem.tif"],
-    ),
-    "satellite": (mark("How often the lake was polluted"), ["frequency.tif"], []),
-    "bloom": (mark("Algal bloom warning"), ["bloom_warnings.gpkg"], ["lake_zones.gpkg"]),
-    "air": (mark("Roadside NOx forecast"), ["nox_forecast.gpkg"], ["rivers.gpkg"]),
+    "grading": (mark("River grades by GB 3838"), ["grades.gpkg", *LAND]),
+    "satellite": (mark("How often the lake was polluted"), ["frequency.tif"]),
+    "bloom": (mark("Algal bloom warning"), ["bloom_warnings.gpkg", "sample/lake_zones.gpkg"]),
+    "air": (mark("Roadside NOx forecast"), ["nox_forecast.gpkg", "sample/rivers.gpkg"]),
 }
 
 
@@ -37,21 +33,21 @@ def run_demo(folder: Path, names: list[str]) -> None:
     for name in names:
         for step in steps[name]:
             _run_step(step.algorithm, step.values(folder))
-    # Results come first in the Layers panel, then the inputs, then the layouts' own layers.
+    # A group for each map comes first in the Layers panel, then the inputs, then the layouts' own.
     drawn = {}
     for name in names:
-        title, results, _ = MAPS[name]
+        title, files = MAPS[name]
         group = project.layerTreeRoot().addGroup(tr(title))
         group.setItemVisibilityChecked(name == names[0])
-        drawn[name] = add_layers(group, project, [folder / file for file in results])
-    add_inputs(project, sample)
+        drawn[name] = [
+            (relief if file.endswith("dem.tif") else open_layer)(folder / file) for file in files
+        ]
+        add_layers(group, project, drawn[name])
+    add_inputs(project, sample).setItemVisibilityChecked(False)
     for name in names:
-        title, _, inputs = MAPS[name]
-        background = [relief(sample / f) if f == "dem.tif" else str(sample / f) for f in inputs]
-        over = name == "watershed"  # its basins cover the ground
         values = {
-            "LAYERS": [*background, *drawn[name]] if over else [*drawn[name], *background],
-            "TITLE": tr("{title} (synthetic data)", title=tr(title)),
+            "LAYERS": drawn[name],
+            "TITLE": tr("{title} (synthetic data)", title=tr(MAPS[name][0])),
             "DPI": 200,
             "OUTPUT": folder / f"{name}-map.png",
         }

@@ -10,8 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 DIALOGS = ["mapwaterquality", "gradewater", "monitorscenes", "trainbloom", "trainnox", "exportmap"]
+USUALLY_MISSING = ["minisom", "numba", "python-calamine", "rasterio", "scikit-learn", "xlsxwriter"]
 REPORTS = {
     "watershed": "water_quality",
     "grading": "grades",
@@ -72,7 +74,9 @@ def picture_desktop(folder: Path) -> None:
     from qgis.PyQt.QtWidgets import QDockWidget
     from qgis.utils import iface
 
+    from envirogauge import dependencies
     from envirogauge.desktop.installer import Installer
+    from envirogauge.desktop.sample import show_toolbox
     from envirogauge.processing.chains import FOLDER
     from envirogauge.scripts.workflows import workflows
 
@@ -84,9 +88,8 @@ def picture_desktop(folder: Path) -> None:
         save(folder / "window.png", name, width)
 
     iface.addProject(str(folder / "demo.qgz"))
-    toolbox = iface.mainWindow().findChild(QDockWidget, "ProcessingToolbox")
-    toolbox.show()
-    toolbox.searchBox.setText("EnviroGauge")
+    show_toolbox(iface)
+    iface.mainWindow().findChild(QDockWidget, "Browser").close()
     iface.messageBar().clearWidgets()
     grab(iface.mainWindow(), "desktop", 1500, 900, wait=4000)
     steps = {s.algorithm: s for w in workflows(folder / "sample", folder).values() for s in w}
@@ -101,8 +104,10 @@ def picture_desktop(folder: Path) -> None:
         )
         dialog.hide()
     (model := QgsProcessingModelAlgorithm()).fromFile(str(FOLDER / "watershedworkflow.model3"))
-    grab(ModelerDialog.create(model), "model", 1400, 900)
-    grab(Installer(Path("<your profile>", "python", "envirogauge-packages")), "installer", 640, 400)
+    grab(ModelerDialog.create(model), "model", 1600, 900)
+    with patch.object(dependencies, "missing", lambda: USUALLY_MISSING):
+        installer = Installer(Path("<your profile>", "python", "envirogauge-packages-3.12"))
+    grab(installer, "installer", 640, 400)
 
 
 def _shown(value: Any, folder: Path) -> Any:
