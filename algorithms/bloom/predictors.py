@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..learning.mismatch import refuse_missing, refuse_other_unit
 from ..tables.table import Table
 from ..tables.variables import Basis, Variable
 from ..tables.vocabulary import Kind
@@ -15,7 +16,7 @@ from .classifier import moments
 from .model import BloomModel, Measurement
 from .records import Columns
 
-# Of recent rows: the share that should have every predictor, and that any one may always lack.
+# The share of rows that should have every predictor, and that any one may always lack.
 COMPLETE, STRAY_GAPS = 0.85, 0.05
 UNIT_RATIO = 30  # medians this far apart are taken for different units
 
@@ -40,8 +41,6 @@ def worth_using(
     table: Table, values: pd.DataFrame, variables: list[Variable], target: pd.Series, named: bool
 ) -> list[Variable]:
     """Leave out, with a note, what cannot be learned from or would often leave stations unknown."""
-    numbers = values.index.get_level_values(1)
-    lately = (numbers >= np.quantile(numbers, 2 / 3)) & target.notna()
     usable = moments(values[[v.key for v in variables]].to_numpy(float))[2]
     flat = [v for v, fit in zip(variables, usable, strict=True) if not fit]
     if flat:
@@ -50,20 +49,34 @@ def worth_using(
     kept = [v for v, fit in zip(variables, usable, strict=True) if fit]
     if named:
         return kept
-    gaps = values.loc[lately, [v.key for v in kept]].isna()
-    while gaps.mean().max() > STRAY_GAPS and gaps.any(axis=1).mean() > 1 - COMPLETE:
-        gaps = gaps.drop(columns=gaps.mean().idxmax())
-    if sparse := [v for v in kept if v.key not in gaps]:
+    regular = _regular(values.loc[target.notna(), [v.key for v in kept]].isna())
+    if sparse := [v for v in kept if v.key not in regular]:
         table.note(
             tr(
-                "Left out for being often missing in the last third of the record: {names}. "
-                "To use them, choose the predictors (FIELDS).",
+                "Left out for being often missing: {names}. To use them, choose the predictors "
+                "(FIELDS).",
                 names=_headers(sparse),
             )
         )
     if copies := [v for v in kept if _restates(values[v.key], target)]:
         table.note(tr("Left out for restating the target: {names}.", names=_headers(copies)))
     return [v for v in kept if v.key not in {left.key for left in sparse + copies}]
+
+
+def _regular(gaps: pd.DataFrame) -> pd.Index:
+    """The columns that are measured both lately and throughout, since any gap means unknown."""
+    if gaps.empty:
+        return gaps.columns
+    numbers = gaps.index.get_level_values(1)
+    gaps = gaps[_mostly_complete(gaps[numbers >= np.quantile(numbers, 2 / 3)])]
+    # A visit that measured next to nothing would speak against every column.
+    return _mostly_complete(gaps[gaps.mean(axis=1) <= 0.5])
+
+
+def _mostly_complete(gaps: pd.DataFrame) -> pd.Index:
+    while gaps.mean().max() > STRAY_GAPS and gaps.any(axis=1).mean() > 1 - COMPLETE:
+        gaps = gaps.drop(columns=gaps.mean().idxmax())
+    return gaps.columns
 
 
 def _headers(variables: list[Variable]) -> str:
@@ -86,38 +99,31 @@ def describe(variable: Variable, values: pd.Series) -> Measurement:
 def matched(table: Table, model: BloomModel) -> list[Variable]:
     """The model's variables in a table, by name, in the units of training."""
     names = {m.key: m.header if table.has(m.header) else m.key for m in model.used}
-    missing = [m.header for m in model.used if not table.has(names[m.key])]
-    if model.columns.reach and not table.has(model.columns.reach):
-        missing.append(model.columns.reach)
-    if missing:
-        raise InputError(
+    used, target = model.used, model.measurements[-1]
+    if model.question.lead == 0 and target in used[1:] and not table.has(names[target.key]):
+        used.remove(target)  # judging the present is for when the algae have not been counted
+        table.warn(
             tr(
-                "{table} lacks variables that the model needs: {names}. Add these columns, or "
-                "train a model without them.",
+                "{table} has no {column}, so the algae of earlier periods could not be used, and "
+                "these warnings are less certain than the model's scores say.",
                 table=table.name,
-                names=listing(missing),
+                column=target.header,
             )
         )
-    return [_as_trained(table.variable(names[m.key]), m, table) for m in model.used]
+    missing = [m.header for m in used if not table.has(names[m.key])]
+    if model.columns.reach and not table.has(model.columns.reach):
+        missing.append(model.columns.reach)
+    refuse_missing(table.name, missing)
+    return [_as_trained(table.variable(names[m.key]), m, table) for m in used]
 
 
 def _as_trained(variable: Variable, trained: Measurement, table: Table) -> Variable:
-    values, unit = variable.values, variable.unit
+    refuse_other_unit(table.name, variable.header, variable.unit, trained.unit)
+    values = variable.values
     if not trained.unit and variable.basis is Basis.STATED:
         # Training had no unit. Of the column as written and as converted, take the one that fits.
         written = values / variable.factor
         values = min(values, written, key=lambda column: _ratio(column, trained))
-    elif unit and trained.unit and unit != trained.unit:
-        raise InputError(
-            tr(
-                "{table}: {column} is in {unit}, but the model was trained on {trained}. "
-                "Convert the column, or train the model again.",
-                table=table.name,
-                column=variable.header,
-                unit=unit,
-                trained=trained.unit,
-            )
-        )
     median = _median(values)
     if median < trained.low or median > trained.high:
         facts = {

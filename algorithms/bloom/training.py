@@ -103,6 +103,7 @@ def train_bloom(
     question = _question(outcome, threshold, found.period, int(lead))
     measured = values[[v.key for v in predictors]]
     cases = make_cases(measured, values[outcome.key], found.reach, question)
+    _check_lead(cases, question)
     gaps = np.isnan(cases.inputs[:, : len(predictors) + (lead > 0)])
     cases = cases[np.isfinite(cases.outcome) & ~gaps.all(1)]
     cases = cases[np.argsort(cases.valid, kind="stable")]
@@ -161,6 +162,22 @@ def _scores(validation: pd.DataFrame) -> dict[str, float]:
         "calendar": calendar.balanced_accuracy,
         "persistence": persistence.balanced_accuracy,
     }
+
+
+def _check_lead(cases: Cases, question: Question) -> None:
+    """Quarterly samples have no next month to learn from, however long the record is."""
+    steps = pd.Series(cases.valid).groupby(cases.station).diff().mode()
+    if len(steps) and question.lead % steps[0] and np.isfinite(cases.outcome).sum() < FEWEST_CASES:
+        raise InputError(
+            tr(
+                "The stations are sampled every {step:g} periods (PERIOD, now {period}), so the "
+                "period warned of ({horizon}) is seldom measured. Set the periods ahead (LEAD) to "
+                "{step:g}, or choose a longer period.",
+                step=steps[0],
+                period=tr(PERIODS[question.period].name),
+                horizon=question.horizon,
+            )
+        )
 
 
 def _check(cases: Cases, question: Question, target: Variable) -> None:

@@ -41,9 +41,10 @@ class TrainBloom(Algorithm):
                 "THRESHOLD",
                 tr("Bloom threshold, in that column's unit"),
                 tr(
-                    "Required. A period whose mean reaches this value is a bloom: for example "
-                    "100000 for cells per litre, or 20 for chlorophyll a in µg/L."
+                    "A period whose mean reaches this value is a bloom: for example 100000 for "
+                    "cells per litre, or 20 for chlorophyll a in µg/L."
                 ),
+                optional=False,
             ),
             p.number(
                 "LEAD",

@@ -53,7 +53,7 @@ def test_from_records_to_a_styled_dated_layer(training, tmp_path):
 
 def test_an_empty_threshold_is_refused_and_writes_nothing(training, tmp_path):
     before = files_in(tmp_path)
-    with pytest.raises(QgsProcessingException, match="Enter the bloom threshold"):
+    with pytest.raises(QgsProcessingException, match="THRESHOLD"):
         run("trainbloom", **training | {"THRESHOLD": None})
     assert files_in(tmp_path) == before
 

@@ -140,6 +140,16 @@ def test_columns_that_restate_the_target_or_are_sparse_are_left_out():
     assert [v.key for v in named.predictors] == ["temp"]
 
 
+def test_a_column_that_began_late_does_not_leave_the_early_years_unknown():
+    lake = make_lake()
+    lake["turbidity"] = (lake["temp"] + lake["ph"]).where(lake["date"] > "2018")
+    lake.loc[lake.index % 5 == 0, ["temp", "ph", "turbidity"]] = np.nan  # visits for algae alone
+    lake.loc[(lake.index % 5 == 0) & (lake["date"] > "2018"), "chla"] = np.nan
+    result = train_bloom(lake, "chla", 30)
+    assert [v.key for v in result.predictors] == ["temp", "tp", "ph"]
+    assert warn_bloom(lake.dropna(subset="temp"), result.model).rows["warning"][:-4].notna().all()
+
+
 def test_one_unnamed_station_with_only_the_target_is_enough():
     lake = make_lake(stations=1, periods=120)[["date", "chla"]]
     result = train_bloom(lake, "chla", 20)
@@ -164,7 +174,8 @@ def test_a_model_that_could_not_be_tested_says_so_first():
         (None, {"threshold": 0}, "above zero"),
         (None, {"target": None}, "TARGET_FIELD"),
         (None, {"fields": ["temp", "salinity"]}, "salinity"),
-        (None, {"period": "W"}, "too short: it gives 0 cases"),
+        (None, {"period": "W"}, "sampled every 4 periods"),
+        (lambda lake: lake[lake["date"].dt.month % 3 == 1], {}, r"ahead \(LEAD\) to 3"),
         (None, {"group_field": "temp"}, "GROUP_FIELD"),
         (lambda lake: lake[lake["date"] < "2015-10"], {}, "too short"),
         (lambda lake: lake.assign(chla=np.nan), {}, "too short"),

@@ -84,6 +84,13 @@ def test_a_gap_does_not_silence_a_warning():
     assert set(gapped["warning"].dropna()) == {1}
 
 
+def test_the_present_is_judged_without_a_column_of_algae():
+    lake = make_lake(1)
+    blank = answers(lake.assign(chla=np.nan), trained(0))
+    pd.testing.assert_frame_equal(answers(lake.drop(columns="chla"), trained(0)), blank)
+    assert set(blank["warning"]) == {0, 1}
+
+
 def test_a_reach_without_a_model_is_unknown():
     rows = warn_bloom(make_lake(1).replace({"east": "north"}), trained(group="reach")).rows
     assert (rows["warning"].isna() == (rows["reach"] == "north")).all()
