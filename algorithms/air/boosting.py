@@ -104,18 +104,27 @@ def fit_boosted(
         tables.append(table[kept])
         misses.append((site.target(hours) - outlook)[kept])
     table = np.concatenate(tables)
+    rounds = int(np.clip(len(table) / 150, 30, 300))
+
+    def check(*_: object) -> float:
+        progress.check()
+        return 0.0
+
     booster = HistGradientBoostingRegressor(
         loss="absolute_error",  # spikes and faults do not pull a median
         learning_rate=0.08,
-        max_iter=int(np.clip(len(table) / 150, 30, 300)),
+        max_iter=rounds,
         max_leaf_nodes=31 if len(table) > 20_000 else 15,
         min_samples_leaf=40,
         max_features=0.4,
         max_bins=127,
-        early_stopping=False,
+        # It never stops early: the scorer is scikit-learn's only call between trees, for cancel.
+        early_stopping=True,
+        scoring=check,
+        validation_fraction=None,
+        n_iter_no_change=rounds + 1,
         random_state=seed,
     )
-    progress.check()
     # Several fits run side by side, and OpenMP's threads crawl when they share cores.
     with threadpool_limits(1, "openmp"):
         booster.fit(table, np.concatenate(misses))

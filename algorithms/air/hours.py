@@ -7,11 +7,12 @@ import numpy as np
 
 from ..i18n import tr
 from ..limits import require_memory
-from .clock import HOUR, MINUTE, hour_of_week, period_means, shifted
+from .clock import HOUR, MINUTE, bearing, hour_of_week, period_means, shifted
 
 TARGET = "<target>"  # the key of whatever is forecast; NOx can itself be a predictor of NO2
 CALM = 0.5  # m/s; below it, vanes give no direction
 FRESH_HOURS = 12
+COARSEST = 6 * HOUR  # between rows of weather that still say something of the hours between
 BYTES_PER_HOUR = 2500  # predictors and their copies in three fits
 
 
@@ -120,6 +121,23 @@ def hourly(station: str, record: Readings, roles: Roles, ahead: Readings | None 
             half = _means(used, key, first * HOUR, 2 * count, HOUR // 2, least).reshape(-1, 2)
             halves[key] = np.where(np.isnan(half), values[key][:, None], half)
     return Hours(station, np.arange(first, last + 1), values, halves)
+
+
+def interpolated(record: Readings) -> Readings:
+    """Weather that is given every few hours, for each hour between. Wind turns the short way."""
+    seconds = np.arange(-(-record.seconds[0] // HOUR), record.seconds[-1] // HOUR + 1) * HOUR
+    before = record.seconds[np.searchsorted(record.seconds, seconds, "right") - 1]
+    after = record.seconds[np.searchsorted(record.seconds, seconds)]
+    seconds = seconds[after - before <= COARSEST]
+
+    def between(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.interp(seconds, record.seconds, values))
+
+    values = {key: between(given) for key, given in record.values.items()}
+    if "wd" in values:
+        angles = np.radians(record.values["wd"])
+        values["wd"] = bearing(between(np.sin(angles)), between(np.cos(angles)))
+    return Readings(seconds, HOUR, values)
 
 
 def _means(

@@ -6,15 +6,17 @@ import numpy as np
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..learning.mismatch import refuse_missing, refuse_other_unit
 from ..tables.table import Table
 from ..tables.variables import Basis as UnitBasis
 from ..tables.variables import Variable
 from ..tables.vocabulary import TERMS
-from .hours import TARGET, Readings
+from .clock import HOUR
+from .hours import COARSEST, TARGET, Readings, interpolated
 from .model import NoxModel
 from .published import published_keys
 from .stations import UNNAMED, Track, offset_of, shown, tracks_of
-from .variables import measured, readings_of, target_of
+from .variables import is_amount, measured, readings_of, target_of
 
 # Values this many times off the training range are in another unit: slips are by 60 or 1000.
 FAR = 20
@@ -89,8 +91,21 @@ def weather_ahead(
     _require(table, model.roles.weather)
     variables = {key: measured(table, key) for key in model.roles.known if table.has(key)}
     tracks = model_tracks(table, model, fields, past)
+    coarse = [name for name, track in tracks.items() if HOUR < track.step <= COARSEST]
+    if coarse:
+        table.note(tr("The weather ahead is not hourly, so the hours between were interpolated."))
+        # A count in such a row may be of one hour or of several.
+        if totals := [key for key, variable in variables.items() if is_amount(variable)]:
+            table.warn(
+                tr(
+                    "{columns} ahead must be given for each hour, or as a rate such as vehicles/h "
+                    "or mm/h. The usual values were taken instead.",
+                    columns=listing(variables.pop(key).header for key in totals),
+                )
+            )
     records = {name: readings_of(track, variables) for name, track in tracks.items()}
     check_units(table, variables, records.values(), model)
+    records |= {name: interpolated(records[name]) for name in coarse}
     if len(records) == 1 and UNNAMED in (*records, *stations):
         return dict.fromkeys(stations, next(iter(records.values())))
     if not records.keys() & set(stations):
@@ -109,17 +124,8 @@ def weather_ahead(
 
 
 def _require(table: Table, keys: Iterable[str]) -> None:
-    if lacking := [key for key in keys if not table.has(key)]:
-        raise InputError(
-            tr(
-                "{table} lacks what the model was trained on: {variables}. Add those columns, or "
-                "train a model without them.",
-                table=table.name,
-                variables=listing(
-                    f"{tr(TERMS[k].name)} ({k})" if k in TERMS else k for k in lacking
-                ),
-            )
-        )
+    lacking = [key for key in keys if not table.has(key)]
+    refuse_missing(table.name, [f"{tr(TERMS[k].name)} ({k})" if k in TERMS else k for k in lacking])
 
 
 def check_units(
@@ -138,17 +144,8 @@ def check_units(
                     unit=trained.unit,
                 )
             )
-        if key != "traffic" and variable.unit and trained.unit and variable.unit != trained.unit:
-            raise InputError(
-                tr(
-                    "{table}: {column} is in {unit}, and the model was trained on {trained}. "
-                    "Convert the column, or train the model on the same unit.",
-                    table=table.name,
-                    column=variable.header,
-                    unit=variable.unit,
-                    trained=trained.unit,
-                )
-            )
+        if key != "traffic":
+            refuse_other_unit(table.name, variable.header, variable.unit, trained.unit)
         values = np.concatenate([record.values[key] for record in records])
         low, high, values = trained.low or 0, trained.high or 0, values[values > 0]
         is_stated = key != "traffic" and variable.unit and trained.unit

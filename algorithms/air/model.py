@@ -1,6 +1,6 @@
 """A trained NOx model with its interval, and its file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -51,6 +51,17 @@ def limits_of(errors: Iterable[np.ndarray]) -> np.ndarray:
     reach = np.maximum([np.quantile(own, tails) * [-1, 1] for own in errors], 0)
     widths = reach.sum(axis=1, keepdims=True) + 1e-12
     return np.asarray(reach * [-1, 1] * np.maximum(widths[0] / widths, 1))
+
+
+def saved_limits(spans: Sequence[Sequence[np.ndarray]], lead: int) -> np.ndarray:
+    """The limits from the errors of several held-out spans, each given for every Basis.
+
+    At a lead of 0 no past NOx corrects a drift, so a span's errors lean one way together, and
+    pooled quantiles would be too narrow for the next span. Each side then takes its widest limit.
+    """
+    if lead:
+        return limits_of(map(np.concatenate, zip(*spans, strict=True)))
+    return np.asarray(np.abs([limits_of(errors) for errors in spans]).max(axis=0) * [-1, 1])
 
 
 def with_interval(roots: np.ndarray, spreads: np.ndarray, limits: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from ..tables.table import Table
 from ..tables.variables import Variable
 from .clock import HOUR, WEEK_HOURS, seconds_of
 from .hours import TARGET, Hours, hourly, require_room
-from .model import MOST_LEAD, NoxModel, limits_of
+from .model import MOST_LEAD, NoxModel, saved_limits
 from .published import published_keys
 from .stations import Track, at_stations, offset_of, placed_row, shown, tracks_of
 from .trials import ENDLESS, LEAST_TAUGHT, TRAINING_SHARE, Span, Study, Trial, try_forward, within
@@ -120,7 +120,7 @@ def train_nox(
         validation["special"] = within(seconds_of(validation["time"]) // HOUR, special)
 
     # The saved interval rests on the test hours as well, now that they have been scored.
-    seen = zip(trial.errors, study.errors(trial.predictor, test), strict=True)
+    limits = saved_limits([trial.errors, study.errors(trial.predictor, test)], lead)
     lessons = study.lessons(start if published else ENDLESS)
     names = [hours.station for hours, _ in lessons]
     if short := [shown(name, table) for name in tracks if name not in names]:
@@ -137,7 +137,7 @@ def train_nox(
         roles,
         names,
         trial.final or trial.predictor,
-        limits_of(map(np.concatenate, seen)),
+        limits,
         {key: _described(variable, key, lessons) for key, variable in variables.items()},
         {
             "station": station_field and table.header(station_field),

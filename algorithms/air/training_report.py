@@ -225,9 +225,8 @@ def _inputs(report: Report, training: Training) -> None:
             "days. The hour and weekday are not swapped."
         )
         with report.chart(caption, height=0.7 + 0.24 * len(weights)) as figure:
-            charts.bars(
-                figure.subplots(), [own_past[key] for key in weights], list(weights.values()), ".2f"
-            )
+            rises = [round(rise, 2) + 0.0 for rise in weights.values()]  # never -0.00
+            charts.bars(figure.subplots(), [own_past[key] for key in weights], rises, ".2f")
     if keys := published_keys(roles)[:12]:
         taught = pd.DataFrame(
             {

@@ -1,4 +1,4 @@
-"""Four roadside stations in the largest town: readings with faults, cameras, and weather ahead."""
+"""A roadside station in each of six towns: readings with faults, cameras, and weather ahead."""
 
 from pathlib import Path
 
@@ -12,26 +12,29 @@ from .region import Region
 
 START, HOURS, AHEAD = pd.Timestamp("2021-10-04"), 56 * 24, 24
 CONTROLS = pd.Timestamp("2021-11-20"), pd.Timestamp("2021-11-23")  # half the lorries stay away
-# Metres east and north of the town's centre, heavy vehicles an hour, and the road's bearing from
-# the station.
-STATIONS = ((-150, 900, 15, 200), (1100, 150, 20, 290), (-300, -950, 11, 20), (-1200, -100, 7, 110))
+# For the towns from the largest down: heavy vehicles an hour, and the road's bearing from the
+# station.
+STATIONS = ((20, 290), (15, 200), (11, 20), (8, 110), (6, 250), (4, 60))
 WS, WD, TEMP, HUMIDITY = "ws (m/s)", "wd (°)", "air_temp (°C)", "humidity (%)"
 NO, NO2, CO, O3, PM10 = "NO (µg/m³)", "NO2 (µg/m³)", "CO (mg/m³)", "O3 (µg/m³)", "PM10 (µg/m³)"
 
 
 def write(region: Region, folder: Path, rng: np.random.Generator, progress: Progress) -> None:
-    names = [tr("North Road"), tr("Ring Road"), tr("Canal Street"), tr("Park Lane")]
+    names = [
+        *(tr("Ring Road"), tr("North Road"), tr("Canal Street")),
+        *(tr("Market Street"), tr("Bridge Road"), tr("Park Lane")),
+    ]
     weather = _weather(pd.date_range(START, periods=HOURS + AHEAD, freq="h"), rng)
     past, haze = weather[:HOURS], np.exp(0.3 * _wander(HOURS, 40, rng))
     series, captures = [], []
-    for name, (east, north, flow, road) in zip(names, STATIONS, strict=True):
+    for name, (flow, road), town in zip(names, STATIONS, region.towns, strict=False):
         progress.check()
         counts = rng.poisson(flow * _busyness(past["time"]) * np.exp(0.15 * _wander(HOURS, 8, rng)))
-        lon, lat = region.lon_lat(*(region.towns[0] + [east, north]))
+        lon, lat = region.lon_lat(*town)
         readings = _readings(past, counts, road, haze, rng)
         series.append(pd.DataFrame({"station": name, "lon": lon, "lat": lat, **past, **readings}))
         captures.append(_captures(name, past["time"], counts, rng))
-    write_layer(_minutes(series[1], rng), folder / "air_minutes.csv")
+    write_layer(_minutes(series[0], rng), folder / "air_minutes.csv")
     write_layer(pd.concat(_with_faults(part, rng) for part in series), folder / "air_series.csv")
     write_layer(pd.concat(captures).sort_values("time"), folder / "camera_records.csv")
     write_layer(weather[HOURS:], folder / "weather_ahead.csv")

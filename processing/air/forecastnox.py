@@ -35,8 +35,8 @@ class ForecastNox(Algorithm):
                 "FUTURE",
                 tr("Weather and traffic ahead"),
                 tr(
-                    "A row for each coming hour. Without a station column, it holds for every "
-                    "station."
+                    "A row for each coming hour, or for every two to six hours. Without a station "
+                    "column, it holds for every station."
                 ),
                 optional=True,
             ),

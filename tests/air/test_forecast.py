@@ -1,13 +1,19 @@
 """What a forecast may and may not depend on, and what it hands back."""
 
+from types import SimpleNamespace
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 from qgis.core import QgsVectorLayer
 
+from envirogauge.algorithms.air.boosting import fit_boosted
 from envirogauge.algorithms.air.forecast import forecast_nox
+from envirogauge.algorithms.air.hours import Readings, interpolated
+from envirogauge.algorithms.air.model import saved_limits
 from envirogauge.algorithms.air.training import train_nox
+from envirogauge.algorithms.air.trials import ENDLESS
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.tables.options import ReadOptions
 from envirogauge.scripts.headless import run, run_as_task
@@ -100,6 +106,34 @@ def test_hourly_weather_serves_a_model_of_minutes():
     assert bounds(past, model, hourly) == pytest.approx(bounds(past, model, ahead))
 
 
+def test_three_hourly_weather_gives_every_hour(model):
+    ahead = street(41).loc[960:972, KNOWN].assign(ws=np.linspace(1, 4, 13), wd=0.0)
+    hourly = forecast_nox(street(), model, ahead.drop(columns="traffic"), hindcast=False).rows
+    coarse = forecast_nox(street(), model, ahead[::3], hindcast=False).rows
+    pd.testing.assert_frame_equal(coarse, hourly)
+
+
+def test_interpolated_wind_turns_through_north_and_long_silences_stay():
+    given = Readings(3600 * np.array([0, 2, 12]), 3600, {"wd": np.array([350.0, 10, 90])})
+    found = interpolated(given)
+    assert list(found.seconds // 3600) == [0, 1, 2, 12]
+    assert found.values["wd"] == pytest.approx([350, 0, 10, 90])
+
+
+def test_the_interval_of_the_present_spans_the_drift_between_tests():
+    errors = np.linspace(-1, 1, 101)
+    spans = [[errors - 0.5] * 3, [errors + 0.5] * 3]
+    assert saved_limits(spans, 0)[0] == pytest.approx([-1.3, 1.3])
+    assert saved_limits(spans, 24)[0] == pytest.approx([-1.1, 1.1], abs=0.01)
+
+
+def test_cancel_is_heard_between_trees():
+    study, calls = train_nox(street(12), compare=False).study, []
+    listener = SimpleNamespace(check=lambda: calls.append(1))
+    fit_boosted(study.lessons(ENDLESS), study.roles, 0, listener)
+    assert len(calls) > 30  # the fewest trees
+
+
 def test_hours_far_ahead_rest_on_the_weather(model):
     frame = street(60)
     rows = forecast_nox(frame[:960], model, frame.loc[960:, KNOWN], hindcast=False).rows
@@ -151,14 +185,14 @@ def test_stations_that_the_model_does_not_know():
 
 def test_missing_variables_and_other_units_are_named(model):
     frame = street(5)
-    with pytest.raises(InputError, match=r"lacks what the model was trained on: .*\(co\)"):
+    with pytest.raises(InputError, match=r"lacks variables that the model needs: .*\(co\)"):
         forecast_nox(frame.drop(columns="co"), model)
-    with pytest.raises(InputError, match=r"lacks what the model was trained on: .*\(wd\)"):
+    with pytest.raises(InputError, match=r"lacks variables that the model needs: .*\(wd\)"):
         forecast_nox(frame, model, frame[["time", "ws"]])
     with pytest.raises(InputError, match=r"nox is typically .* another unit"):
         forecast_nox(frame.assign(nox=frame["nox"] / 1000), model)
     in_ppb = trained(street(10).rename(columns={"nox": "NOx (ppb)"}))
-    with pytest.raises(InputError, match="is in µg/m³, and the model was trained on ppb"):
+    with pytest.raises(InputError, match="is in µg/m³, but the model was trained on ppb"):
         forecast_nox(frame.rename(columns={"nox": "NOx (ug/m3)"}), in_ppb)
     in_ppm = frame.assign(nox=frame["nox"] / 1000).rename(columns={"nox": "氮氧化物(ppm)"})
     assert bounds(in_ppm.iloc[:, ::-1], in_ppb) == pytest.approx(bounds(frame, in_ppb))
