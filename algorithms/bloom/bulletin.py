@@ -10,7 +10,7 @@ from ..colours import INK, UNKNOWN
 from ..i18n import listing, sentences, tr
 from ..reports.page import Report, show
 from .question import PERIODS, RISKS
-from .warning import BloomWarnings
+from .warning import RETIRED_YEARS, BloomWarnings
 
 # What fits the page.
 MOST_ROWS, MOST_NAMES, MOST_LABELS, LONGEST_NAME, RECENT_PERIODS = 14, 5, 20, 24, 12
@@ -18,6 +18,7 @@ MOST_ROWS, MOST_NAMES, MOST_LABELS, LONGEST_NAME, RECENT_PERIODS = 14, 5, 20, 24
 
 def bulletin(result: BloomWarnings) -> Report:
     model, latest = result.model, result.latest.sort_values("prob", ascending=False, kind="stable")
+    latest = latest[~latest["station"].isin(result.retired)]
     warned, unknown = latest[latest["warning"].fillna(0) == 1], latest[latest["warning"].isna()]
     report = Report(
         tr("Bloom bulletin for {period}", period=result.latest_period),
@@ -30,6 +31,14 @@ def bulletin(result: BloomWarnings) -> Report:
             tr(
                 "This period has passed: the records end with {period}.",
                 period=result.period_name(latest["issued"].iloc[0]),
+            )
+        )
+    if result.retired:
+        report.text(
+            tr(
+                "Unknown, and left out below for having no records in {years} years: {names}.",
+                years=RETIRED_YEARS,
+                names=listing(_short(pd.Series(result.retired)), 3),
             )
         )
     caption = tr("Stations at each level of risk in recent periods.")
@@ -91,6 +100,7 @@ def _level_of(rows: pd.DataFrame) -> np.ndarray:
 def _history(axes: Axes, result: BloomWarnings) -> None:
     starts = result.rows["valid_for"].unique()[-RECENT_PERIODS:]
     rows = result.rows[result.rows["valid_for"].isin(starts)]
+    rows = rows[~rows["station"].isin(result.retired)]
     counts = pd.crosstab(rows["valid_for"], _level_of(rows))
     (names, colours), below = _levels(), np.zeros(len(counts))
     for level in [*reversed(range(len(RISKS))), len(RISKS)]:

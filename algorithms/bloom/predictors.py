@@ -1,5 +1,6 @@
 """Which columns a model learns from, and matching them again in a later table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,9 +33,17 @@ def offered(
         found = [
             table.variable(name) for name in table.measured() if table.header(name) not in taken
         ]
-        # A direction has no order, and a depth says how a sample was taken.
-        found = [v for v in found if v.key != "wd" and not (v.term and v.term.kind is Kind.SITE)]
+        found = [v for v in found if _describes_conditions(v)]
     return list({v.key: v for v in found if v.key != target.key}.values())
+
+
+def _describes_conditions(variable: Variable) -> bool:
+    """A direction has no order, and a depth says where a sample was taken."""
+    if variable.term is None:
+        return not re.search(
+            r"(station|site|water|bottom)[\W_]*depth|水深", variable.header.lower()
+        )
+    return variable.key != "wd" and variable.term.kind is not Kind.SITE
 
 
 def worth_using(

@@ -17,6 +17,8 @@ from .predictors import matched
 from .question import PERIODS
 from .records import at_stations, read_records
 
+RETIRED_YEARS = 2
+
 
 @dataclass(frozen=True)
 class BloomWarnings:
@@ -25,6 +27,7 @@ class BloomWarnings:
     rows: pd.DataFrame
     model: BloomModel
     table: Table
+    retired: list[str]  # stations without records for RETIRED_YEARS before the latest period
 
     @property
     def latest(self) -> pd.DataFrame:
@@ -101,4 +104,5 @@ def warn_bloom(
                 count=len(rows),
             )
         )
-    return BloomWarnings(at_stations(rows, table, columns.station), model, table)
+    retired = stale.index[since < rows["issued"].max() - pd.DateOffset(years=RETIRED_YEARS)]
+    return BloomWarnings(at_stations(rows, table, columns.station), model, table, list(retired))

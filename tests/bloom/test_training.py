@@ -133,6 +133,7 @@ def test_the_threshold_is_in_the_columns_own_unit():
 def test_columns_that_restate_the_target_or_are_sparse_are_left_out():
     lake = make_lake()
     lake["bloomed"], lake["logged"] = (lake["chla"] >= 30).astype(int), np.log(lake["chla"])
+    lake["Station_depth"] = lake["ph"] - 3
     lake["seldom"] = lake["temp"].where(lake.index % 3 == 0)
     result = train_bloom(lake, "chla", 30, lead=0)
     assert [v.key for v in result.predictors] == ["temp", "tp", "ph"]

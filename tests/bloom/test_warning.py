@@ -77,6 +77,14 @@ def test_stale_and_incomplete_stations_are_unknown_and_never_safe():
     assert list(lenient["warning"].isna()) == [False, False, True, True, True]
 
 
+def test_a_station_closed_years_ago_stays_unknown_but_does_not_crowd_the_bulletin():
+    lake = make_lake(1)
+    result = warn_bloom(lake[(lake["station"] != "S0") | (lake["date"] < "2017")], trained())
+    assert list(result.latest["warning"].isna()) == [True, False, False, False]
+    page = bulletin(result)
+    assert "S0" not in page.verdict and "no records in 2 years: S0." in page.html()
+
+
 def test_a_gap_does_not_silence_a_warning():
     lake = make_lake(1)
     full, gapped = answers(lake, trained()), answers(lake.assign(ph=np.nan), trained())
