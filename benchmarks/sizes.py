@@ -52,7 +52,10 @@ def terrain(folder: Path) -> Iterator[Trial]:
     flat = save(folder / "flat.tif", (heights / 60).astype(np.int16))
     yield delineate("an integer DEM of 30 levels, nearly all flat", flat)
     yield delineate("20,000 basins", tiled, 20_000)
-    degrees = {"crs": "EPSG:4326", "transform": Affine(0.001, 0, 113.5, 0, -0.001, 32)}
+    degrees: dict[str, Any] = {
+        "crs": "EPSG:4326",
+        "transform": Affine(0.001, 0, 113.5, 0, -0.001, 32),
+    }
     others = {
         "RASTERS": [
             save(folder / "coarse.tif", heights[:130, :130], 1000),
