@@ -55,6 +55,7 @@ def read_records(
     rows["period"] = period_numbers(rows["time"], period)
     reach = rows.groupby(["station", "period"])["reach"].first().astype("string")
     reach = reach.groupby(level=0).ffill().groupby(level=0).bfill().fillna("")
+    reach = reach.replace({name: " ".join(name.split()) for name in reach.unique()})
     keys = rows.reindex(samples.index)
     values = samples[[v.key for v in variables]].groupby([keys["station"], keys["period"]]).mean()
     return Records(values.reindex(reach.index), reach, period)

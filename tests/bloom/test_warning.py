@@ -99,6 +99,12 @@ def test_the_present_is_judged_without_a_column_of_algae():
     assert set(blank["warning"]) == {0, 1}
 
 
+def test_the_kind_of_space_in_a_reachs_name_does_not_matter():
+    lake = make_lake(periods=36).replace({"east": "east bay"})
+    model = train_bloom(lake, "chla", 30, group_field="reach").model
+    assert answers(lake.replace({"east bay": "east\u00a0bay"}), model)["warning"].notna().all()
+
+
 def test_a_reach_without_a_model_is_unknown():
     rows = warn_bloom(make_lake(1).replace({"east": "north"}), trained(group="reach")).rows
     assert (rows["warning"].isna() == (rows["reach"] == "north")).all()
