@@ -10,6 +10,7 @@ from ..algorithms.errors import InputError
 from ..algorithms.files import Staging
 from ..algorithms.i18n import tr
 from ..algorithms.progress import Progress
+from ..algorithms.samples.notice import is_synthetic
 from .destinations import Destination, read_destination
 from .inputs import describe_input, read_input
 from .parameters import Definition
@@ -97,7 +98,18 @@ class Job:
         """The report is built only if it is wanted. It ends with this run's settings."""
         self.progress.check()
         if path := self.path("REPORT"):
-            build().save(path, self._settings)
+            report = build()
+            report.synthetic = any(is_synthetic(file) for file, _ in self._input_files())
+            report.save(path, self._settings)
+
+    def _input_files(self) -> list[tuple[Path, object]]:
+        """Each input's file or folder, and its layer there."""
+        found = []
+        for value in self._inputs.values():
+            for item in value if isinstance(value, list) else [value]:
+                if path := item if isinstance(item, Path) else getattr(item, "path", None):
+                    found.append((Path(path), getattr(item, "layer", None)))
+        return found
 
     def deliver(self, context: QgsProcessingContext) -> dict[str, Any]:
         self.progress.check()
@@ -115,12 +127,7 @@ class Job:
 
     def check_destinations(self) -> None:
         """Refuse now what would fail after the work, or would replace an input or an output."""
-        taken: set[tuple[Path, Any]] = set()
-        for value in self._inputs.values():
-            for item in value if isinstance(value, list) else [value]:
-                path = item if isinstance(item, Path) else getattr(item, "path", None)
-                if path and Path(path).is_file():
-                    taken.add(_place(Path(path), getattr(item, "layer", None)))
+        taken = {_place(file, layer) for file, layer in self._input_files() if file.is_file()}
         for destination in self._destinations.values():
             if (path := destination.path) is None:
                 continue

@@ -7,11 +7,13 @@ from pathlib import Path
 from qgis.core import QgsProject
 
 from ..algorithms.i18n import mark, set_language, tr
+from ..algorithms.samples.notice import write_notice
 from ..desktop.sample import add_inputs, add_layers, open_layer, relief
 from .headless import run, start_qgis
 from .workflows import workflows
 
 LAND = ["sample/rivers.gpkg", "sample/lake.gpkg", "sample/dem.tif"]
+DEFAULT_FOLDER = Path(__file__).resolve().parents[1] / "demo"
 # Each workflow's title, and the files on its map, topmost first.
 MAPS = {
     "watershed": (
@@ -29,6 +31,8 @@ def run_demo(folder: Path, names: list[str]) -> None:
     sample, project = folder / "sample", QgsProject.instance()
     print("The first run also compiles, which takes a minute. All the data are synthetic.")
     _run_step("sampledata", {"OUTPUT": sample})
+    if folder == DEFAULT_FOLDER:  # another may hold the user's own files
+        write_notice(folder)
     steps = workflows(sample, folder)
     for name in names:
         for step in steps[name]:
@@ -69,7 +73,7 @@ def _run_step(algorithm: str, values: dict[str, object]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="dev.py demo", description=__doc__)
     parser.add_argument("workflows", nargs="*", help=f"any of {', '.join(MAPS)}; all by default")
-    parser.add_argument("--output", type=Path, default=Path(__file__).resolve().parents[1] / "demo")
+    parser.add_argument("--output", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--language", choices=["en", "zh"], default="en")
     options = parser.parse_args()
     if unknown := set(options.workflows) - MAPS.keys():

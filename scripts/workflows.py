@@ -35,7 +35,7 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
         "watershed": [
             Step(
                 "mapwaterquality",
-                {"INPUT": records, "WATER_BODY": 0, **terrain, **land},
+                {"INPUT": records, "LAKES": lake["WATER"], **terrain, **land},
                 {
                     "OUTPUT": "water_quality.gpkg",
                     "STATIONS_OUT": "station_classes.gpkg",

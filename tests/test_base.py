@@ -124,7 +124,12 @@ def test_rasters_and_reports(points, tmp_path):
     layer = QgsRasterLayer(results["RASTER"])
     assert layer.renderer().classificationMax() == 9
     page = Path(results["REPORT"]).read_text(encoding="utf-8")
-    assert "&lt;b&gt;" in page and "站 点" in page and str(tmp_path) not in page
+    assert (
+        "Synthetic" not in page
+        and "&lt;b&gt;" in page
+        and "站 点" in page
+        and str(tmp_path) not in page
+    )
 
 
 @pytest.mark.parametrize("address", ["TEMPORARY_OUTPUT", "{}/out.gpkg", "{}/out.gpkg|layername=a"])

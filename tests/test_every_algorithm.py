@@ -80,6 +80,11 @@ def test_its_layers_open_styled(name, steps, first):
     assert [x.name() for x in layers if x.isSpatial() and not x.customProperty(TITLE)] == []
 
 
+def test_reports_on_the_sample_say_that_it_is_synthetic(steps, first):
+    for name in "water_quality", "grades", "scene", "monitoring", "bloom":
+        assert "Synthetic sample data" in (first / f"{name}.html").read_text(encoding="utf-8")
+
+
 @every_algorithm
 def test_two_runs_at_once_overwrite_and_agree_at_any_thread_count(
     name, steps, first, tmp_path, monkeypatch

@@ -29,6 +29,7 @@ class Report:
     ) -> None:
         self.title, self.verdict, self.doubtful = title, verdict, doubtful
         self.compact = compact
+        self.synthetic = False
         self.blocks: list[tuple[str, Any]] = []
 
     def section(self, title: str, text: str = "") -> None:
@@ -100,6 +101,7 @@ class Report:
             language="zh-CN" if language() == "zh" else "en",
             today=datetime.date.today(),
             settings=settings,
+            synthetic=tr("Synthetic sample data: the scores say nothing about real accuracy"),
             settings_title=tr("Settings"),
         )
 

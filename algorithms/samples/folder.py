@@ -8,6 +8,7 @@ from ..files import staged
 from ..i18n import tr
 from ..progress import SILENT, Progress
 from . import air, bloom, land, records, scenes
+from .notice import write_notice
 from .region import make_region
 
 
@@ -26,8 +27,4 @@ def write_samples(folder: str | Path, seed: int = 0, progress: Progress = SILENT
         bloom.write(region, target, next(streams), progress.part(0.3, 0.35))
         air.write(region, target, next(streams), progress.part(0.35, 0.5))
         scenes.write(region, target, next(streams), progress.part(0.5, 1))
-        notice = tr(
-            "Everything in this folder is synthetic: EnviroGauge made it up from a random seed. "
-            "It describes no real place, and scores on it say nothing about accuracy on real data."
-        )
-        (target / "SYNTHETIC.txt").write_text(notice + "\n", encoding="utf-8-sig")
+        write_notice(target)
