@@ -22,6 +22,7 @@ from ..progress import SILENT, Progress
 from . import geopackage, sheets
 
 MANY_ROWS = 1000  # from here on, filling a GeoPackage ourselves pays
+SHAPEFILE_BYTES = 10  # in a field's name
 _FAILURES = OSError, DataLayerError, DataSourceError, sqlite3.OperationalError
 _DRIVERS = {
     ".geojson": {"driver": "GeoJSON"},
@@ -167,7 +168,7 @@ def _write_shapefile(frame: pd.DataFrame, path: Path) -> None:
     # A shapefile holds times as text.
     times = frame.select_dtypes(["datetime", "datetimetz"])
     frame = frame.assign(**{name: times[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in times})
-    frame = frame.rename(columns=_shapefile_names(frame.columns))
+    frame = frame.rename(columns=shapefile_names(frame.columns))
     _write_ogr(frame, path, path.stem)
     if not _is_whole_shapefile(path, len(frame)):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -193,12 +194,15 @@ def _write_ogr(frame: pd.DataFrame, path: Path | io.BytesIO, layer: str, **optio
     pyogrio.write_dataframe(frame, path, layer=layer, encoding="UTF-8", **options)
 
 
-def _shapefile_names(names: Iterable[str]) -> dict[str, str]:
+def shapefile_names(names: Iterable[str]) -> dict[str, str]:
     """Long names cut to ten bytes. GDAL would cut them in the middle of a Chinese character."""
     taken, cut = {name.lower() for name in names}, {}
-    for name in (name for name in names if len(name.encode()) > 10):
+    for name in (name for name in names if len(name.encode()) > SHAPEFILE_BYTES):
         endings = ("", *map(str, range(1, len(taken) + 1)))
-        tries = (name.encode()[: 10 - len(end)].decode(errors="ignore") + end for end in endings)
+        tries = (
+            name.encode()[: SHAPEFILE_BYTES - len(end)].decode(errors="ignore") + end
+            for end in endings
+        )
         cut[name] = next(short for short in tries if short.lower() not in taken)
         taken.add(cut[name].lower())
     return cut
