@@ -3,25 +3,25 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsDataSourceUri,
-    QgsFields,
     QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameters,
     QgsProcessingUtils,
-    QgsProperty,
-    QgsRemappingProxyFeatureSink,
-    QgsRemappingSinkDefinition,
     QgsVectorLayer,
 )
 
 from ..algorithms.files import unwritable
+from ..algorithms.progress import Progress
 from .layers import plain
 from .parameters import Definition
+
+FEATURES_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,16 @@ class Destination:
     path: Path | None = None
     layer: str | None = None
     alone: bool = False  # the layer is its file's only one, so the path is address enough
+    in_memory: bool = False  # a new temporary layer, which can be dropped half filled
 
     @property
     def is_whole_file(self) -> bool:
         return self.path is not None and self.layer is None
+
+    @property
+    def is_final(self) -> bool:
+        """Whether what it has received cannot be taken back."""
+        return not (self.is_whole_file or self.in_memory)
 
     @property
     def appends(self) -> bool:
@@ -44,13 +50,13 @@ class Destination:
             isinstance(self.value, QgsProcessingOutputLayerDefinition) and self.value.useRemapping()
         )
 
-    def receive(self, written: Path, context: QgsProcessingContext) -> str:
+    def receive(self, written: Path, context: QgsProcessingContext, progress: Progress) -> str:
         """Take in the output that was written, and return its address."""
         if self.path is None:
-            return self._fill_sink(written, context)
+            return self._fill_sink(written, context, progress)
         address = str(self.path)
         if self.layer is not None:
-            _add_to_geopackage(written, self.path, self.layer)
+            _add_to_geopackage(written, self.path, self.layer, progress)
             address += "" if self.alone else f"|layername={self.layer}"
         self._load_on_completion(address, context)
         return address
@@ -63,22 +69,24 @@ class Destination:
             details = QgsProcessingContext.LayerDetails(name, project, self.definition.name(), hint)
             context.addLayerToLoadOnCompletion(address, details)
 
-    def _fill_sink(self, written: Path, context: QgsProcessingContext) -> str:
+    def _fill_sink(self, written: Path, context: QgsProcessingContext, progress: Progress) -> str:
         """A memory layer, a database table, or a layer to append to."""
         layer = QgsVectorLayer(str(written), "", "ogr")
-        fields, mapping = QgsFields(), QgsRemappingSinkDefinition()
-        for field in layer.fields().toList()[1:]:  # the first is the GeoPackage's own row number
-            fields.append(field)
-            mapping.addMappedField(field.name(), QgsProperty.fromField(field.name()))
-        mapping.setDestinationFields(fields)
-        mapping.setDestinationWkbType(layer.wkbType())
+        fields = layer.fields()
+        fields.remove(0)  # the GeoPackage's own row number
         values = {self.definition.name(): self.value}
         sink, address = QgsProcessingParameters.parameterAsSink(
             self.definition, values, fields, layer.wkbType(), layer.crs(), context
         )
-        proxy = QgsRemappingProxyFeatureSink(mapping, sink)
-        proxy.setExpressionContext(layer.createExpressionContext())
-        if not (proxy.addFeatures(layer.getFeatures()) and sink.flushBuffer()):
+        features, accepted = layer.getFeatures(), True
+        while accepted and (batch := list(islice(features, FEATURES_AT_ONCE))):
+            if self.in_memory:
+                progress.check()
+            for feature in batch:
+                feature.deleteAttribute(0)
+                feature.setFields(fields, False)
+            accepted = sink.addFeatures(batch)
+        if not (accepted and sink.flushBuffer()):
             raise unwritable(self.definition.description(), sink.lastError())
         return str(address)
 
@@ -104,7 +112,7 @@ def read_destination(
     if provider == "ogr" and (uri := QgsDataSourceUri(rest)).database().lower().endswith(".gpkg"):
         address = f"{uri.database()}|layername={uri.table()}"
     elif colon and len(provider) > 1 and provider.isalnum():  # not a Windows drive
-        return sink
+        return Destination(definition, value, in_memory=provider == "memory")
     name, _, layer = address.partition("|layername=")
     path = Path(name).absolute()
     if not path.suffix:
@@ -136,8 +144,8 @@ def _holds_other_layers(path: Path) -> bool:
     return bool(names - {path.stem, "layer_styles"})
 
 
-def _add_to_geopackage(written: Path, path: Path, layer: str) -> None:
-    """Add or replace one layer in a single transaction."""
+def _add_to_geopackage(written: Path, path: Path, layer: str, progress: Progress) -> None:
+    """Add or replace one layer in a single transaction, which a cancel rolls back."""
     from osgeo import gdal
 
     options = ["-f", "GPKG", "-nln", layer, "-ds_transaction", "-gt", "unlimited"]
@@ -146,8 +154,17 @@ def _add_to_geopackage(written: Path, path: Path, layer: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with gdal.ExceptionMgr(useExceptions=True):
             mode = [] if is_new else ["-update", "-overwrite"]
-            gdal.VectorTranslate(str(path), str(written), options=options + mode).Close()
+            result = gdal.VectorTranslate(
+                str(path),
+                str(written),
+                options=options + mode,
+                callback=lambda *_: not progress.is_cancelled(),
+            )
+            if result is None:  # a cancel sets no error
+                raise RuntimeError
+            result.Close()
     except (OSError, RuntimeError) as error:
         if is_new:
             path.unlink(missing_ok=True)
+        progress.check()
         raise unwritable(path, error) from error

@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingUtils
 from ..algorithms.errors import InputError
 from ..algorithms.files import Staging
 from ..algorithms.i18n import tr
-from ..algorithms.progress import Progress
+from ..algorithms.progress import SILENT, Progress
 from ..algorithms.samples.notice import is_synthetic
 from .destinations import Destination, read_destination
 from .inputs import describe_input, read_input
@@ -88,10 +88,13 @@ class Job:
         return self._written[key]
 
     def save_layer(self, key: str, frame: "pd.DataFrame", style: Style | None = None) -> None:
+        from ..algorithms.tables.shortening import for_shapefile
         from ..algorithms.vectors.writing import write_layer
 
         self.progress.check()
         if path := self.path(key, style):
+            if path.suffix.lower() == ".shp":
+                frame = for_shapefile(frame, self.progress)
             write_layer(frame, path, progress=self.progress.without_fractions())
 
     def save_report(self, build: "Callable[[], Report]") -> None:
@@ -113,11 +116,17 @@ class Job:
 
     def deliver(self, context: QgsProcessingContext) -> dict[str, Any]:
         self.progress.check()
-        with self.staging.committing():
-            addresses = {
-                key: self._destinations[key].receive(written, context)
-                for key, written in self._written.items()
-            }
+        addresses, progress, to_load = {}, self.progress, context.layersToLoadOnCompletion()
+        try:
+            with self.staging.committing():
+                for key in sorted(self._written, key=lambda key: self._destinations[key].is_final):
+                    destination = self._destinations[key]
+                    addresses[key] = destination.receive(self._written[key], context, progress)
+                    if destination.is_final:  # a cancel would now leave half of the outputs
+                        progress = SILENT
+        except BaseException:
+            context.setLayersToLoadOnCompletion(to_load)
+            raise
         numbers = {k: float(v) if math.isfinite(v) else None for k, v in self.numbers.items()}
         return addresses | numbers
 

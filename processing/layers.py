@@ -28,6 +28,7 @@ from ..algorithms.sources import TABLE_SUFFIXES, LayerSource
 
 # Invalid polygons are repaired where they matter, so they need not stop a run.
 UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+_QT_VALUES = QVariant, QDateTime, QDate, QTime
 _OUR_ENCODINGS = ("utf", "system", "gb", "iso-8859-1", "windows-1252")
 
 
@@ -37,7 +38,7 @@ def wkt(crs: QgsCoordinateReferenceSystem) -> str | None:
 
 def plain(value: Any) -> Any:
     """A Qt value as a Python one."""
-    if isinstance(value, QVariant | QDateTime | QDate | QTime) and value.isNull():
+    if isinstance(value, _QT_VALUES) and value.isNull():
         return None
     if isinstance(value, QDateTime):
         return value.toPyDateTime()
@@ -163,18 +164,16 @@ def _file_behind(layer: QgsVectorLayer) -> dict[str, Any] | None:
 def _copied(
     source: QgsProcessingFeatureSource, described: LayerSource, progress: Progress
 ) -> LayerSource:
-    ids, rows, shapes = [], [], []
+    ids, shapes, width = [], [], len(described.shown_fields)
+    cells: list[Any] = []
     spatial = source.wkbType() != Qgis.WkbType.NoGeometry and described.path is None
     for feature in source.getFeatures(QgsFeatureRequest(), UNCHECKED):
         progress.check()
         ids.append(feature.id())
-        rows.append(feature.attributes())
+        cells += [plain(v) if isinstance(v, _QT_VALUES) else v for v in feature.attributes()]
         if spatial:
             geometry = feature.geometry()
             geometry.convertToStraightSegment()  # shapely has no curves
             shapes.append(bytes(geometry.asWkb()) or None)
-    columns = {
-        name: [plain(row[position]) for row in rows]
-        for position, name in enumerate(described.shown_fields)
-    }
+    columns = {name: cells[at::width] for at, name in enumerate(described.shown_fields)}
     return replace(described, ids=ids, columns=columns, wkb=shapes if spatial else None)

@@ -26,13 +26,15 @@ from qgis.core import (
 )
 from shapely import Point
 
-from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.errors import CancelledError, InputError
+from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.rasters.reading import Raster
 from envirogauge.algorithms.rasters.writing import write_raster
 from envirogauge.algorithms.reports.page import Report
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.processing import parameters as p
 from envirogauge.processing.base import Algorithm
+from envirogauge.processing.destinations import _add_to_geopackage
 from envirogauge.processing.styles import CAPTION, Class, Classes, RasterRamp
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.helpers import files_in, make_layer, make_raster
@@ -211,6 +213,30 @@ def test_cancel_does_not_wait_for_a_stuck_worker(points, tmp_path):
     assert files_in(tmp_path) == before
 
 
+def test_a_cancel_while_a_memory_layer_fills_delivers_nothing(points, tmp_path, monkeypatch):
+    feedback, context, before = QgsProcessingFeedback(), QgsProcessingContext(), files_in(tmp_path)
+
+    def one_then_cancel(features, _):
+        feedback.cancel()
+        return [next(features)]
+
+    monkeypatch.setattr("envirogauge.processing.destinations.islice", one_then_cancel)
+    loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
+    outputs = {"OUTPUT": f"{tmp_path / 'all.gpkg'}|layername=first", "SECOND": loaded}
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run("trial:copy", feedback, context, INPUT=points, **outputs)
+    assert files_in(tmp_path) == before and not context.layersToLoadOnCompletion()
+
+
+@pytest.mark.parametrize("rows", [3, 70_000])
+def test_a_cancel_while_a_layer_is_replaced_keeps_the_old_one(tmp_path, rows):
+    shared = make_layer(tmp_path / "all.gpkg", [Point(1, 2)], old=[7])
+    new = make_layer(tmp_path / "new.gpkg", [Point(3, 4)] * rows)
+    with pytest.raises(CancelledError):
+        _add_to_geopackage(new, shared, "all", Progress(is_cancelled=lambda: True))
+    assert gpd.read_file(shared, bbox=(0, 0, 9, 9))["old"].tolist() == [7]
+
+
 def test_background_tasks_in_a_row_reproject_without_crashing(points, tmp_path):
     for turn in range(3):
         assert (
@@ -247,11 +273,11 @@ def test_a_gbk_shapefile_without_cpg(points, tmp_path):
 
 
 def test_long_chinese_field_names_fit_a_shapefile(points, tmp_path):
-    frame = gpd.read_file(points).set_axis(["断面名称", "断面名字", "geometry"], axis=1)
+    frame = gpd.read_file(points).set_axis(["水样名称", "水样名字", "geometry"], axis=1)
     frame.to_file(tmp_path / "long.gpkg")
     run("trial:copy", INPUT=tmp_path / "long.gpkg", OUTPUT=tmp_path / "short.shp")
-    assert QgsVectorLayer(str(tmp_path / "short.shp")).fields().names() == ["断面名", "断面名1"]
-    assert read_features(tmp_path / "short.shp")["断面名1"][0] == "太湖"
+    assert QgsVectorLayer(str(tmp_path / "short.shp")).fields().names() == ["水样名", "水样名1"]
+    assert read_features(tmp_path / "short.shp")["水样名1"][0] == "太湖"
 
 
 def test_text_stays_text_in_spreadsheets(points, tmp_path):
