@@ -1,9 +1,11 @@
 """Running scene tasks on an existing Dask cluster whose workers share our storage."""
 
+import asyncio
 import importlib.util
 import os
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,8 @@ def on_cluster(
             )
         ) from error
     try:
+        with ThreadPoolExecutor(1) as apart:  # a notebook's thread has an event loop already
+            apart.submit(asyncio.run, _greet(address, progress)).result()
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
@@ -58,6 +62,22 @@ def on_cluster(
         ) from error
     finally:
         client.close()  # which also withdraws the tasks that are left
+
+
+async def _greet(address: str, progress: Progress) -> None:
+    """A Client would wait for ever on a port that accepts the connection and then says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    options = Security().get_connection_args("client")
+    greeting = asyncio.ensure_future(connect(address, CONNECT_SECONDS, **options))
+    deadline = time.monotonic() + CONNECT_SECONDS
+    while not greeting.done():
+        progress.check()
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        await asyncio.wait([greeting], timeout=POLL_SECONDS)
+    await greeting.result().close()
 
 
 def _on_worker(task: SceneTask) -> str | WriteError | None:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pandas as pd
 import pytest
 from qgis.core import QgsProcessingException
 
-from envirogauge.algorithms.errors import InputError, WriteError
+from envirogauge.algorithms.errors import CancelledError, InputError, WriteError
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.satellite import cluster as ours
 from envirogauge.algorithms.satellite.monitoring import monitor_scenes
@@ -143,14 +144,30 @@ def test_a_worker_that_cannot_write_stops_the_run(cluster, archive, model, tmp_p
         monitor_scenes(archive, model, tmp_path / "maps", scheduler=cluster.address)
 
 
-def test_a_closed_port_gets_a_plain_message(archive, model, tmp_path, monkeypatch):
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_closed_or_silent_port_gets_a_plain_message(
+    archive, model, tmp_path, monkeypatch, listens
+):
     monkeypatch.setattr(ours, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as held:  # bound and not listening, so that nobody else can take it
+    with socket.socket() as held:  # bound, so that nobody else can take it
         held.bind(("127.0.0.1", 0))
+        if listens:
+            held.listen()
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
         given = {"SCENE_FOLDER": archive, "MODEL": model, "OUTPUT": tmp_path / "maps"}
         with pytest.raises(QgsProcessingException, match=f"No Dask scheduler answers at {address}"):
             run("monitorscenes", **given, SCHEDULER=address)
+    assert not (tmp_path / "maps").exists()
+
+
+def test_a_cancel_ends_the_wait_for_a_silent_port(archive, model, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as held:
+        address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
+        once_called = Progress(is_cancelled=lambda: bool(select.select([held], [], [], 0)[0]))
+        with pytest.raises(CancelledError):
+            monitor_scenes(
+                archive, model, tmp_path / "maps", scheduler=address, progress=once_called
+            )
     assert not (tmp_path / "maps").exists()
 
 
