@@ -27,7 +27,7 @@ from .stations import (
     station_header,
     station_labels,
 )
-from .times import Times, aligned, read_times, time_headers
+from .times import Times, aligned, only_dated_column, read_times, time_headers
 from .variables import Variable
 from .vocabulary import Kind
 from .worded import in_service, worded
@@ -136,6 +136,9 @@ class Table:
     def _read_times(self, field: str | None, guess: bool = False) -> Times:
         if (field, guess) not in self._times:
             parts = time_headers(self.columns, field) if field else self.time_headers
+            if not parts and (header := only_dated_column(self.columns)):
+                self.note(tr("{column} was taken to hold the dates.", column=header))
+                parts = time_headers(self.columns, header)
             if not parts:
                 raise InputError(
                     tr(

@@ -12,6 +12,7 @@ from ..i18n import listing, tr
 from .cells import as_text, distinct, is_missing, mapped, read_number, spread
 from .columns import Columns
 from .dates import NAT, Written, as_duration, clock_alone, iso_moments, zone_named
+from .headers import is_identifier
 from .options import DateOrder
 
 _LEAP_YEAR = 2000
@@ -57,6 +58,18 @@ def time_headers(columns: Columns, field: str | None = None) -> dict[str, str]:
         return {k: parts[k] for k in ("year", "month", "day") if k in parts} | clock
     unread = [header for header, held in stamps.items() if held == "text"]
     return {"date": unread[0]} if unread else {}
+
+
+def only_dated_column(columns: Columns) -> str | None:
+    """The one column of dates under a header that we do not know. Numbers never pass for dates."""
+    dated = [
+        header
+        for header, meaning in columns.meanings.items()
+        if not meaning.key
+        and not (is_identifier(header) or columns.is_numeric(header))
+        and _holds(columns.cells[header]) in ("date", "moment")
+    ]
+    return dated[0] if len(dated) == 1 else None
 
 
 def _holds(column: pd.Series) -> str:

@@ -30,6 +30,13 @@ def gathered(basins, stations, field=None):
     return gather(read_table(basins), read_table(stations), field)
 
 
+@pytest.mark.parametrize("header", ["Class", "label", "类别"])
+def test_a_plainly_named_class_field_is_recognised(header):
+    table = read_table(pd.DataFrame({"rain": range(12), header: ["poor", "good"] * 6}))
+    found = gather(table, None, None)
+    assert found.labels.tolist() == [1, 0] * 6 and found.answers == {header}
+
+
 def test_unmonitored_basins_get_their_class(land, trained):
     found = predict_basins(land.basins, trained.model).basins
     assert (found["wq_class"] == land.truth).mean() > 0.97

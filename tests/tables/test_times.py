@@ -110,3 +110,12 @@ def test_offsets_are_aligned():
         "2021-10-31 00:00:00",
         "2021-10-31 01:00:00",
     ]
+
+
+def test_the_only_column_of_dates_serves_whatever_its_header(tmp_path):
+    table = read(tmp_path, "passed_at,load\n2021-04-01 08:30,44287\n2021-04-02 09:00,44288\n")
+    assert table.times().astype(str).tolist() == ["2021-04-01 08:30:00", "2021-04-02 09:00:00"]
+    assert "passed_at was taken to hold the dates" in told(table)
+    for text in "DO,load\n5,44287\n", "DO,opened,closed\n5,2021-04-01,2021-05-01\n":
+        with pytest.raises(InputError, match="no column of dates"):
+            read(tmp_path, text).times()

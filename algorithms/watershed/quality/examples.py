@@ -15,6 +15,7 @@ from .legend import MOST_CLASSES, WaterClass, as_named, graded, lettered
 from .places import has_places
 
 FEWEST_BASINS = 10
+CLASS_HEADERS = "class", "label", "category", "cluster", "类别", "分类", "等级"
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,9 @@ def _class_header(source: Table, field: str | None) -> str:
         return str(columns["wq_class"])
     if "grade" in columns or source.has("grade"):
         return source.header("grade")
+    if len(plain := [columns[name] for name in CLASS_HEADERS if name in columns]) == 1:
+        source.note(tr("{column} was taken to hold the classes.", column=plain[0]))
+        return str(plain[0])
     raise InputError(
         tr(
             "{name} has no wq_class or grade. Give classed or graded stations in Stations "
