@@ -1,7 +1,7 @@
 """Writing files so that an error or a cancel leaves nothing partial and damages nothing."""
 
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,11 +25,14 @@ class Staging:
         destination = Path(destination).resolve()
         parent = destination.parent
         if parent not in self._folders:
+            # Not `mkdtemp`. On Windows it retries for hours where writing is forbidden, and files
+            # moved out of its folder stay closed to other users.
+            folder = parent / f".envirogauge-{uuid.uuid4().hex[:8]}"
             try:
-                parent.mkdir(parents=True, exist_ok=True)
-                self._folders[parent] = Path(tempfile.mkdtemp(prefix=".envirogauge-", dir=parent))
+                folder.mkdir(parents=True)
             except OSError as error:
                 raise unwritable(destination, error) from error
+            self._folders[parent] = folder
         return self._folders[parent] / destination.name
 
     @contextmanager
