@@ -25,7 +25,7 @@ class Trees:
     def joined(cls, trees: Sequence[tuple[np.ndarray, ...]]) -> "Trees":
         """From each tree's (left, right, feature, threshold, missing_left, value)."""
         sizes = [len(tree[0]) for tree in trees]
-        roots = np.cumsum([0, *sizes[:-1]])
+        roots = np.cumsum([0, *sizes[:-1]], dtype=np.int64)
         left, right, feature, threshold, missing, value = map(
             np.concatenate, zip(*trees, strict=True)
         )
