@@ -153,4 +153,6 @@ class Job:
 
 
 def _place(path: Path, layer: object) -> tuple[Path, Any]:
-    return path.resolve(), (layer or path.stem) if path.suffix.lower() == ".gpkg" else None
+    """A file and, in a GeoPackage, the layer, whose name SQLite compares without case."""
+    is_database = path.suffix.lower() == ".gpkg"
+    return path.resolve(), str(layer or path.stem).lower() if is_database else None
