@@ -1,7 +1,7 @@
 """Where outputs go. Nothing is opened there until the result is complete."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -152,17 +152,20 @@ def _add_to_geopackage(written: Path, path: Path, layer: str, progress: Progress
     is_new = not path.exists()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with gdal.ExceptionMgr(useExceptions=True):
-            mode = [] if is_new else ["-update", "-overwrite"]
+        mode = [] if is_new else ["-update", "-overwrite"]
+        # The GDAL of Debian 12 and Ubuntu 22.04 has neither `ExceptionMgr` nor `Dataset.Close`.
+        with getattr(gdal, "ExceptionMgr", nullcontext)():
+            gdal.ErrorReset()
             result = gdal.VectorTranslate(
                 str(path),
                 str(written),
                 options=options + mode,
                 callback=lambda *_: not progress.is_cancelled(),
             )
-            if result is None:  # a cancel sets no error
-                raise RuntimeError
-            result.Close()
+            stopped = result is None  # a cancel sets no error
+            del result  # which closes the file
+            if stopped or gdal.GetLastErrorType() >= gdal.CE_Failure:
+                raise RuntimeError(gdal.GetLastErrorMsg())
     except (OSError, RuntimeError) as error:
         if is_new:
             path.unlink(missing_ok=True)
