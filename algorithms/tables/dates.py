@@ -32,6 +32,7 @@ _CLOCK = re.compile(
 )
 _OFFSET = re.compile(r"(?:utc|gmt)?\s*(?:([-+]?)(\d{1,2})(?::?(\d\d))?)?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})[t _]?(\d\d)(\d\d)?(\d\d)?(z|[-+][\d:]+)?")
+_DOTTED_MONTH = re.compile(r"(?:19|20)\d\d\.\d\d?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 
 
@@ -75,7 +76,7 @@ def clock_of(text: str) -> tuple[float, float] | None:
     second = float((found["s"] or "0").replace(",", "."))
     if (half := found["before"] or found["after"]) and hour <= 12:
         late = half[0] in "p下晚" or (half == "中午" and hour != 11)
-        hour = hour % 12 + 12 * late
+        hour = 24 if (half, hour) == ("晚上", 12) else hour % 12 + 12 * late
     zone = found["zone"]
     offset = offset_of(zone) if not zone[:1].isdigit() else None
     seconds = hour * 3600 + minute * 60 + second
@@ -92,6 +93,36 @@ def clock_alone(text: str) -> tuple[float, float] | None:
     if found := re.fullmatch(r"(\d\d?)(\d\d)(\d\d)?", text):
         text = ":".join(filter(None, found.groups()))
     return clock_of(text)
+
+
+def restore_clocks(texts: list[str]) -> list[str]:
+    """A column of clock times, with the zeros that numbers lose: 30 is 00:30, and 8.3 is 8:30."""
+    if any(text.isdecimal() and int(text[:9]) > 24 for text in texts):
+        return [text.zfill(4) if text.isdecimal() else text for text in texts]
+    found = [re.fullmatch(r"(\d\d?)(?:\.(\d\d?))?", text) for text in texts]
+    if not any(int(match[1]) for match in found if match):  # fractions of a day
+        return texts
+    fractions = {match[2] for match in found if match and match[2]}
+    in_hours = "5" in fractions and fractions <= {"0", "25", "5", "75"}  # 1.5 is then 1:30
+
+    def clock(hour: str, fraction: str) -> str:
+        hundredths = int(fraction.ljust(2, "0"))
+        return f"{hour}:{hundredths * 60 // 100 if in_hours else hundredths}"
+
+    pairs = zip(texts, found, strict=True)
+    return [clock(*match.groups("")) if match else text for text, match in pairs]
+
+
+def restore_octobers(texts: list[str]) -> tuple[list[str], str | None]:
+    """A spreadsheet keeps the month 2021.10 as 2021.1. Also returns one that may be either."""
+    months = set(filter(_DOTTED_MONTH.fullmatch, texts))
+    cut = {text for text in months if text[5:] == "1"}
+    if not cut or any(text[5:] == "10" for text in months):
+        return texts, None
+    if any(text[5] == "0" for text in months):  # January would be 2021.01
+        return [text + "0" if text in cut else text for text in texts], None
+    beside_october = {text[:4] for text in months if text[5:] in ("9", "11", "12")}
+    return texts, min((text for text in cut if text[:4] in beside_october), default=None)
 
 
 def _day_of(text: str) -> Day | None:

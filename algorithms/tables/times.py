@@ -11,7 +11,16 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from .cells import as_text, distinct, is_missing, mapped, read_number, spread
 from .columns import Columns
-from .dates import NAT, Written, as_duration, clock_alone, iso_moments, zone_named
+from .dates import (
+    NAT,
+    Written,
+    as_duration,
+    clock_alone,
+    iso_moments,
+    restore_clocks,
+    restore_octobers,
+    zone_named,
+)
 from .headers import is_identifier
 from .options import DateOrder
 
@@ -110,9 +119,7 @@ def read_times(columns: Columns, parts: dict[str, str], guess: bool = False) -> 
         offsets = np.full(len(local), np.nan)
     if header := parts.get("time") or parts.get("hour"):
         codes, cells = distinct(columns.cells[header])
-        texts = [as_text(cell) for cell in cells]
-        if any(text.isdigit() and int(text[:9]) > 24 for text in texts):  # then 30 is 00:30
-            texts = [text.zfill(4) if text.isdigit() else text for text in texts]
+        texts = restore_clocks([as_text(cell) for cell in cells])
         blank = (0.0, np.nan)
         read = [blank if is_missing(t) else clock_alone(t) or (np.nan, np.nan) for t in texts]
         seconds, zones = np.array([*read, blank])[codes].T
@@ -163,6 +170,17 @@ def _dates(
     texts = cells if all(type(cell) is str for cell in cells) else list(map(as_text, cells))
     if (moments := iso_moments(texts)) is not None:
         return spread(moments, codes, NAT), np.full(len(codes), np.nan)
+    texts, either = restore_octobers(texts)
+    if either and not guess:
+        raise InputError(
+            tr(
+                "{table}: {example} in the column {column} may be January or October, since "
+                "spreadsheets drop a last zero. Write months like 2021-10.",
+                table=columns.name,
+                example=either,
+                column=header,
+            )
+        )
     written = Written.of(texts)
     orders, example = ([options.date_order], "") if options.date_order else written.orders()
     yearless = written.lacks_year()

@@ -119,3 +119,28 @@ def test_the_only_column_of_dates_serves_whatever_its_header(tmp_path):
     for text in "DO,load\n5,44287\n", "DO,opened,closed\n5,2021-04-01,2021-05-01\n":
         with pytest.raises(InputError, match="no column of dates"):
             read(tmp_path, text).times()
+
+
+def test_an_october_that_lost_its_zero_is_restored_or_refused():
+    assert times(2021.01, 2021.1, 2021.11)[:2] == ["2021-01-01 00:00:00", "2021-10-01 00:00:00"]
+    assert times(2021.1, 2021.2)[0] == times("2021.1", "2021.10")[0] == "2021-01-01 00:00:00"
+    with pytest.raises(InputError, match="January or October"):
+        times(2021.9, 2021.1, 2021.11)
+
+
+@pytest.mark.parametrize(
+    ("cells", "clocks"),
+    [
+        ([8.3, 9.05, 0.5, 10], ["08:30", "09:05", "00:50", "10:00"]),
+        ([0, 0.5, 1, 1.5], ["00:00", "00:30", "01:00", "01:30"]),
+        ([0, 0.25, 0.5], ["00:00", "06:00", "12:00"]),
+        ([30, 130, 1430], ["00:30", "01:30", "14:30"]),
+    ],
+)
+def test_clock_times_kept_as_numbers(cells, clocks):
+    table = read_table(pd.DataFrame({"date": "2021-04-01", "time": cells}))
+    assert table.times().dt.strftime("%H:%M").tolist() == clocks
+
+
+def test_twelve_at_night_ends_the_day():
+    assert times("2021年4月1日 晚上12点") == ["2021-04-02 00:00:00"]
