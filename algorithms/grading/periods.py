@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..i18n import mark, tr
+from ..learning.series import period_numbers
 
 BEFORE, LAST_YEAR = "before", "last_year"
 
@@ -33,8 +34,7 @@ class Period(IntEnum):
     def numbers(self, times: pd.Series) -> np.ndarray:
         """The period of each time. None may be missing."""
         codes, days = pd.factorize(times.to_numpy("datetime64[D]").view("i8"))
-        periods = pd.DatetimeIndex(days.view("datetime64[D]")).to_period(_CALENDAR[self][0])
-        return np.asarray(periods.asi8[codes])
+        return np.asarray(period_numbers(days.view("datetime64[D]"), _CALENDAR[self][0])[codes])
 
     def start(self, number: int) -> pd.Timestamp:
         return pd.Period(ordinal=int(number), freq=_CALENDAR[self][0]).start_time
