@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..i18n import listing, sentences, tr
 from ..standards.scale import GOOD, parse_grade
 from ..tables.cells import is_missing
+from ..tables.spelling import plain
 from ..tables.table import Table
 from .scene import BANDS, LEVELS, RADIANCE
 
@@ -49,7 +50,7 @@ def read_pixels(
     values = pd.DataFrame({numbered.get(v.header, v.key): v.values for v in variables})
     polluted = _labels(table, label, polluted_value)
     # What extractbands writes comes before the columns that it passed through.
-    is_ours = {"station", "date", "level"} <= set(table.columns.cells)
+    is_ours = {"station", "date", "level"} <= set(map(plain, table.columns.cells))
     dates = table.times(date_field or ("date" if is_ours else None)).dt.normalize()
     stations = table.stations("station" if is_ours else None) if table.has("station") else None
     usable = np.isfinite(values).all(axis=1) & ~np.isnan(polluted) & dates.notna()
@@ -162,9 +163,10 @@ def _are_grades(words: set[str]) -> bool:
 
 
 def _level(table: Table, rows: np.ndarray) -> str | None:
-    if "level" not in table.columns.cells:
+    header = next((header for header in table.columns.cells if plain(header) == "level"), None)
+    if header is None:
         return None
-    stated = {word.lower() for word in table.text("level").iloc[rows].dropna().unique()}
+    stated = {word.lower() for word in table.text(header).iloc[rows].dropna().unique()}
     levels = sorted(stated & set(LEVELS))
     if len(levels) > 1 or RADIANCE in levels:
         raise InputError(

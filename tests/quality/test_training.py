@@ -37,6 +37,13 @@ def test_a_plainly_named_class_field_is_recognised(header):
     assert found.labels.tolist() == [1, 0] * 6 and found.answers == {header}
 
 
+def test_spellings_of_a_class_are_one_class():
+    words = ["good", "poor"] * 5 + ["GOOD", "poor.", "ｇｏｏｄ"]
+    found = gather(read_table(pd.DataFrame({"rain": range(13), "class": words})), None, None)
+    assert [each.name for each in found.classes] == ["good", "poor"]
+    assert found.labels.tolist() == [0, 1] * 6 + [0]
+
+
 def test_unmonitored_basins_get_their_class(land, trained):
     found = predict_basins(land.basins, trained.model).basins
     assert (found["wq_class"] == land.truth).mean() > 0.97

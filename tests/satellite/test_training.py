@@ -110,6 +110,7 @@ def test_doubtful_labels_are_asked_about(labels):
         (lambda t: t.drop(columns="grade"), "LABEL_FIELD"),
         (lambda t: t.drop(columns="nir"), "nir"),
         (lambda t: t.assign(level=np.where(t.index < 9, "toa", "surface")), "levels"),
+        (lambda t: t.assign(level="radiance").rename(columns=str.upper), "levels"),
         (lambda t: t.assign(red=t.red.where(t.date > t.date[0], t.red * 1e4)), "mixes scales"),
     ],
 )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...i18n import listing, tr
+from ...tables.spelling import plain
 from ...tables.table import Table
 from .classes import SOURCES
 from .joining import BASIN_ID, basin_rows
@@ -87,9 +88,9 @@ def _class_header(source: Table, field: str | None) -> str:
         return str(columns["wq_class"])
     if "grade" in columns or source.has("grade"):
         return source.header("grade")
-    if len(plain := [columns[name] for name in CLASS_HEADERS if name in columns]) == 1:
-        source.note(tr("{column} was taken to hold the classes.", column=plain[0]))
-        return str(plain[0])
+    if len(named := [columns[name] for name in CLASS_HEADERS if name in columns]) == 1:
+        source.note(tr("{column} was taken to hold the classes.", column=named[0]))
+        return str(named[0])
     raise InputError(
         tr(
             "{name} has no wq_class or grade. Give classed or graded stations in Stations "
@@ -104,7 +105,7 @@ def _classes(source: Table, header: str) -> tuple[np.ndarray, list[WaterClass], 
     if header == "grade" or (source.has("grade") and header == source.header("grade")):
         grades = source.grades(header)
         return grades, graded(np.unique(grades[np.isfinite(grades)]).astype(int).tolist()), True
-    text = source.text(header).astype(object)
+    text = _one_spelling_each(source.text(header).astype(object))
     distinct = sorted(text.dropna().unique())
     if not 0 < len(distinct) <= MOST_CLASSES:
         raise InputError(
@@ -126,6 +127,13 @@ def _classes(source: Table, header: str) -> tuple[np.ndarray, list[WaterClass], 
     if "wq_name" in source.frame:
         names |= source.text("wq_name").astype(object).groupby(values).first().dropna().to_dict()
     return values, lettered(names), True
+
+
+def _one_spelling_each(text: pd.Series) -> pd.Series:
+    """Good, GOOD and good. are one class, which goes by its commonest spelling."""
+    words = text.value_counts().index
+    usual = {plain(word).rstrip(".。"): word for word in reversed(words)}
+    return text.map({word: usual[plain(word).rstrip(".。")] for word in words})
 
 
 def _one_class_each(found: pd.DataFrame, ordered: bool) -> pd.DataFrame:
