@@ -71,7 +71,8 @@ class Columns:
             for owner in self.cells if role else ():
                 names = (f"{owner}_{role}", f"{meaning_of(owner).key or owner}_{role}")
                 start = header.rstrip("0123456789") or header
-                if header in names or (cut and header != owner and names[1].startswith(start)):
+                is_start = any(name.startswith(start) for name in names)
+                if header in names or (cut and header != owner and is_start):
                     found[owner, str(role)] = header
         return found
 

@@ -4,8 +4,10 @@ import pandas as pd
 import pytest
 from qgis.core import QgsProcessingFeedback
 
+from envirogauge.algorithms.tables.headers import meaning_of
 from envirogauge.algorithms.tables.reading import read_table
 from envirogauge.algorithms.tables.shortening import for_shapefile
+from envirogauge.algorithms.tables.vocabulary import TERMS, Kind
 from envirogauge.algorithms.vectors.writing import write_layer
 from envirogauge.scripts.headless import run
 from envirogauge.tests.tables.making import content, read
@@ -17,6 +19,7 @@ from envirogauge.tests.tables.making import content, read
         "NO (µg/m³),NO2 (µg/m³),PM10 (mg/m³),air_temp (°F)",
         "Total Phosphorus (µg/L),Dissolved Oxygen,高锰酸盐指数(mg/L),Secchi depth (cm)",
         "叶绿素a(mg/L),电导率(mS/m),Water temperature (°C),Wind speed (km/h)",
+        "粪大肠菌群(个/100mL),藻密度(万个/L),Total Nitrogen (mg/L),Dissolved Oxygen (%)",
     ],
 )
 def test_variables_and_units_survive(headers, tmp_path):
@@ -36,3 +39,10 @@ def test_a_repaired_series_goes_on_from_a_shapefile(sample, tmp_path):
         assert ours.values == pytest.approx(theirs.values, nan_ok=True)
         assert (ours.unit, ours.flags.tolist()) == (theirs.unit, theirs.flags.tolist())
     assert "NO (µg/m³) → no_ugm3" in feedback.textLog()
+
+
+def test_every_long_key_has_a_short_name():
+    for key, term in TERMS.items():
+        if len(key) > 10 and term.kind is not Kind.ROLE:
+            (name,) = for_shapefile(pd.DataFrame({key: [1.0]}))
+            assert len(name) <= 10 and meaning_of(name).key == key
