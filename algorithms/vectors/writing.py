@@ -107,9 +107,8 @@ def _storable(frame: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(columns, copy=False)
     if not isinstance(frame, gpd.GeoDataFrame):
         return table
-    return gpd.GeoDataFrame(
-        table, geometry=table.columns[frame.columns.get_loc(frame.geometry.name)]
-    )
+    geometry = table.columns[frame.columns.get_loc(frame.geometry.name)]
+    return gpd.GeoDataFrame(table, geometry=geometry, copy=False)
 
 
 def _storable_column(values: pd.Series) -> pd.Series:
