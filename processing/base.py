@@ -21,6 +21,7 @@ from .. import dependencies
 from ..algorithms.errors import CancelledError, InputError
 from ..algorithms.files import unwritable
 from ..algorithms.i18n import listing, tr
+from ..algorithms.threads import one_blas_thread
 from .groups import GROUPS, icon, icon_path
 from .job import Job
 from .parameters import Definition
@@ -114,9 +115,14 @@ class Algorithm(QgsProcessingAlgorithm):
             )
         worker = Worker(feedback)
         job = Job(self.parameterDefinitions(), parameters, context, worker.progress)
+
+        def work() -> None:
+            with one_blas_thread():
+                self.work(job)
+
         try:
             job.check_destinations()
-            worker.run(lambda: self.work(job), tidy=job.discard)
+            worker.run(work, tidy=job.discard)
             results = job.deliver(context)
         finally:
             job.discard()

@@ -87,9 +87,9 @@ class PublishedFit:
             max_iter=100,
             random_state=rng.integers(2**31),
         )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is meant
-            network.fit(self.components[rows], self.blooms[rows])
+        # Stopping early is meant. catch_warnings is not safe while other threads run.
+        warnings.filterwarnings("ignore", "lbfgs failed", ConvergenceWarning, "sklearn.neural_net")
+        network.fit(self.components[rows], self.blooms[rows])
         return np.asarray(network.predict(self.classifier.scaling(inputs)))
 
 

@@ -51,8 +51,8 @@ def _style() -> dict[Any, Any]:
 
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
-    with _lock, matplotlib.rc_context(_style()), warnings.catch_warnings():
-        # Fonts serve only to measure text here.
+    with _lock, matplotlib.rc_context(_style()):
+        # Fonts serve only to measure text here. catch_warnings is not safe beside other threads.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield Figure((width, height), dpi=144, layout="constrained")
 

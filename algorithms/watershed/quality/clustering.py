@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from minisom import MiniSom
 from scipy.stats import skew
-from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, davies_bouldin_score
 
 from ...errors import InputError
 from ...i18n import tr
+from ...learning.kmeans import k_means
 from ...progress import SILENT, Progress
 from .som import codebook, map_shape, nearest, new_map, train
 
@@ -97,7 +97,7 @@ def cluster(
         if count > most:
             break
         if published:
-            labels = KMeans(count, n_init=10, random_state=seed).fit_predict(units)
+            labels = k_means(units, count, seed).labels_
         else:
             options = list(_partitions(units, hits, count, least, most))
             labels = options[-1] if _sizes(options[-1], hits, count).min() >= least else options[0]
@@ -128,7 +128,7 @@ def _partitions(
     When a few outliers take a class, spare centres are added for them and then left out.
     """
     for centres in range(count, min(count + 2, most) + 1):
-        means = KMeans(centres, n_init=STARTS, random_state=0).fit(units, sample_weight=hits)
+        means = k_means(units, centres, 0, STARTS, hits)
         largest = np.argsort(-_sizes(means.labels_, hits, centres), kind="stable")[:count]
         yield (labels := nearest(units, means.cluster_centers_[largest]))
         if _sizes(labels, hits, count).min() >= least:
