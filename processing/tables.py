@@ -27,15 +27,15 @@ def stations(help: str = "", **flags: bool) -> Definition:
     return table("STATIONS", tr("Stations"), help, **{"optional": True} | flags)
 
 
-def station_field(parent: str = "INPUT", **flags: Any) -> Definition:
+def station_field(**flags: Any) -> Definition:
     help = tr("The column that names the stations. Leave it empty to have it recognised.")
-    return p.field("STATION_FIELD", tr("Station field"), help, parent, **flags)
+    return p.field("STATION_FIELD", tr("Station field"), help, **flags)
 
 
-def time_field(key: str = "TIME_FIELD", parent: str = "INPUT", **flags: Any) -> Definition:
+def time_field(key: str = "TIME_FIELD", **flags: Any) -> Definition:
     label = tr("Date field") if key == "DATE_FIELD" else tr("Time field")
     help = tr("The column of dates or times. Leave it empty to have it recognised.")
-    return p.field(key, label, help, parent, **flags)
+    return p.field(key, label, help, **flags)
 
 
 def reading() -> list[Definition]:

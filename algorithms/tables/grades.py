@@ -1,13 +1,12 @@
-"""The rows of a table graded by GB 3838."""
+"""What grading by GB 3838 needs of a table: its indicators, and which rows are lakes."""
 
 import numpy as np
 
 from ..errors import InputError
 from ..i18n import listing, tr
 from ..standards.limits import COUNTED, INDICATORS
-from ..standards.single_factor import single_factor
 from .table import Table
-from .water_body import UNSTATED, WaterBodies, lake_rows
+from .water_body import WaterBodies, lake_rows
 
 
 def can_grade(table: Table) -> bool:
@@ -34,10 +33,3 @@ def indicator_values(table: Table, keys: tuple[str, ...] = COUNTED) -> dict[str,
 def lakes_for(table: Table, water: WaterBodies, values: dict[str, np.ndarray]) -> np.ndarray:
     """Which rows take the limits for lakes. That must be known wherever there is phosphorus."""
     return lake_rows(table, water, "tp" in values and ~np.isnan(values["tp"]))
-
-
-def grade_rows(table: Table, water: WaterBodies = UNSTATED) -> np.ndarray:
-    """Each row's single-factor grade, 1 to 6, and NaN where it has no indicator."""
-    values = indicator_values(table)
-    grades = single_factor(values, lakes_for(table, water, values))
-    return np.where(grades > 0, grades, np.nan)
