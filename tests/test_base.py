@@ -186,6 +186,12 @@ def test_two_outputs_share_a_new_geopackage(points, tmp_path):
     assert {"a", "b"} <= set(pyogrio.list_layers(book)[:, 0])
 
 
+def test_layer_names_that_differ_only_in_case_are_one_place(points, tmp_path):
+    book = tmp_path / "book.gpkg"
+    with pytest.raises(QgsProcessingException, match="already an input or another output"):
+        run("trial:copy", INPUT=points, OUTPUT=f"{book}|layername=a", SECOND=f"{book}|layername=A")
+
+
 def test_an_error_is_plain_and_changes_nothing(points, tmp_path):
     gpd.read_file(points).to_file(tmp_path / "book.gpkg", layer="mine")
     (tmp_path / "old.html").write_text("mine")
