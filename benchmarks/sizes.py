@@ -4,16 +4,24 @@ Needs about 10 GB of memory and 6 GB in the temporary folder.
 """
 
 import argparse
+import datetime
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import rasterio
 from affine import Affine
 
 from ..algorithms.samples.noise import smooth_noise
+from ..algorithms.samples.products import Pass
+from ..algorithms.satellite.gf1.metadata import BEIJING
+from ..algorithms.satellite.scene import BANDS
+from ..algorithms.satellite.training import train_elm
+from .gf1_products import write_hills, write_product
 from .process import as_process
 from .speed_grading import portal_table
 
@@ -80,8 +88,35 @@ def tables(folder: Path) -> Iterator[Trial]:
     yield Trial("the same under a cap of 6 GB", "gradewater", values, CAP)
 
 
+def scenes(folder: Path) -> Iterator[Trial]:
+    width, height = 12_000, 13_700
+    rng = np.random.default_rng(0)
+    taken = datetime.datetime(2021, 7, 28, 11, tzinfo=BEIJING)
+    look = Pass("WFV4", taken, 117.5, 30.2, 1500, (height, width), 25)
+    # All water, which is the most work for the classifier, and too noisy to compress well.
+    counts = rng.integers(0, 30, (4, height, width), np.uint16)
+    counts += np.array([330, 250, 150, 60], np.uint16)[:, None, None]
+    image = write_product(folder / "product", look.name, counts, look.xml(0), look.rpb())
+    with tarfile.open(archive := folder / f"{look.name}.tar.gz", "w:gz", compresslevel=1) as file:
+        file.add(image.parent, "")
+    dem = write_hills(folder / "dem.tif", look.lon, look.lat, 0.1 + max(width, height) / 5000)
+    pixels = pd.DataFrame(rng.uniform(0, 0.1, (400, 4)), columns=BANDS).assign(
+        date=pd.date_range("2021-01-01", periods=4).repeat(100), level="surface"
+    )
+    model = folder / "elm.egmodel"
+    train_elm(pixels.assign(polluted=pixels.red > 0.02), hidden=64).model.save(model)
+
+    scene = folder / "scene.tif"
+    prepared = {"DEM": dem, "OUTPUT": scene, "REPORT": folder / "report.html"}
+    maps = {key: folder / f"{key}.tif" for key in ("OUTPUT", "SCORE")}
+    yield Trial("a whole scene, unpacked, with a DEM", "preparegf1", {"INPUT": image, **prepared})
+    yield Trial("the same as .tar.gz", "preparegf1", {"INPUT": archive, **prepared})
+    values = {"INPUT": scene, "MODEL": model, "SUMMARY": folder / "summary.gpkg", **maps}
+    yield Trial("that scene, all water, with scores", "classifyscene", values)
+
+
 def main() -> None:
-    kinds = {"terrain": terrain, "tables": tables}
+    kinds = {"terrain": terrain, "tables": tables, "scenes": scenes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", help=", ".join(kinds))
     print("| Algorithm | Input | Time | Peak memory | Refusal |\n|---|---|---|---|---|")
