@@ -73,6 +73,8 @@ class Boosted:
         }
         if any(arrays[name].shape != (len(stations), *shape) for name, shape in shapes.items()):
             raise ValueError("not sites")
+        if any(arrays[part.name].dtype != np.float64 for part in fields(Site)):
+            raise ValueError("not numbers")
         if (arrays["means"] <= 0).any() or (arrays["ranges"][:, 1] <= 0).any():
             raise ValueError("no scale")
         sites = {

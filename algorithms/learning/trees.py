@@ -79,7 +79,7 @@ class Trees:
     def of_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str, features: int) -> "Trees":
         """Checked, since compiled code would follow a damaged tree out of bounds or for ever."""
         trees = cls(*(arrays[f"{prefix}_{part.name}"] for part in fields(cls)))
-        count, _ = trees.value.shape
+        count, outputs = trees.value.shape
         indexes = trees.roots, trees.left, trees.right, trees.feature
         per_node = *indexes[1:], trees.threshold, trees.missing_left
         inner = np.flatnonzero(trees.left >= 0)
@@ -88,6 +88,7 @@ class Trees:
             and trees.threshold.dtype == trees.value.dtype == np.float64
             and trees.missing_left.dtype == bool
             and all(part.shape == (count,) for part in per_node)
+            and outputs > 0
             and trees.roots.ndim == 1
             and 0 <= trees.roots.min() <= trees.roots.max() < count
             and all(np.all((inner < c[inner]) & (c[inner] < count)) for c in indexes[1:3])

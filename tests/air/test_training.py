@@ -141,6 +141,9 @@ def test_a_saved_model_predicts_the_same_and_damage_is_refused(published, lead, 
     damaged = [
         replace(file, arrays=file.arrays | {name: array[:0]}) for name, array in file.arrays.items()
     ]
+    odd = {"trees_value": file.arrays["trees_value"][:, :0]}
+    odd |= {} if published else {"usual": file.arrays["usual"] > 0}
+    damaged += [replace(file, arrays=file.arrays | {name: array}) for name, array in odd.items()]
     damaged += [replace(file, settings=file.settings | {name: None}) for name in file.settings]
     for broken in [*damaged, replace(file, variables=file.variables[1:])]:
         broken.save(path)
