@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..i18n import listing, tr
 from ..standards.limits import COUNTED, INDICATORS
 from ..standards.scale import GOOD, GRADES, WORSE_THAN_V
+from ..tables.dates import quarter_in_figures
 from .assessment import assess, class_field
 from .means import Means, arrays, as_reported, average
 from .periods import Period
@@ -125,9 +126,10 @@ def _compared(verdicts: pd.DataFrame, period: Period) -> pd.DataFrame:
     Nor does a period with under half, or over twice, as many stations.
     """
     keys = ["whole", "group", "number"]
-    for when, step in period.steps_back.items():
-        shifted = verdicts.assign(number=verdicts["number"] + step)
-        earlier = verdicts[keys].merge(shifted, "left", keys)
+    for when in period.comparisons:
+        then = {number: period.earlier(number, when) for number in verdicts["number"].unique()}
+        wanted = verdicts[keys].assign(number=verdicts["number"].map(then))
+        earlier = wanted.merge(verdicts, "left", keys)
         alike = (earlier["stations"] / verdicts["stations"]).between(0.5, 2)
         for name in ("status", "good"):
             verdicts[f"{name}_{when}"] = earlier[name].where(alike)
@@ -141,7 +143,7 @@ def _number_of(issue: str | None, period: Period, stations: pd.Series) -> int:
         return int(numbers[10 * stations >= stations.max()][-1])
 
     def figures(text: str) -> list[int]:
-        return [int(figure) for figure in re.findall(r"\d{1,9}", text)]
+        return [int(figure) for figure in re.findall(r"\d{1,9}", quarter_in_figures(text))]
 
     for number in numbers:
         if figures(period.code(number)) == figures(issue):

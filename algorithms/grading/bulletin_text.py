@@ -57,10 +57,11 @@ def _paragraph(row: Any, period: Period) -> str:
         parts.append(
             tr("The trophic level index is {tli:.1f}: {state}.", tli=row.tli, state=row.trophic)
         )
-    for when, step in period.steps_back.items():
+    for when in period.comparisons:
         if pd.notna(status := getattr(row, f"status_{when}")):
             share = row.good - getattr(row, f"good_{when}") if row.stations > 1 else None
-            parts.append(_comparison(period.title(row.number - step), row.status - status, share))
+            then = period.title(period.earlier(row.number, when))
+            parts.append(_comparison(then, row.status - status, share))
     if row.partial:
         parts.append(tr("Indicators are missing at {count:,} of the stations.", count=row.partial))
     return sentences(*parts)
@@ -115,7 +116,7 @@ def as_table(
         (tr("Trophic level index"), verdicts["tli"], ".1f"),
         (tr("Trophic state"), verdicts["trophic"].astype(object), ""),
     ]
-    for when in bulletin.period.steps_back:
+    for when in bulletin.period.comparisons:
         headers = (
             (tr("On last period"), tr("I to III on last period (points)"))
             if when == BEFORE

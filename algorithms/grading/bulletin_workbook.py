@@ -56,9 +56,9 @@ def _stations(bulletin: Bulletin) -> tuple[pd.DataFrame, dict[str, str]]:
     yes_no = {True: tr("yes"), False: tr("no")}
     columns = {tr("Station name"): about["station"], tr("Group"): about.get("group")}
     columns[names["grade_name"]] = results["grade_name"]
-    for when, step in bulletin.period.steps_back.items():
+    for when in bulletin.period.comparisons:
         header = tr("Last period") if when == BEFORE else tr("Last year")
-        then = means.about["number"] == bulletin.number - step
+        then = means.about["number"] == bulletin.period.earlier(bulletin.number, when)
         grades = dict(
             zip(means.about["station"][then], means.results["grade_name"][then], strict=True)
         )

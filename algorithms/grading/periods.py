@@ -24,12 +24,20 @@ class Period(IntEnum):
         return self in _CALENDAR
 
     @property
-    def steps_back(self) -> dict[str, int]:
-        """How far back lie the periods that one is compared with."""
+    def comparisons(self) -> tuple[str, ...]:
+        """The earlier periods that one is compared with."""
         if not self.is_dated:
-            return {}
-        before = {} if self is Period.YEAR else {BEFORE: 1}
-        return before | {LAST_YEAR: _CALENDAR[self][1]}
+            return ()
+        return (LAST_YEAR,) if self is Period.YEAR else (BEFORE, LAST_YEAR)
+
+    def earlier(self, number: int, when: str) -> int:
+        """Last year's week is the ISO week of the same number, and week 52 for week 53."""
+        if when == BEFORE:
+            return number - 1
+        back = number - _CALENDAR[self][1]
+        if self is Period.WEEK and self.start(back).week != self.start(number).week:
+            return back - 1  # one of the two years has 53 weeks
+        return back
 
     def numbers(self, times: pd.Series) -> np.ndarray:
         """The period of each time. None may be missing."""

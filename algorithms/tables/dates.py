@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 import zoneinfo
 from dataclasses import dataclass
 from functools import cache
@@ -33,6 +34,8 @@ _CLOCK = re.compile(
 _OFFSET = re.compile(r"(?:utc|gmt)?\s*(?:([-+]?)(\d{1,2})(?::?(\d\d))?)?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})[t _]?(\d\d)(\d\d)?(\d\d)?(z|[-+][\d:]+)?")
 _DOTTED_MONTH = re.compile(r"(?:19|20)\d\d\.\d\d?")
+_QUARTER = re.compile(r"(\d{4})[\s年./_-]*(?:q([1-4])|第?\s*([1-4一二三四])\s*季度?)")
+_QUARTER_FIRST = re.compile(r"q([1-4])[\s,./_-]+(\d{4})")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 
 
@@ -125,7 +128,23 @@ def restore_octobers(texts: list[str]) -> tuple[list[str], str | None]:
     return texts, min((text for text in cut if text[:4] in beside_october), default=None)
 
 
+def quarter_in_figures(text: str) -> str:
+    """2021年第四季度 and Q4 2021 as 2021-Q4. Any other text stays as it is."""
+    quarter = _quarter_of(plain(text))
+    return "{}-Q{}".format(*quarter) if quarter else text
+
+
+def _quarter_of(text: str) -> tuple[int, int] | None:
+    """The year and the quarter."""
+    if found := _QUARTER.fullmatch(text):
+        return int(found[1]), int(unicodedata.numeric(found[2] or found[3]))
+    found = _QUARTER_FIRST.fullmatch(text)
+    return (int(found[2]), int(found[1])) if found else None
+
+
 def _day_of(text: str) -> Day | None:
+    if quarter := _quarter_of(text):
+        return Day((quarter[0], 3 * quarter[1] - 2, 1))
     text = _WEEKDAY.sub("", text).strip(" ,")
     words = re.findall(r"[a-z]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\bof\b", "", text))
     digits = re.findall(r"\d+", text)

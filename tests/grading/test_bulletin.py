@@ -65,6 +65,35 @@ def test_the_text_compares_by_the_calendar(grading):
     assert "Against" not in brook  # April is not the month before June
 
 
+@pytest.mark.parametrize(
+    ("now", "then"),
+    [
+        ((2021, 1), (2020, 1)),  # 2020 has 53 weeks
+        ((2021, 52), (2020, 52)),
+        ((2020, 53), (2019, 52)),
+        ((2020, 52), (2019, 52)),
+        ((2022, 1), (2021, 1)),
+    ],
+)
+def test_a_week_is_compared_with_last_years_of_the_same_number(now, then, tmp_path):
+    days = pd.date_range("2019-01-02", "2022-01-31", freq="7D")
+    oxygen = [1.0 if day.isocalendar()[:2] == then else 8.0 for day in days]
+    records = pd.DataFrame({"station": "A", "date": days, "DO": oxygen})
+    issue = "{}-W{}".format(*now)
+    bulletin = grade_water(records, period=Period.WEEK, bulletin_period=issue).bulletin
+    assert f"week {then[1]} of {then[0]} the status is much better" in paragraphs(bulletin)[0]
+    write_bulletin(bulletin, path := tmp_path / "a.xlsx")
+    station = pd.read_excel(path, "By station", header=1, engine="calamine").iloc[0]
+    assert station["Last year"] != station["Last period"] == "I"
+
+
+@pytest.mark.parametrize("issue", ["2021-Q3", "Q3 2021", "2021年第三季度"])
+def test_quarterly_records_give_a_quarterly_bulletin(issue):
+    records = pd.DataFrame({"station": "A", "date": ["2020Q3", "2021Q3", "2021Q4"], "DO": 8.0})
+    bulletin = grade_water(records, period=Period.QUARTER, bulletin_period=issue).bulletin
+    assert "Against quarter 3 of 2020" in paragraphs(bulletin)[0]
+
+
 def test_a_few_misdated_rows_neither_lead_nor_serve_for_comparison():
     dates = ["2021-04-01"] * 30 + ["2021-03-31", "2031-04-01"]
     records = pd.DataFrame({"station": [f"S{n}" for n in range(32)], "date": dates, "DO": 8.0})

@@ -19,6 +19,7 @@ SPELLINGS = {
         *["2021/4/1", "2021年4月1日", "20210401", 20210401, 44287, "2021.4.1", "2021-04", "202104"],
         *["2021年4月", "1 Apr 2021", "April 1st, 2021", "01-Apr-21", "2021-03-31 24:00", "Apr-21"],
         *["２０２１－０４－０１", "2021年4月1日 星期四", "2021/4/1 12:00 AM"],
+        *["2021Q2", "2021-Q2", "Q2 2021", "2021年第二季度", "2021年2季度", "2021年 第 2 季度"],
     ],
     "2021-04-01 18:00:00": [
         *["2021-04-01 18.00.00", "2021-04-01T18:00", "2021-04-01 18", "2021040118", 44287.75],
@@ -51,6 +52,15 @@ def test_an_order_that_the_column_leaves_open_is_asked():
     assert times("21/04/13", date_order=DateOrder.YEAR_FIRST) == ["2021-04-13 00:00:00"]
     assert times("03/03/2021") == ["2021-03-03 00:00:00"]
     assert times("6/26/08") == ["2008-06-26 00:00:00"]
+
+
+@pytest.mark.parametrize("header", ["date", "监测时间", "季度", "quarter"])
+def test_a_quarter_is_its_first_day(header):
+    cells = ["2021年第一季度", "2021年三季度", "2021Q4", "2021Q5"]
+    table = read_table(pd.DataFrame({"station": "A", header: cells, "TP": 0.1}))
+    assert table.times().dt.strftime("%Y-%m-%d").fillna("").tolist() == [
+        *["2021-01-01", "2021-07-01", "2021-10-01", ""]
+    ]
 
 
 def test_a_column_in_both_orders_is_refused():
