@@ -1,5 +1,7 @@
 """Small inputs for tests."""
 
+import zipfile
+
 import geopandas as gpd
 import numpy as np
 import rasterio
@@ -23,6 +25,18 @@ def make_raster(path, values, cell=30, corner=(500_000, 3_400_000), crs=UTM, **p
 
 def make_layer(path, shapes, crs=UTM, **columns):
     gpd.GeoDataFrame(columns, geometry=list(shapes), crs=crs).to_file(path)
+    return path
+
+
+def unzipped(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def make_zip(path, members):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
     return path
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from sklearn import metrics as peer
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.learning import folds, metrics
 from envirogauge.algorithms.learning.modelfile import ModelFile, Variable, load_model
+from envirogauge.tests.helpers import make_zip, unzipped
 
 MODEL = ModelFile(
     "forest", [Variable("总磷", "mg/L", 0, 1)], {"k": 3}, {"kappa": 0.5}, {"a": np.eye(2, 3).T}
@@ -65,9 +65,8 @@ def test_a_model_of_another_kind_is_named(tmp_path):
 def test_pickles_and_newer_formats_are_refused(tmp_path, version, message):
     np.save(pickled := io.BytesIO(), np.array([print], dtype=object))
     manifest = {"format": version, "kind": "elm", "variables": [], "settings": {}, "scores": {}}
-    with zipfile.ZipFile(tmp_path / "m.egmodel", "w") as archive:
-        archive.writestr("manifest.json", json.dumps(manifest))
-        archive.writestr("a.npy", pickled.getvalue())
+    members = {"manifest.json": json.dumps(manifest), "a.npy": pickled.getvalue()}
+    make_zip(tmp_path / "m.egmodel", members)
     with pytest.raises(InputError, match=message):
         load_model(tmp_path / "m.egmodel", "elm", lambda stored: stored)
 
@@ -76,19 +75,15 @@ def test_pickles_and_newer_formats_are_refused(tmp_path, version, message):
 @pytest.mark.parametrize("member", [None, "manifest.json", "a.npy"])
 def test_damage_anywhere_gives_a_model_or_a_plain_error(tmp_path, member):
     MODEL.save(path := tmp_path / "m.egmodel")
-    with zipfile.ZipFile(path) as archive:
-        parts = {None: path.read_bytes()} | {
-            name: archive.read(name) for name in archive.namelist()
-        }
+    members = unzipped(path)
+    whole = members[member] if member else path.read_bytes()
     rng, refused = np.random.default_rng(0), 0
     for _ in range(300):
-        damaged = np.frombuffer(parts[member], np.uint8).copy()
+        damaged = np.frombuffer(whole, np.uint8).copy()
         damaged[rng.integers(len(damaged), size=3)] = rng.choice(list(b"\0\xff()[]{}'\",-9"), 3)
         path.write_bytes(damaged)
         if member:
-            with zipfile.ZipFile(path, "w") as archive:
-                for name in filter(None, parts):
-                    archive.writestr(name, damaged.tobytes() if name == member else parts[name])
+            make_zip(path, members | {member: damaged.tobytes()})
         try:
             load_model(path, "forest", lambda stored: stored)
         except InputError:

@@ -1,7 +1,6 @@
 """Warnings: nothing from the future, unknown rather than safe, and the model file."""
 
 import json
-import zipfile
 from dataclasses import replace
 from functools import cache
 
@@ -16,6 +15,7 @@ from envirogauge.algorithms.bloom.warning import warn_bloom
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.learning.modelfile import load_model
 from envirogauge.tests.bloom.lake import make_lake
+from envirogauge.tests.helpers import make_zip, unzipped
 
 MEASURED = ["temp", "TP (mg/L)", "ph", "chla"]
 
@@ -156,8 +156,7 @@ def test_damaged_arrays_get_a_plain_message(tmp_path):
 
 def test_an_edited_manifest_works_or_gets_a_plain_message(tmp_path):
     trained().save(path := tmp_path / "m.egmodel")
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    members = unzipped(path)
     rng, lake, refused = np.random.default_rng(0), make_lake(1, periods=12), 0
     for _ in range(150):
         manifest = json.loads(members["manifest.json"])
@@ -168,9 +167,7 @@ def test_an_edited_manifest_works_or_gets_a_plain_message(tmp_path):
                 rng.integers(len(part))
             ]
         part[key] = [None, -1, 1e300, "x", [], {}, [[1]], True][rng.integers(8)]
-        with zipfile.ZipFile(path, "w") as archive:
-            for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
-                archive.writestr(name, content)
+        make_zip(path, members | {"manifest.json": json.dumps(manifest)})
         try:
             result = warn_bloom(lake, path)
             assert result.rows["prob"].between(0, 1).all() and result.model.caption

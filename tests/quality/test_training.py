@@ -1,7 +1,6 @@
 """Joining, features, nested validation, the model file and prediction."""
 
 import io
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -22,6 +21,7 @@ from envirogauge.algorithms.watershed.quality.reports.training import skill
 from envirogauge.algorithms.watershed.quality.training import train_forest
 from envirogauge.algorithms.watershed.quality.validation import blocks, validate
 from envirogauge.algorithms.watershed.quality.workflow import map_water_quality
+from envirogauge.tests.helpers import make_zip, unzipped
 
 FEATURES = ["lc_1", "lc_2", "slope", "population_density"]
 
@@ -209,15 +209,12 @@ def test_a_damaged_model_gives_a_plain_error(land, trained, tmp_path):
     trained.model.save(good := tmp_path / "good.egmodel")
     saved, fresh = (predict_basins(land.basins, m).basins for m in (good, trained.model))
     assert saved.equals(fresh)
-    with zipfile.ZipFile(good) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    members = unzipped(good)
     for name in [name for name in members if name.endswith(".npy")]:
         array = np.load(io.BytesIO(members[name]))
         for damaged in (array[..., None], np.full(array.shape, np.nan, "float32")):
             np.save(buffer := io.BytesIO(), damaged)
-            with zipfile.ZipFile(tmp_path / "bad.egmodel", "w") as archive:
-                for member, content in (members | {name: buffer.getvalue()}).items():
-                    archive.writestr(member, content)
+            make_zip(tmp_path / "bad.egmodel", members | {name: buffer.getvalue()})
             with pytest.raises(InputError, match="damaged"):
                 BasinModel.load(tmp_path / "bad.egmodel")
 

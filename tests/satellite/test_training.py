@@ -1,7 +1,6 @@
 """trainelm: labels as users write them, honest scores, and the model file."""
 
 import json
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from envirogauge.algorithms.satellite.training import compare, train_elm
 from envirogauge.algorithms.satellite.training_report import training_report
 from envirogauge.algorithms.tables.reading import read_table
 from envirogauge.scripts.headless import run
+from envirogauge.tests.helpers import make_zip, unzipped
 from envirogauge.tests.satellite.lake import CLEAN, pixel_table
 
 
@@ -150,12 +150,9 @@ def test_a_saved_model_predicts_as_its_estimator_with_columns_in_any_order(tmp_p
     ],
 )
 def test_an_edited_model_is_refused(model, tmp_path, edit):
-    with zipfile.ZipFile(model) as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
+    files = unzipped(model)
     edit(files, manifest := json.loads(files["manifest.json"]))
-    with zipfile.ZipFile(tmp_path / "m.egmodel", "w") as archive:
-        for name, content in (files | {"manifest.json": json.dumps(manifest)}).items():
-            archive.writestr(name, content)
+    make_zip(tmp_path / "m.egmodel", files | {"manifest.json": json.dumps(manifest)})
     with pytest.raises(InputError, match="damaged"):
         PollutionModel.load(tmp_path / "m.egmodel")
 
