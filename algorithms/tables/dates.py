@@ -134,6 +134,12 @@ def quarter_in_figures(text: str) -> str:
     return "{}-Q{}".format(*quarter) if quarter else text
 
 
+def quarter_month(text: str) -> float:
+    """The first month of a quarter written without its year, as 4, Q4 or 第四季度; or NaN."""
+    found = re.fullmatch(r"[q第]?\s*([1-4一二三四])\s*(?:季度?)?", plain(text))
+    return 3 * unicodedata.numeric(found[1]) - 2 if found else np.nan
+
+
 def _quarter_of(text: str) -> tuple[int, int] | None:
     """The year and the quarter."""
     if found := _QUARTER.fullmatch(text):

@@ -9,7 +9,7 @@ from .cells import Flag, as_text, distinct, recoded
 from .columns import Columns
 from .vocabulary import Kind
 
-_COUNTED = ("serial", "year", "month", "day", "hour", "minute", "lon", "lat", "x", "y")
+_COUNTED = ("serial", "year", "quarter", "month", "day", "hour", "minute", "lon", "lat", "x", "y")
 
 
 def typed_column(columns: Columns, header: str) -> pd.Series:

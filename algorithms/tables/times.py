@@ -17,6 +17,7 @@ from .dates import (
     as_duration,
     clock_alone,
     iso_moments,
+    quarter_month,
     restore_clocks,
     restore_octobers,
     zone_named,
@@ -43,7 +44,8 @@ def time_headers(columns: Columns, field: str | None = None) -> dict[str, str]:
     stamps = {header: _holds(columns.cells[header]) for header in stamps}
     dated = [header for header, held in stamps.items() if held in ("date", "moment")]
     clocks = [header for header, held in stamps.items() if held == "clock"]
-    if named and named[0] not in [*dated, *clocks, *parts.values()]:
+    quarter = columns.find("quarter")
+    if named and named[0] not in [*dated, *clocks, *parts.values(), quarter]:
         return {"date": named[0]}
     if (
         not dated
@@ -53,6 +55,11 @@ def time_headers(columns: Columns, field: str | None = None) -> dict[str, str]:
         dated = [parts.pop("month")]  # 2021-04 under "month"
     if not dated and "day" in parts and _holds(columns.cells[parts["day"]]) == "date":
         dated = [parts.pop("day")]
+    if quarter and not dated and "month" not in parts:
+        if _holds(columns.cells[quarter]) == "date":
+            dated = [quarter]
+        elif "year" in parts and np.isfinite(mapped(columns.cells[quarter], quarter_month)).any():
+            return {"year": parts["year"], "quarter": quarter}
     clock = (
         {"time": clocks[0]} if clocks else {k: parts[k] for k in ("hour", "minute") if k in parts}
     )
@@ -110,6 +117,8 @@ def read_times(columns: Columns, parts: dict[str, str], guess: bool = False) -> 
         for key, header in parts.items()
         if key in ("year", "month", "day", "minute")
     }
+    if "quarter" in parts:
+        whole["month"] = mapped(columns.cells[parts["quarter"]], quarter_month)
     if "date" in parts:
         local, offsets = _dates(columns, parts["date"], whole.get("year"), guess, remarks)
     else:

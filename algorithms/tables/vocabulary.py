@@ -157,6 +157,7 @@ _TERMS = [
     Term("date", mark("Date"), "日期 监测日期 检测日期 采样日期 观测日期 年月 年月日 sampledate "
          "samplingdate monitoringdate yearmonth activitystartdate datum"),
     Term("year", mark("Year"), "年 年份 年度 yr"),
+    Term("quarter", mark("Quarter"), "季度 qtr"),
     Term("month", mark("Month"), "月 月份"),
     Term("day", mark("Day"), "日"),
     Term("hour", mark("Hour"), "时 小时 hr"),

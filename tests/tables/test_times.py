@@ -63,6 +63,15 @@ def test_a_quarter_is_its_first_day(header):
     ]
 
 
+@pytest.mark.parametrize("quarters", ["1 4", "Q1 Q4", "第一季度 四季度", "2021Q1 2021Q4"])
+def test_quarters_beside_a_column_of_years(quarters, tmp_path):
+    rows = "".join(f"A,2021,{quarter},0.1\n" for quarter in quarters.split())
+    table = read(tmp_path, "断面,年份,季度,TP\n" + rows)
+    assert table.times().tolist() == [pd.Timestamp("2021-01-01"), pd.Timestamp("2021-10-01")]
+    assert table.times("季度").equals(table.times())
+    assert list(table.measured()) == ["tp"]
+
+
 def test_a_column_in_both_orders_is_refused():
     with pytest.raises(InputError, match="DATE_ORDER"):
         times("25/01/2021", "26/01/2021", "01/27/2021", "01/02/2021")
