@@ -137,7 +137,7 @@ def _standard_samples(
     ).T
     draws = PUBLISHED_DRAWS if published else RECOMMENDED_DRAWS
     shares = rng.random((5, draws, len(keys)))
-    if not published:  # a Latin hypercube, with which the seed no longer sways the weights
+    if not published:  # a Latin hypercube, so that the seed does not sway the weights
         shares = (shares.argsort(axis=1) + 0.5) / draws
     drawn = bounds[:-1, None] + shares * np.diff(bounds, axis=0)[:, None]
     classes = np.concatenate([[1, 1, 2, 3, 4, 5], np.arange(1, 6).repeat(draws)])
