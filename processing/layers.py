@@ -1,5 +1,6 @@
 """QGIS vector sources as plain `LayerSource`s."""
 
+import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ from ..algorithms.sources import TABLE_SUFFIXES, LayerSource
 UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
 _QT_VALUES = QVariant, QDateTime, QDate, QTime
 _OUR_ENCODINGS = ("utf", "system", "gb", "iso-8859-1", "windows-1252")
+# QGIS 3.40 deadlocks when two tasks open the same GeoPackage at the same moment.
+_opening = threading.Lock()
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str | None:
@@ -89,7 +92,8 @@ def layer_source(
     loaded = file and QgsProcessingUtils.mapLayerFromString(whole, context, False)
     if file and not (narrowed or loaded or _fields_are_named(definition, values)):
         return file
-    source = QgsProcessingParameters.parameterAsSource(definition, values, context)
+    with _opening:
+        source = QgsProcessingParameters.parameterAsSource(definition, values, context)
     if source is None:
         if file and not narrowed:
             return file
