@@ -2,7 +2,6 @@
 
 import re
 import sys
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,6 +25,8 @@ def missing() -> list[str]:
 
 def is_older(requirement: str) -> bool:
     """Whether the package is here, at a version below the requirement's."""
+    from importlib import metadata  # slow to import, and only the installer asks
+
     name, _, least = requirement.partition(">=")
     try:
         return _numbers(metadata.version(name)) < _numbers(least)
