@@ -29,7 +29,7 @@ MAPS = {
 
 def run_demo(folder: Path, names: list[str]) -> None:
     sample, project = folder / "sample", QgsProject.instance()
-    print("The first run also compiles, which takes a minute. All the data are synthetic.")
+    print("The first run also compiles, which adds half a minute. All the data are synthetic.")
     _run_step("sampledata", {"OUTPUT": sample})
     if folder == DEFAULT_FOLDER:  # another may hold the user's own files
         write_notice(folder)
