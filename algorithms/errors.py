@@ -1,5 +1,7 @@
 """The ways in which a job stops on purpose."""
 
+from .i18n import tr
+
 
 class InputError(ValueError):
     """Something that the user can put right. The message names the cause and the remedy."""
@@ -11,3 +13,13 @@ class WriteError(InputError):
 
 class CancelledError(Exception):
     """The user cancelled the job."""
+
+
+def no_crs(name: str) -> InputError:
+    return InputError(
+        tr(
+            "{name} has no coordinate reference system. Set one in the layer's properties, "
+            "or with Assign projection.",
+            name=name,
+        )
+    )

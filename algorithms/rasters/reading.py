@@ -13,10 +13,9 @@ from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
-from ..errors import InputError
+from ..errors import InputError, no_crs
 from ..i18n import tr
 from ..sources import RasterSource
-from ..vectors.reading import no_crs
 from .grid import Grid
 
 RasterLike = RasterSource | Path | str

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..errors import InputError
+from ..errors import InputError, no_crs
 from ..i18n import tr
-from ..vectors.reading import no_crs
 from .cells import distinct
 from .cleaning import Cleaner
 from .columns import Columns

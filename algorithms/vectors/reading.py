@@ -11,7 +11,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from ..errors import InputError
+from ..errors import InputError, no_crs
 from ..i18n import tr
 from ..sources import LayerSource
 from ..text import encoding_of
@@ -60,16 +60,6 @@ def read_features(layer: Layer, crs: object = None) -> gpd.GeoDataFrame:
 
 def name_of(frame: pd.DataFrame) -> str:
     return frame.attrs.get("name") or tr("The layer")
-
-
-def no_crs(name: str) -> InputError:
-    return InputError(
-        tr(
-            "{name} has no coordinate reference system. Set one in the layer's properties, "
-            "or with Assign projection.",
-            name=name,
-        )
-    )
 
 
 def _read_file(path: Path, source: LayerSource) -> pd.DataFrame:

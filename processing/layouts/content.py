@@ -15,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...algorithms.errors import InputError
+from ...algorithms.errors import InputError, no_crs
 from ...algorithms.i18n import tr
 from ..labels import MOST_ROWS, add_labels, one_row_of_each
 from ..styles import CAPTION, TIME, TITLE
@@ -33,13 +33,7 @@ def as_text(text: str) -> str:
 def copy_layer(layer: QgsMapLayer, project: QgsProject) -> QgsMapLayer:
     """The map changes names, labels and dates on its copies, never on the user's layers."""
     if not layer.crs().isValid():
-        raise InputError(
-            tr(
-                "{name} has no coordinate reference system. Set one in the layer's properties, "
-                "or with Assign projection.",
-                name=layer.name(),
-            )
-        )
+        raise no_crs(layer.name())
     copy, style = layer.clone(), QDomDocument()
     layer.exportNamedStyle(style)
     copy.importNamedStyle(style)  # a clone lacks the dates
