@@ -5,15 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
-    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
     QgsProcessingUtils,
-    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -25,6 +22,7 @@ from ..algorithms.threads import one_blas_thread
 from .groups import GROUPS, icon, icon_path
 from .job import Job
 from .parameters import Definition
+from .stacking import height
 from .styles import Style
 from .worker import Worker
 
@@ -141,12 +139,5 @@ class Algorithm(QgsProcessingAlgorithm):
                     layer.setDataSource(layer.source(), layer.name(), layer.providerType())
                 style.apply(layer)
                 if context.willLoadLayerOnCompletion(address):
-                    context.layerToLoadOnCompletionDetails(address).layerSortKey = _height(layer)
+                    context.layerToLoadOnCompletionDetails(address).layerSortKey = height(layer)
         return {}
-
-
-def _height(layer: QgsMapLayer) -> int:
-    """Points load above lines, lines above polygons, and polygons above rasters."""
-    kinds = [Qgis.GeometryType.Polygon, Qgis.GeometryType.Line, Qgis.GeometryType.Point]
-    kind = layer.geometryType() if isinstance(layer, QgsVectorLayer) else None
-    return kinds.index(kind) + 1 if kind in kinds else 0

@@ -20,6 +20,7 @@ from qgis.core import (
 from ...algorithms.colours import INK
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import sentences, tr
+from ..stacking import POINTS, height
 from ..styles import CAPTION
 from . import atlas, content, dates
 from .sheet import Sheet, build_layout
@@ -71,7 +72,7 @@ def compose(chosen: list[QgsMapLayer], wishes: Wishes, project: QgsProject) -> C
     if wishes.extent is None:
         extent = content.extent_of(layers, crs, project)
         size = max(extent.width(), extent.height())
-        only_points = content.shape(main) == 0
+        only_points = height(main) == POINTS
         extent.grow(size * (0.1 if only_points else 0.04) or LEAST_METRES)
     else:
         source = wishes.extent.crs() if wishes.extent.crs().isValid() else main.crs()

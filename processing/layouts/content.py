@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from qgis.core import (
-    Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeatureRequest,
@@ -18,6 +17,7 @@ from qgis.PyQt.QtXml import QDomDocument
 from ...algorithms.errors import InputError, no_crs
 from ...algorithms.i18n import tr
 from ..labels import MOST_ROWS, add_labels, one_row_of_each
+from ..stacking import POINTS, POLYGONS, height
 from ..styles import CAPTION, TIME, TITLE
 
 DEGREES = "EPSG:4326"
@@ -47,26 +47,22 @@ def copy_layer(layer: QgsMapLayer, project: QgsProject) -> QgsMapLayer:
     return copy
 
 
-def shape(layer: QgsMapLayer) -> int:
-    """0 for points, 1 for lines, 2 for whatever covers the ground."""
-    kinds = [Qgis.GeometryType.Point, Qgis.GeometryType.Line]
-    kind = layer.geometryType() if isinstance(layer, QgsVectorLayer) else None
-    return kinds.index(kind) if kind in kinds else 2
-
-
 def in_drawing_order(layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
-    return sorted(layers, key=shape)
+    """Polygons and rasters keep the user's order among themselves."""
+    return sorted(layers, key=lambda layer: -max(height(layer), POLYGONS))
 
 
 def main_layer(layers: list[QgsMapLayer]) -> QgsMapLayer:
     """What the map is about: the first result that tells its method, areas before points."""
-    return min(layers, key=lambda layer: (not layer.customProperty(CAPTION), shape(layer) != 2))
+    return min(
+        layers, key=lambda layer: (not layer.customProperty(CAPTION), height(layer) > POLYGONS)
+    )
 
 
 def label_stations(layers: list[QgsMapLayer], wanted: bool) -> None:
     """Stations that are in several layers are named by the topmost."""
     named: set[str] = set()
-    for layer in (layer for layer in layers if shape(layer) == 0):
+    for layer in (layer for layer in layers if height(layer) == POINTS):
         fields = [name for name in layer.fields().names() if name.lower() in NAME_FIELDS]
         if layer.labeling() is None and fields:
             add_labels(layer, fields[0], dated=layer.temporalProperties().isActive())
@@ -79,7 +75,7 @@ def label_stations(layers: list[QgsMapLayer], wanted: bool) -> None:
 
 def shrink_crowds(layers: list[QgsMapLayer]) -> None:
     """A national network's markers would bury each other."""
-    for layer in (layer for layer in layers if shape(layer) == 0 and layer.renderer()):
+    for layer in (layer for layer in layers if height(layer) == POINTS and layer.renderer()):
         rows = layer.getFeatures(QgsFeatureRequest().setNoAttributes().setLimit(MOST_ROWS))
         places = len({bytes(row.geometry().asWkb()) for row in rows})
         if places > ROOMY:

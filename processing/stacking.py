@@ -1,0 +1,14 @@
+"""Which layers lie above which, in the Layers panel and on a printed map."""
+
+from qgis.core import Qgis, QgsMapLayer, QgsVectorLayer
+
+RASTER, POLYGONS, LINES, POINTS = range(4)
+
+
+def height(layer: QgsMapLayer) -> int:
+    """The higher lies on top. A table counts as a raster."""
+    kinds = Qgis.GeometryType
+    heights = {kinds.Polygon: POLYGONS, kinds.Line: LINES, kinds.Point: POINTS}
+    return (
+        heights.get(layer.geometryType(), RASTER) if isinstance(layer, QgsVectorLayer) else RASTER
+    )
