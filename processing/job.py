@@ -58,9 +58,6 @@ class Job:
     def __getitem__(self, key: str) -> Any:
         return self._inputs[key]
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._inputs
-
     def wants(self, key: str) -> bool:
         return key in self._destinations
 
