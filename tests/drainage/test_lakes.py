@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import rasterio
 import shapely
 from scipy import ndimage
 
@@ -61,3 +62,17 @@ def test_a_branching_flat_is_a_reservoir_unless_the_dem_was_filled(tmp_path, fil
     if not filled:
         z[2:6:3, 2::4] -= 20  # the pits that every unfilled DEM has
     assert delineate(dem(tmp_path, z), min_area=0.5).streams().in_lake.any() != filled
+
+
+def test_streams_join_along_the_middle_of_a_level_valley_floor(tmp_path):
+    rows, columns = np.indices((120, 150))
+    floor = (np.abs(columns - rows - 15) < 12) & (rows > 5) & (rows < 112)
+    floor[112:, 126] = True  # the gorge by which it drains
+    z = 100 + 5 * ndimage.distance_transform_edt(~floor)
+    delineate(dem(tmp_path, z)).write_accumulation(tmp_path / "km2.tif")
+    with rasterio.open(tmp_path / "km2.tif") as raster:
+        km2 = raster.read(1)
+    for row in range(40, 95, 5):
+        across = km2[row] * floor[row]
+        assert abs(across.argmax() - row - 15) <= 1
+        assert across[np.abs(columns[0] - row - 15) > 1].max() < 0.1 * across.max()

@@ -4,6 +4,9 @@ A flat cell's `gradient` is twice its distance from the outlet less that from hi
 so it always has a lower neighbour (Barnes et al. 2014). Flats that touch have one height, and need
 no labels. Distance along a burned river is zero, so the river keeps to its bed and drains the flat
 even where its trench was filled.
+
+That gradient leads water along the shortest ways, side by side. So a level valley floor or lake
+without a burned river is drained along its middle instead, where its streams join.
 """
 
 import numpy as np
@@ -13,6 +16,7 @@ from ....progress import Progress
 from ....threads import in_threads
 from .cells import FLAT, REACHED, RIVER, TERMINAL
 from .d8 import inverse_distances
+from .lakes import MIN_CELLS, OPEN_SHORE
 from .pits import Pits
 from .spills import Spills
 from .terrain import Terrain
@@ -40,18 +44,21 @@ def drain_flats(
         _survey(z, flags, steps, inv_distance, directions, *order, cells, rims)
         return rims
 
-    surveyed = list(zip(chunks, in_threads(survey, chunks, progress.part(0, 0.3)), strict=True))
+    rims = list(in_threads(survey, chunks, progress.part(0, 0.3)))
     gradient = pits.labels
     gradient[:] = 0
 
-    def drain(chunk: tuple[np.ndarray, np.ndarray]) -> None:
-        queue = np.empty_like(chunk[0])
-        _away_from_higher(steps, directions, *chunk, gradient, queue)
+    def drain(chunk: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
+        cells, rims, starts = chunk
+        queue, bounds = np.empty_like(cells), np.append(starts - starts[0], cells.size)
+        _away_from_higher(steps, directions, cells, rims, gradient, queue)
+        _drain_floors(flags, steps, directions, cells, rims, bounds, gradient)
         base = z.size // 2  # a positive value then marks a flat cell as reached
-        _towards_lower(flags, steps, directions, *chunk, gradient, queue, base)
-        _descend(steps, inv_distance, directions, chunk[0], gradient)
+        _towards_lower(flags, steps, directions, cells, rims, gradient, queue, base)
+        _descend(steps, inv_distance, directions, cells, gradient)
 
-    list(in_threads(drain, surveyed, progress.part(0.3, 1)))
+    parts = zip(chunks, rims, np.split(pits.starts, firsts[1:]), strict=True)
+    list(in_threads(drain, parts, progress.part(0.3, 1)))
 
 
 @kernel
@@ -110,6 +117,72 @@ def _away_from_higher(
             if directions[near] == FLAT and gradient[near] == 0:
                 gradient[near], queue[end] = gradient[cell] - 1, near
                 end += 1
+
+
+@kernel
+def _drain_floors(
+    flags: np.ndarray,
+    steps: np.ndarray,
+    directions: np.ndarray,
+    flats: np.ndarray,
+    rims: np.ndarray,
+    bounds: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """Drain the flats between the `bounds` that are as large and as enclosed as a lake."""
+    for flat in range(bounds.size - 1):
+        first, last = bounds[flat], bounds[flat + 1]
+        if last - first < MIN_CELLS:
+            continue
+        outlets = shore = burned = 0
+        for i in range(first, last):
+            outlets += not rims[i] & NO_OUTLET
+            shore += rims[i] >= BESIDE_HIGHER
+            burned += flags[flats[i]] & RIVER
+        if not burned and outlets <= max(3, OPEN_SHORE * shore) < shore:
+            _along_middle(steps, directions, flats[first:last], rims[first:last], gradient)
+
+
+@kernel
+def _along_middle(
+    steps: np.ndarray,
+    directions: np.ndarray,
+    flats: np.ndarray,
+    rims: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """Spread from the outlets, always from the reached cell that is farthest from higher ground.
+
+    Each distance has a queue, as a list in which a cell's `gradient` gives the next cell.
+    """
+    farthest = 0
+    for cell in flats:
+        farthest = max(farthest, -gradient[cell])
+    heads, tails = np.zeros(farthest + 1, np.int32), np.zeros(farthest + 1, np.int32)
+
+    def reach(cell: int, direction: int) -> int:
+        distance = -gradient[cell]
+        directions[cell], gradient[cell] = direction, 0
+        if heads[distance]:
+            gradient[tails[distance]] = -cell
+        else:
+            heads[distance] = cell
+        tails[distance] = cell
+        return int(distance)
+
+    for i in range(flats.size):
+        if not rims[i] & NO_OUTLET:
+            reach(flats[i], rims[i] & 7)
+            rims[i] = NO_OUTLET  # so that nothing spreads from it again
+    while farthest >= 0:
+        cell = heads[farthest]
+        if cell == 0:
+            farthest -= 1
+            continue
+        heads[farthest] = -gradient[cell]
+        for k in (0, 2, 4, 6, 1, 3, 5, 7):  # straight before diagonal
+            if directions[cell + steps[k]] == FLAT:
+                farthest = max(farthest, reach(cell + steps[k], k ^ 4))
 
 
 @kernel

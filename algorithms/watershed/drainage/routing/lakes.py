@@ -1,6 +1,6 @@
 """Finding level water in a DEM: the sea, and lakes.
 
-Water crosses both in parallel lines that would make basins of stripes. A lake is a large patch of
+The water that crosses either would cut it into basins of stripes. A lake is a large patch of
 one height with nearly all of its shore higher. The steps of a plain in a DEM of whole metres are
 level too, but about half of their rim is lower.
 """
