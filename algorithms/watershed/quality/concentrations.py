@@ -19,12 +19,12 @@ from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...tables.table import Table
 from ...tables.water_body import UNSTATED, WaterBodies, lake_rows
+from ...vectors.places import global_places
 from ...vectors.writing import beside_input
 from ..zonal.landcover import Legend
 from .cases.features import choose_features, feature_labels, feature_values, model_input
 from .cases.matching import check_gaps
 from .cases.measurements import measured_cases, usable_indicators
-from .cases.places import global_places
 from .cases.scenario import passes_range, scenario_features
 from .cases.stations import Cases
 from .classes import DIRECTIONS

@@ -15,10 +15,10 @@ from ...results import Result, public
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...tables.table import Table
+from ...vectors.places import global_places, has_places, own_areas
 from ...vectors.writing import beside_input
 from .cases.labels import OUR_HEADERS, ObservedClasses, observed_classes
 from .cases.matching import check_gaps, match_features
-from .cases.places import global_places, has_places, own_areas
 from .legend import hatching_note
 from .model import BasinModel
 

@@ -15,10 +15,10 @@ from ...reports.page import Report
 from ...results import Result, public
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
+from ...vectors.places import global_places
 from ...vectors.writing import beside_input
 from .cases.features import feature_values
 from .cases.matching import check_gaps
-from .cases.places import global_places
 from .cases.stations import true_rows
 from .model import BasinModel
 from .prediction import BasinPrediction, classify

@@ -17,10 +17,10 @@ from ...results import Result, public
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...tables.table import Table
+from ...vectors.places import global_places
 from ..zonal.landcover import Legend
 from .cases import features
 from .cases.labels import ObservedClasses, observed_classes
-from .cases.places import global_places
 from .cases.stations import Cases, cases_of
 from .methods.classifier import TrainingSet
 from .methods.validation import ValidatedForest, validate

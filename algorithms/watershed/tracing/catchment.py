@@ -12,10 +12,10 @@ from ...i18n import listing, sentences, tr
 from ...progress import Progress
 from ...tables.reading import read_table
 from ...tables.table import Table
+from ...vectors.places import metric_crs
 from ...vectors.reading import Layer, name_of, read_features
 from ..network import read_network
 from ..quality.cases.joining import BASIN_ID, EDGE_TOLERANCE, basin_rows
-from ..quality.cases.places import metric_crs
 from ..topology import sum_upstream, upstream_first
 
 

@@ -8,7 +8,7 @@ from ....errors import InputError
 from ....i18n import listing, tr
 from ....tables.schema.headers import is_identifier, meaning_of
 from ....tables.table import Table
-from .places import has_places, metric_crs
+from ....vectors.places import has_places, metric_crs
 
 BASIN_ID = "basin_id"
 EDGE_TOLERANCE = 100  # metres; an outlet may lie just outside the outline of its catchment

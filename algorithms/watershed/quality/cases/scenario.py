@@ -10,12 +10,12 @@ from ....i18n import listing, tr
 from ....learning.inputs import ModelInput
 from ....progress import SILENT
 from ....tables.table import Table
+from ....vectors.places import centres, has_places, metric_crs
 from ...network import read_network
 from ...topology import sum_upstream
 from .features import UPSTREAM, feature_values
 from .joining import BASIN_ID, look_up
 from .matching import match_features
-from .places import centres, has_places, metric_crs
 
 MAX_SHIFT = 100  # metres between a basin's centres in the two layers
 MARGIN = 0.05  # of the monitored range, by which a change may pass it

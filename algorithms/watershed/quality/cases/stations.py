@@ -11,9 +11,9 @@ from ....errors import InputError
 from ....i18n import listing, tr
 from ....learning.folds import Fold, group_folds, spatial_folds
 from ....tables.table import Table
+from ....vectors.places import centres, has_places
 from .features import feature_values
 from .joining import BASIN_ID, basin_rows
-from .places import centres, has_places
 
 MIN_BASINS, MAX_STATIONS = 10, 20_000
 LARGE_RIVER = 2  # times the median upstream area of the stations

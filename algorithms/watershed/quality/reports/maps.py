@@ -19,7 +19,7 @@ from ....colours import INK, UNKNOWN
 from ....i18n import tr
 from ....reports.labels import label_points
 from ....reports.page import Report
-from ..cases.places import has_places, metric_crs
+from ....vectors.places import has_places, metric_crs
 from ..legend import WaterClass
 
 RIVER, LAKE = "#1b4f8a", "#dcecf7"

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ....i18n import tr
 from ....reports.page import Report
-from ..cases.places import has_places
+from ....vectors.places import has_places
 from ..legend import swatches
 from ..suggestions import StationSuggestions
 from .maps import add_map, to_draw
