@@ -103,3 +103,13 @@ def test_stations_off_the_dem_are_named_so_and_add_no_basins(tmp_path):
     assert "Another 400 lie off the DEM." in result.placements.summary
     assert any("lie off the DEM, and so have no basin" in note for note in result.notes)
     assert not any("no stream in reach" in note for note in result.notes)
+
+
+def test_a_station_on_a_diagonal_channel_is_not_drawn_to_a_nearer_cell_centre(tmp_path):
+    """Two rivers run south-east a cell apart. The point is on the first, at a cell's corner."""
+    rows, columns = np.indices((90, 70))
+    across = columns - rows
+    z = 500 - (rows + columns) + 10.0 * np.where(across > 0, across - 1, -across)
+    site = points((60.45, 60.45), (60.4, 60.55))
+    snapped = delineate(dem(tmp_path, z), outlets=site, keep_closed=False).snapped
+    assert snapped.basin_id[0] == snapped.basin_id[1]

@@ -27,14 +27,15 @@ from .routing.terrain import river_cells
 # its river is known.
 REACH, INFORMED_REACH = (500, 3), (2000, 4)
 ERROR_METRES, ERROR_CELLS = 100, 0.8  # of a station's coordinates, and of the DEM's channel
-AREA_ERROR = 0.1  # of the logarithm of a drainage area
+AREA_ERROR = 0.05  # of the logarithm of a drainage area
+AREA_LEEWAY = 2  # times the error of place, since a DEM joins tributaries too early or too late
 # A smaller catchment, in square metres or cells, is seldom monitored and poorly drawn.
 SMALL_AREA, SMALL_CELLS = 0.5e6, 40
 SMALLEST = 0.2  # of that: the least that is a stream at all
 MAPPED_AREA, UNMAPPED_WEIGHT = 0.2, 0.15  # a mapped river may be smaller, and is more likely
 CONFLUENCE_WEIGHT = 0.05  # of a cell that the named river shares with another
-SAME_REACH = 0.1  # cells whose areas differ by less lie on one reach
-RIVAL_RATIO, MAX_RIVAL_WEIGHT, MAX_MISMATCH = 2, 0.08, 0.25
+SAME_REACH = 0.03  # cells whose areas differ by less lie on one reach
+RIVAL_RATIO, MAX_RIVAL_WEIGHT, MAX_MISMATCH = 2, 0.1, 0.25
 
 
 class Doubt(Enum):
@@ -106,17 +107,19 @@ class _Placer:
         if reach is None:
             reach = informed if has_area or clues.river >= 0 else usual
         radius = reach if has_area or clues.river >= 0 else min(reach, usual)
-        cells, metres = self._streams(clues, size, radius)
+        cells, offsets = self._streams(clues, size, radius)
         while not cells.size and radius < reach:  # so that a generous reach costs nothing
             radius = min(4 * radius, reach)
-            cells, metres = self._streams(clues, size, radius)
+            cells, offsets = self._streams(clues, size, radius)
         if not cells.size:
             return Placement(
                 doubt=Doubt.UNPLACED if self._is_on_dem(clues.point) else Doubt.OFF_DEM
             )
 
         areas = self.flow.area.ravel()[cells].astype(float)
-        weights = _likelihood(metres / np.hypot(ERROR_METRES, ERROR_CELLS * side))
+        metres = np.hypot(*offsets.T)
+        error = np.hypot(ERROR_METRES, ERROR_CELLS * side) * (AREA_LEEWAY if has_area else 1)
+        weights = _likelihood(self._to_channel(cells, offsets, size) / error)
         if has_area:
             weights *= _likelihood(np.log(areas / clues.known_area) / AREA_ERROR)
         else:
@@ -148,7 +151,7 @@ class _Placer:
     def _streams(
         self, clues: _Clues, size: np.ndarray, radius: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The stream cells within `radius` metres or under the point, and their distances."""
+        """The stream cells within `radius` metres or under the point, and their x and y from it."""
         (x, y), (width, height) = clues.point, size
         window = window_around(y, x, radius / height, radius / width)
         area, flags = self.flow.area[window], self.flow.flags[window]
@@ -157,9 +160,17 @@ class _Placer:
         rows, columns = np.nonzero(streams & (flags & (OUTSIDE | VOID) == 0))
         rows, columns = rows + window[0].start, columns + window[1].start
         across, along = columns + 0.5 - x, rows + 0.5 - y
-        metres = np.hypot(across * width, along * height)
-        in_reach = (metres <= radius) | (np.maximum(abs(across), abs(along)) <= 0.5)
-        return (rows * self.flow.area.shape[1] + columns)[in_reach], metres[in_reach]
+        offsets = np.column_stack([across, along]) * size
+        in_reach = (np.hypot(*offsets.T) <= radius) | (np.maximum(abs(across), abs(along)) <= 0.5)
+        return (rows * self.flow.area.shape[1] + columns)[in_reach], offsets[in_reach]
+
+    def _to_channel(self, cells: np.ndarray, offsets: np.ndarray, size: np.ndarray) -> np.ndarray:
+        """The metres to each cell's channel, from its centre to where the water leaves it."""
+        width = self.flow.area.shape[1]
+        steps = np.subtract(np.divmod(self.flow.below(cells), width), np.divmod(cells, width))
+        channels = steps[::-1].T * size / 2
+        shares = -(offsets * channels).sum(1) / np.maximum((channels**2).sum(1), 1e-12)
+        return np.asarray(np.hypot(*(offsets + shares.clip(0, 1)[:, None] * channels).T))
 
     def _monitored(self, cells: np.ndarray, areas: np.ndarray) -> np.ndarray:
         """How likely a stream is to be monitored. It levels off, so a large river has no pull."""
