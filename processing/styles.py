@@ -35,7 +35,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.colours import BLUE, INK, UNKNOWN
+from ..algorithms.colours import BLUE, GREY, INK, UNKNOWN
 from ..algorithms.i18n import tr
 from .aliases import alias_of
 from .labels import add_labels, escape_expressions
@@ -45,6 +45,7 @@ from .stylefiles import save_style
 TITLE, CAPTION, TIME = "envirogauge/title", "envirogauge/caption", "envirogauge/time"
 CURRENT = "envirogauge/current"  # the fields that mark the current period and end it
 SYNTHETIC = "envirogauge/synthetic"  # set on a temporary layer that was made from the sample data
+BORDERS = "60,70,82,130"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +64,7 @@ class Style:
     rank: str | None = None  # a field whose higher values are drawn on top, within a period
     taken: datetime | None = None  # the date that a raster shows
     aliases: Mapping[str, str] = field(default_factory=dict)  # where `alias_of` will not do
+    borders: str = BORDERS  # the colour of the lines between areas
 
     def renderer(self, layer: QgsMapLayer) -> Any:
         return None
@@ -115,15 +117,22 @@ class Style:
                 renderer.setOrderByEnabled(True)
 
 
-def symbol(layer: QgsVectorLayer, colour: str, size: float | None = None) -> QgsSymbol:
+def _stroke(size: float) -> float:
+    """The millimetres of a marker's lines, which must leave room for a small one's colour."""
+    return min(0.25, size / 11)
+
+
+def symbol(
+    layer: QgsVectorLayer, colour: str, size: float | None = None, borders: str = BORDERS
+) -> QgsSymbol:
     """A marker, line or fill, as the layer needs. `size` is in millimetres."""
     if layer.geometryType() == Qgis.GeometryType.Point:
-        outline = {"outline_color": INK, "outline_width": "0.25"}
+        outline = {"outline_color": INK, "outline_width": str(_stroke(size or 3))}
         return QgsMarkerSymbol.createSimple({"color": colour, "size": str(size or 3)} | outline)
     if layer.geometryType() == Qgis.GeometryType.Line:
         ends = {"capstyle": "round", "joinstyle": "round"}
         return QgsLineSymbol.createSimple({"color": colour, "width": str(size or 0.5)} | ends)
-    outline = {"outline_color": "60,70,82,130", "outline_width": str(size or 0.12)}
+    outline = {"outline_color": borders, "outline_width": str(size or 0.12)}
     return QgsFillSymbol.createSimple({"color": colour} | outline)
 
 
@@ -160,15 +169,16 @@ class Overlay:
             shape = {"name": "cross2", "size": str(0.65 * under.size())}
             if not self.doubt:
                 shape = {"name": "circle", "size": str(1.25 * under.size())}
-            look = {"color": "transparent", "outline_color": INK, "outline_width": "0.25"}
+            look = {"color": "transparent", "outline_color": INK}
+            look["outline_width"] = str(_stroke(under.size()))
             return QgsMarkerSymbol.createSimple(shape | look)
         if not self.doubt:
-            look = {"style": "no", "outline_color": INK, "outline_width": "0.26"}
+            look = {"style": "no", "outline_color": INK, "outline_width": "0.17"}
             return QgsFillSymbol.createSimple(look | {"joinstyle": "round"})
         lines = QgsLinePatternFillSymbolLayer()
         lines.setDistance(1.3)
-        lines.setColor(QColor(INK))
-        lines.setLineWidth(0.15)
+        lines.setColor(QColor(GREY).darker(130))
+        lines.setLineWidth(0.12)
         return QgsFillSymbol([lines])
 
 
@@ -195,12 +205,14 @@ class Classes(Style):
 
     def renderer(self, layer: QgsVectorLayer) -> Any:
         categories = [
-            QgsRendererCategory(c.value, symbol(layer, c.colour, c.size), c.label)
+            QgsRendererCategory(c.value, symbol(layer, c.colour, c.size, self.borders), c.label)
             for c in self.classes
         ]
         if self.other:
             size = min((c.size for c in self.classes if c.size), default=None)
-            categories.append(QgsRendererCategory(None, symbol(layer, UNKNOWN, size), self.other))
+            categories.append(
+                QgsRendererCategory(None, symbol(layer, UNKNOWN, size, self.borders), self.other)
+            )
         return _with_overlays(
             QgsCategorizedSymbolRenderer(self.field, categories), self.overlays, layer
         )
@@ -216,7 +228,7 @@ class Ranges(Style):
 
     def renderer(self, layer: QgsVectorLayer) -> Any:
         ranges = [
-            QgsRendererRange(*c.value, symbol(layer, c.colour, c.size), c.label)
+            QgsRendererRange(*c.value, symbol(layer, c.colour, c.size, self.borders), c.label)
             for c in self.classes
         ]
         return _with_overlays(QgsGraduatedSymbolRenderer(self.field, ranges), self.overlays, layer)

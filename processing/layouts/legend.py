@@ -84,7 +84,7 @@ def _fill(
             if isinstance(entries[k], QgsColorRampLegendNode):
                 QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, k, RAMP * scale)
             label = entries[k].data(Qt.ItemDataRole.DisplayRole) or ""
-            wrapped = escape_expressions(wrap(label, letters))
+            wrapped = escape_expressions(_wrap_clauses(label, letters))
             if wrapped != label and not entries[k].isEmbeddedInParent():
                 QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, k, wrapped)
         QgsMapLayerLegendUtils.setLegendNodeOrder(node, kept)
@@ -99,6 +99,16 @@ def _set_sizes(legend: QgsLayoutItemLegend, scale: float, words: str) -> None:
     legend.rstyle(parts.Symbol).setMargin(QgsLegendStyle.Side.Top, 2 * scale)
     legend.setSymbolWidth(6.5 * scale)
     legend.setSymbolHeight(4 * scale)
+
+
+def _wrap_clauses(text: str, letters: float) -> str:
+    """Break between clauses where that is enough, so that a figure stays beside its name."""
+    lines = [""]
+    for clause in re.split(r"(?<=[,:;] )|(?<=[，：；、])", text):
+        if lines[-1] and text_width(lines[-1] + clause.rstrip()) > letters:
+            lines.append("")
+        lines[-1] += clause
+    return "\n".join(wrap(line, letters) for line in lines)
 
 
 def wrap(text: str, letters: float) -> str:

@@ -1,5 +1,6 @@
 """The whole watershed workflow from one dialog."""
 
+from dataclasses import replace
 from typing import Any
 
 from ...algorithms.i18n import mark, tr
@@ -104,11 +105,10 @@ class MapWaterQuality(Algorithm):
             **quality.keywords(job, "FIELDS", "FEATURES", "CLASSES", "FOLDS", "SCENARIO"),
             **shared.cover_options(job),
         )
-        basins = found.prediction
-        job.save_layer("OUTPUT", basins.basins, quality.basin_style(basins, found.labels))
-        job.save_layer(
-            "STATIONS_OUT", found.stations, quality.station_style(found.classes, found.stations)
-        )
+        style = replace(quality.basin_style(found.prediction, found.labels), caption=found.caption)
+        job.save_layer("OUTPUT", found.prediction.basins, style)
+        style = quality.station_style(found.classes, found.stations, brief=True)
+        job.save_layer("STATIONS_OUT", found.stations, style)
         if job.wants("STREAMS") and found.delineation:
             style = shared.streams_style(found.streams, found.delineation.caption)
             job.save_layer("STREAMS", found.streams, style)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ...algorithms.watershed.quality.prediction import BasinPrediction
 
 MAX_FULL_SIZE = 120  # more stations get small markers, which leave their basins visible
+BORDERS = "255,255,255,190"  # between basins, so that rivers and measured basins stand out
 ENDINGS = {
     "_lo": mark("{name}, low end of the 80% interval"),
     "_hi": mark("{name}, high end of the 80% interval"),
@@ -113,12 +114,17 @@ def save_model(job: Job, model: "BasinModel") -> None:
     job.numbers["SKILL"] = model.evaluation.skill
 
 
-def station_style(found: "StationClasses", stations: "pd.DataFrame") -> Style:
-    size = 1.7 if len(stations) > MAX_FULL_SIZE else None
+def station_style(found: "StationClasses", stations: "pd.DataFrame", brief: bool = False) -> Style:
+    """`brief` is for stations that come with basins, whose legend describes the classes."""
+    size = 1.5 if len(stations) > MAX_FULL_SIZE else 2.6
+    names = [tr("Class {name}", name=c.short) if brief else c.name for c in found.classes]
     doubtful = "doubtful" in stations and stations["doubtful"].any()
     return Classes(
         "wq_class",
-        [Class(each.value, each.name, each.colour, size) for each in found.classes],
+        [
+            Class(c.value, name, c.colour, size)
+            for c, name in zip(found.classes, names, strict=True)
+        ],
         None if found.classed.all() else tr("No data"),
         [Overlay('"doubtful"', tr("Doubtfully placed"))] if doubtful else [],
         title=tr("Class of the station"),
@@ -143,6 +149,7 @@ def basin_style(found: "BasinPrediction", labels: Mapping[str, str] | None = Non
         title=tr("Water quality by basin"),
         caption=found.caption,
         aliases=names | dict(labels or {}),
+        borders=BORDERS,
     )
 
 
@@ -170,4 +177,5 @@ def concentration_style(found: "BasinConcentrations") -> Style:
         title=found.title(shown),
         caption=found.caption(shown),
         aliases=names,
+        borders=BORDERS,
     )

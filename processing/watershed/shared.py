@@ -1,8 +1,9 @@
 """Parameters and styles that the watershed algorithms have in common."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
-from ...algorithms.colours import BLUES, spread
+from ...algorithms.colours import BLUES
 from ...algorithms.i18n import tr
 from .. import parameters as p
 from .. import tables
@@ -187,13 +188,19 @@ def streams_output() -> Definition:
 
 
 def streams_style(streams: "pd.DataFrame", caption: str) -> Style:
-    highest = max(streams["strahler"], default=1)
+    """In three sizes, so that the main river stands out on a map of any region."""
+    quarter = max(streams["up_km2"], default=1) / 4
+    decade = 10.0 ** math.floor(math.log10(quarter))
+    large = max(step * decade for step in (1, 2, 5) if step == 1 or step * decade <= quarter)
+    limits = {"large": f"{large:,.10g}", "small": f"{large / 10:,.10g}"}
     classes = [
-        Class(order, tr("Order {order}", order=order), colour, 0.1 + 0.17 * order)
-        for order, colour in enumerate(spread(BLUES[3:], highest), 1)
+        Class(3, tr("Over {large} km²", large=limits["large"]), BLUES[4], 0.9),
+        Class(2, tr("{small} to {large} km²", **limits), BLUES[4], 0.42),
+        Class(1, tr("Under {small} km²", small=limits["small"]), BLUES[3], 0.13),
     ]
     if streams["in_lake"].any():
-        classes.append(Class(0, tr("Across a lake"), BLUES[2], 0.15))
+        classes.append(Class(0, tr("Across a lake"), BLUES[2], 0.25))
+    size = f'if("in_lake", 0, 1 + ("up_km2" > {large / 10:g}) + ("up_km2" > {large:g}))'
     aliases = {"length_km": tr("Length (km)"), "in_lake": tr("Across a lake")}
-    title, order = tr("Streams by Strahler order"), 'if("in_lake", 0, "strahler")'
-    return Classes(order, classes, title=title, caption=caption, aliases=aliases)
+    title = tr("Rivers by drainage area")
+    return Classes(size, classes, title=title, caption=caption, aliases=aliases)

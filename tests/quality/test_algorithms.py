@@ -56,7 +56,7 @@ def test_the_steps_equal_the_one_dialog(land, inputs, ending):
     assert read(classed)["station"][1] == "001"
     layer = QgsVectorLayer(str(steps))
     assert layer.renderer().legendSymbolItems()[0].label().startswith("A, cleanest")
-    assert "better than every naive baseline" in layer.customProperty(CAPTION)
+    assert "clearly better than simple guesses" in layer.customProperty(CAPTION)
     assert once["SKILL"] == scores["SKILL"] == 1
 
 

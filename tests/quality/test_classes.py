@@ -61,7 +61,9 @@ def test_the_papers_stations_get_the_papers_map():
 def test_planted_classes_are_counted_ordered_and_described(land):
     found = cluster_stations(land.records)
     assert found.stations["wq_class"].tolist() == land.stations["wq_class"].tolist()
-    assert found.classes[0].name.startswith("A, cleanest") and "high DO" in found.classes[0].name
+    oxygen = found.medians["do"][found.stations["wq_class"].to_numpy() == 1].median()
+    assert found.classes[0].name.startswith("A, cleanest")
+    assert f"DO {oxygen:.2g}" in found.classes[0].name
     assert found.classes[2].name.startswith("C, most polluted")
 
 
@@ -140,10 +142,8 @@ def test_a_national_survey_does_not_fall_into_one_class(data):
     assert adjusted_rand_score(ours["wq_class"][classed], again["wq_class"][classed]) == 1
 
 
-def test_a_middle_class_is_not_called_low_in_what_a_cleaner_one_has_less_of():
-    means = np.array([[-1.2, -0.5], [-0.5, 0.6], [1.3, 0.1]])
-    assert [describe(k, means, ["TP", "TN"]) for k in range(3)] == [
-        "A, cleanest (low TP, TN)",
-        "B, intermediate (high TN)",
-        "C, most polluted (high TP)",
-    ]
+def test_a_class_is_named_by_its_medians_with_their_units():
+    alike = [("TP", 0.00616, "mg/L"), ("TN", 12.4, "mg/L")]
+    assert describe(0, 3, alike) == "A, cleanest: typically TP 0.0062, TN 12 mg/L"
+    unlike = [("TP", 0.3, "mg/L"), ("EC", 1234.0, "µS/cm"), ("Ca", 75.0, "")]
+    assert describe(2, 3, unlike) == "C, most polluted: typically TP 0.3 mg/L, EC 1200 µS/cm, Ca 75"

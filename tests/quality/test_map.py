@@ -103,13 +103,30 @@ def test_a_cut_off_catchment_counts_against_a_model_of_the_land_upstream(land, t
     cut_off = land.basins.index.isin(land.rows[:3])
     basins = land.basins.assign(up_slope=land.basins["slope"], cut_off=cut_off)
     training = eg.train_forest(basins, land.stations, fields=["lc_1", "up_slope"])
-    assert any("is described: 000, 001, 002." in note for note in training.notes)
+    assert any("cuts off their catchments: 000, 001, 002." in note for note in training.notes)
+    assert training.model.stations == len(land.stations) - 3
     found = eg.predict_basins(basins, training.model)
     whole = eg.predict_basins(basins.drop(columns="cut_off"), training.model)
     assert whole.basins["applicable"][cut_off].all() and found.hatched[cut_off].all()
     assert found.hatched[~cut_off].equals(whole.hatched[~cut_off])
     assert any("3 basins are marked as not applicable" in note for note in found.notes)
     assert eg.predict_basins(basins, trained.model).basins["applicable"][cut_off].all()
+
+
+def test_a_station_in_a_cut_off_basin_colours_it_without_training(land):
+    cut_off = land.basins.index.isin(land.rows[:3])
+    basins = land.basins.assign(up_slope=land.basins["slope"], cut_off=cut_off)
+    found = eg.map_water_quality(land.records, basins=basins, concentrations=True)
+    for result, cases in (found.prediction, found.training), (found.concentrations,) * 2:
+        assert result.basins["measured"][cut_off].all()
+        assert not cut_off[cases.cases.rows].any()
+
+
+def test_with_most_stations_cut_off_the_model_uses_local_features(land):
+    basins = land.basins.assign(up_slope=land.basins["slope"], cut_off=True)
+    model = eg.train_forest(basins, land.stations).model
+    assert model.stations == len(land.stations)
+    assert "up_slope" not in [each.name for each in model.variables]
 
 
 def test_the_verdict_does_not_count_resampled_groups_as_held_out_blocks(trained):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import listing, tr
+from ...i18n import listing, mark, tr
 from ...progress import SILENT, Progress
 from ...reports.page import Report
 from ...results import Result, public
@@ -27,6 +27,14 @@ MIN_STATIONS = 8
 SOURCES = "wq_from"  # names the indicators, so that the forest can refuse them as features
 # The indicators of which more is not worse: -1 where more is better, 0 where it says nothing.
 DIRECTIONS = {"do": -1, "do_sat": -1, "secchi": -1, "ph": 0, "temp": 0}
+DESCRIBED = 3  # indicators in a class's name
+# For legends, where the full name is long, or leaves open what a figure is a mass of.
+SHORT_LABELS = {
+    "no3n": mark("Nitrate-N"),
+    "no2n": mark("Nitrite-N"),
+    "srp": mark("Phosphate-P"),
+    "doc": mark("DOC"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,8 +86,8 @@ class StationClasses(Result):
     @property
     def caption(self) -> str:
         return tr(
-            "Classes by self-organising map from the medians of {indicators} at {count:,} "
-            "stations. They are not GB 3838 grades.",
+            "The classes rank {count:,} stations against each other by their medians of "
+            "{indicators}, and are not GB 3838 grades.",
             indicators=listing(map(short_label, self.variables)),
             count=self.classed.sum(),
         )
@@ -146,7 +154,7 @@ def cluster_stations(
     values = summary.medians.loc[classed, [v.key for v in variables]].to_numpy(float)
     scaling, scores = standardise(values, published)
     found = cluster(scores, classes, published, seed, progress)
-    found, legend = _clean_to_polluted(found, scores, variables)
+    found, legend = _clean_to_polluted(found, values, scores, variables)
     if np.bincount(found.labels).min() < smallest_class(len(scores)):
         table.warn(tr("A class has very few stations. Try fewer classes or other indicators."))
 
@@ -181,6 +189,8 @@ def _compare_methods(
 
 
 def short_label(variable: Variable) -> str:
+    if variable.key in SHORT_LABELS:
+        return tr(SHORT_LABELS[variable.key])
     return INDICATORS[variable.key].name if variable.key in INDICATORS else variable.label
 
 
@@ -232,13 +242,21 @@ def _usable(summary: StationSummary) -> tuple[list[Variable], np.ndarray]:
 
 
 def _clean_to_polluted(
-    found: Clustering, scores: np.ndarray, variables: list[Variable]
+    found: Clustering, values: np.ndarray, scores: np.ndarray, variables: list[Variable]
 ) -> tuple[Clustering, list[WaterClass]]:
     means = np.array(pd.DataFrame(scores).groupby(found.labels).mean())
     directions = np.array([DIRECTIONS.get(variable.key, 1) for variable in variables])
     order = np.argsort(means @ directions, kind="stable")
     if directions.any():
         means[:, directions == 0] = 0  # so that pH does not describe a class
-    labels = [short_label(variable) for variable in variables]
-    names = {k + 1: describe(k, means[order], labels) for k in range(len(order))}
+    # Every class is described by the same indicators: those in which the classes differ most,
+    # and first those whose unit is known.
+    spreads = means.std(0)
+    ranked = np.lexsort((-spreads, [not variable.unit for variable in variables]))
+    telling = ranked[spreads[ranked] > 0][:DESCRIBED]
+    medians, names = pd.DataFrame(values).groupby(found.labels).median().to_numpy(), {}
+    for position, row in enumerate(medians[order]):
+        known = [k for k in sorted(telling) if np.isfinite(row[k])]
+        typical = [(short_label(variables[k]), row[k], variables[k].unit) for k in known]
+        names[position + 1] = describe(position, len(order), typical)
     return replace(found, unit_labels=np.argsort(order)[found.unit_labels]), lettered(names)

@@ -193,7 +193,9 @@ def basin_concentrations(
         None if source is None else read_table(source, options, progress.part(0, 0))
         for source in (stations, scenario)
     )
-    cases, variables, medians = measured_cases(table, station_table, fields, progress)
+    cases, variables, medians, by_basin = measured_cases(
+        table, station_table, fields, features, progress
+    )
     values, left_out = choose_features(table, cases, features, list(medians))
     blocks = cases.folds(folds, seed)
     variables = usable_indicators(station_table or table, variables, medians, blocks)
@@ -227,7 +229,7 @@ def basin_concentrations(
         changed[~described] = np.nan
 
     ours: dict[str, pd.Series] = {}
-    observed = medians.groupby(cases.rows).median().reindex(present.index)
+    observed = by_basin.reindex(present.index)
     for k, each in enumerate(scores):
         key, change = each.variable.key, None if changed is None else changed[:, k]
         columns = _columns(each, estimates[:, k], change, observed[key].to_numpy(), target, lakes)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ...colours import CLEAN_TO_POLLUTED, SERIES, spread
-from ...i18n import listing, tr
+from ...i18n import listing, sentences, tr
+from ...learning.evaluation import Evaluation, Skill
 from ...standards import scale
 
 MAX_CLASSES = 12
-NOTABLE = 0.4  # standard deviations from the mean of all stations
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class WaterClass:
     @property
     def tint(self) -> str:
         """For areas, so that stations in the full colour stand out on them."""
-        return spread((self.colour, "#ffffff"), 5)[1]
+        return spread((self.colour, "#ffffff"), 6)[2]
 
 
 def lettered(names: Mapping[int, str]) -> list[WaterClass]:
@@ -53,37 +53,48 @@ def as_named(names: Mapping[int, str]) -> list[WaterClass]:
     ]
 
 
-def describe(position: int, means: np.ndarray, indicators: Sequence[str]) -> str:
-    """A class in words, from the mean z-scores of all classes x indicators, the cleanest first.
-
-    Where another class goes further, an indicator must stand out twice as far to be named.
-    """
-    count, scores = len(means), means[position]
-    leads = (scores == means.max(0)) | (scores == means.min(0))
-    is_notable = abs(scores) >= np.where(leads, NOTABLE, 2 * NOTABLE)
+def describe(position: int, count: int, medians: Sequence[tuple[str, float, str]]) -> str:
+    """One of `count` classes, from 0 for the cleanest, by indicators' names, medians and units."""
     if position == 0:
         standing = tr("cleanest")
     elif position == count - 1:
         standing = tr("most polluted")
     else:
         standing = tr("intermediate")
-    notable = [k for k in np.argsort(-abs(scores), kind="stable") if is_notable[k]][:3]
-    high = listing(indicators[k] for k in notable if scores[k] > 0)
-    low = listing(indicators[k] for k in notable if scores[k] < 0)
-    if high and low:
-        pattern = tr("{letter}, {standing} (high {high}; low {low})")
-    elif high:
-        pattern = tr("{letter}, {standing} (high {high})")
-    elif low:
-        pattern = tr("{letter}, {standing} (low {low})")
-    else:
-        pattern = tr("{letter}, {standing}")
-    return pattern.format(letter=ascii_uppercase[position], standing=standing, high=high, low=low)
+    figures = []
+    for place, (name, median, unit) in enumerate(medians):
+        number = np.format_float_positional(median, 2, fractional=False, trim="-")
+        shares_unit = place + 1 < len(medians) and len({each[2] for each in medians}) == 1
+        figures.append(f"{name} {number} {'' if shares_unit else unit}".strip())
+    facts = {"letter": ascii_uppercase[position], "standing": standing}
+    if not figures:
+        return tr("{letter}, {standing}", **facts)
+    return tr("{letter}, {standing}: typically {medians}", medians=listing(figures), **facts)
 
 
 def swatches(classes: Sequence[WaterClass]) -> dict[str, str]:
     """Colours by name, for a report's tables."""
     return {text: each.colour for each in classes for text in (each.short, each.name)}
+
+
+def trust_note(accuracy: float, evaluation: Evaluation) -> str:
+    """The verdict on a forest in plain words."""
+    if not evaluation.groups:  # a model file of format 1
+        return evaluation.verdict
+    judgement = {
+        Skill.BETTER: tr("That is clearly better than simple guesses."),
+        Skill.NOT_DISTINGUISHABLE: tr(
+            "That is not clearly better than a simple guess, so do not rely on the estimates."
+        ),
+        Skill.WORSE: tr("That is worse than a simple guess, so do not use the estimates."),
+    }[evaluation.skill]
+    test = tr(
+        "The estimate was right at {accuracy:.0%} of the stations when they were hidden from it "
+        "(kappa {kappa}).",
+        accuracy=accuracy,
+        kappa=evaluation.format(evaluation.score),
+    )
+    return sentences(test, judgement)
 
 
 def hatching_note(hatched: pd.Series) -> str:

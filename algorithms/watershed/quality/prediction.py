@@ -19,7 +19,8 @@ from ...vectors.places import global_places, has_places, own_areas
 from ...vectors.writing import beside_input
 from .cases.labels import OUR_HEADERS, ObservedClasses, observed_classes
 from .cases.matching import check_gaps, match_features
-from .legend import hatching_note
+from .cases.stations import cut_off_basins
+from .legend import hatching_note, trust_note
 from .model import BasinModel
 
 
@@ -58,7 +59,19 @@ class BasinPrediction(Result):
 
     @property
     def caption(self) -> str:
-        return sentences(self.model.caption, hatching_note(self.hatched))
+        """For a lay reader. The report has the statistics."""
+        model = self.model
+        method = tr(
+            "Each basin shows the water that leaves it, as estimated from its land by a random "
+            "forest that learnt from {stations:,} stations.",
+            stations=model.stations,
+        )
+        return sentences(
+            method,
+            tr("Outlined basins were measured.") if self.basins["measured"].any() else "",
+            trust_note(model.scores["accuracy"], model.evaluation),
+            hatching_note(self.hatched),
+        )
 
     @cached_property
     def areas(self) -> np.ndarray | None:
@@ -127,7 +140,7 @@ def classify(
     known, complete = check_gaps(table, values, model.domain.weights)
     classes = pd.DataFrame(model.classes)
     predicted = classes["value"].iloc[shares.argmax(1)].reset_index(drop=True).where(known)
-    measured = _measured(observed, model).reindex(predicted.index)
+    measured = _measured(observed, model, cut_off_basins(table)).reindex(predicted.index)
     shown = measured.fillna(predicted)
     ours = pd.DataFrame(
         {
@@ -142,12 +155,15 @@ def classify(
     return BasinPrediction(beside_input(table.frame, ours), model, table, values)
 
 
-def _measured(observed: ObservedClasses | None, model: BasinModel) -> pd.Series:
+def _measured(
+    observed: ObservedClasses | None, model: BasinModel, cut_off: np.ndarray
+) -> pd.Series:
     """The value of the measured class, by the basin's row."""
     if observed is None:
         return pd.Series(dtype=float)
     ours = {each.short: each for each in model.classes}
-    for each in observed.classes:
+    # The model may lack a class that only stations with cut-off catchments have.
+    for each in observed.of(observed.stations[~cut_off[observed.stations["row"]]]).classes:
         # A letter means something only within one clustering, whose descriptions identify it.
         is_lettered = len({each.short, each.name, ours.get(each.short, each).name}) == 3
         if each.short not in ours or (is_lettered and observed.header.lower() in OUR_HEADERS):

@@ -21,7 +21,7 @@ from ...vectors.places import global_places
 from ..zonal.landcover import Legend
 from .cases import features
 from .cases.labels import ObservedClasses, observed_classes
-from .cases.stations import Cases, cases_of
+from .cases.stations import Cases, cases_of, fit_to_train
 from .methods.classifier import TrainingSet
 from .methods.validation import ValidatedForest, validate
 from .model import SCORES, BasinModel
@@ -38,7 +38,9 @@ class ForestTraining(Result):
     validated, rival : ValidatedForest
         The chosen method's fit and held-out predictions and, with `rivals`, the other method's.
     observed, cases
-        The stations' classes, and their basins and places.
+        The training stations' classes, and their basins and places.
+    measured : ObservedClasses
+        Also with the stations whose catchments are cut off.
     tables : list of Table
         The basins, then any stations, as they were read.
     values : DataFrame
@@ -56,6 +58,7 @@ class ForestTraining(Result):
     rival: ValidatedForest | None
     observed: ObservedClasses
     cases: Cases
+    measured: ObservedClasses
     tables: list[Table]
     values: pd.DataFrame
     labels: dict[str, str]
@@ -138,7 +141,8 @@ def train_forest(
     """
     given = [source for source in (basins, stations) if source is not None]
     tables = [read_table(source, options, progress.part(0, 0)) for source in given]
-    observed = observed_classes(tables[0], tables[-1], class_field)
+    measured = observed_classes(tables[0], tables[-1], class_field)
+    observed = measured.of(fit_to_train(tables[0], tables[-1], measured.stations, fields))
     cases = cases_of(tables[0], tables[-1], observed.stations)
     if len(observed.classes) < 2:
         raise InputError(
@@ -191,5 +195,5 @@ def train_forest(
         Domain.of(prepared, fit.final_importance, held_out),
     )
     return ForestTraining(
-        model, validated, rival, observed, cases, tables, values, names, offered, left_out
+        model, validated, rival, observed, cases, measured, tables, values, names, offered, left_out
     )

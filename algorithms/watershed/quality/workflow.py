@@ -9,7 +9,7 @@ import geopandas as gpd
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import tr
+from ...i18n import sentences, tr
 from ...learning.evaluation import Evaluation
 from ...progress import SILENT, Progress
 from ...rasters.reading import RasterLike
@@ -64,6 +64,10 @@ class QualityMap(Result):
     @property
     def evaluation(self) -> Evaluation:
         return self.training.evaluation
+
+    @property
+    def caption(self) -> str:
+        return sentences(self.classes.caption, self.prediction.caption)
 
     def report(self) -> Report:
         from .reports.workflow import map_report
@@ -209,7 +213,7 @@ def map_water_quality(
         progress=progress.part(0.7, 0.85),
     )
     part = progress.part(0.85, 0.9)
-    prediction = classify(training.tables[0], training.model, training.observed, part)
+    prediction = classify(training.tables[0], training.model, training.measured, part)
     estimated = None
     if concentrations or scenario is not None:
         estimated = basin_concentrations(

@@ -33,6 +33,7 @@ INDICATOR = mark("a water-quality measurement")
 RESULT = mark("a class, or another result about water quality")
 BOOKKEEPING = mark("describes the data or the outline, not the land")
 NOT_LOCAL = mark("the published method uses local features only")
+CUT_OFF = mark("the DEM's edge cuts off the land upstream of many stations")
 SPARSE = mark("missing at most stations")
 CONSTANT = mark("the same at every station")
 
@@ -116,6 +117,8 @@ def _reason_to_exclude(
 ) -> str | None:
     if reason := _matching(name, _NEVER) or (not chosen and _matching(name, _UNLESS_CHOSEN)):
         return reason
+    if cases.cut_off and not is_local(name):
+        return CUT_OFF
     values, stem = feature_values(basins, name), _stem(name).removeprefix(UPSTREAM)
     monitored = pd.Series(values[cases.rows])
     if not is_from_raster(basins, stem):  # which may well be of soil pH

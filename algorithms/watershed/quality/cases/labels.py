@@ -1,7 +1,7 @@
 """The classes that were observed at stations: ours, GB 3838 grades, or the user's own."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,11 @@ class ObservedClasses:
             return None
         return standardise(np.column_stack(columns), published=False)[1]
 
+    def of(self, stations: pd.DataFrame) -> "ObservedClasses":
+        """For some of the stations, without the classes that none of them has."""
+        classes = [each for each in self.classes if each.value in stations["value"].to_numpy()]
+        return replace(self, stations=stations, classes=classes)
+
     def by_basin(self) -> pd.Series:
         """The typical class's name in each monitored basin, by its row."""
         values = self.stations.groupby("row")["value"].agg(_typical, self.ordered)
@@ -65,8 +70,7 @@ def observed_classes(basins: Table, source: Table, class_field: str | None) -> O
     if found.duplicated(["station", "row"]).any():  # such as monthly grades
         typical = found.groupby(["station", "row"])["value"].transform(_typical, ordered)
         found = found.assign(value=typical).drop_duplicates(["station", "row"])
-    classes = [each for each in classes if each.value in found["value"].to_numpy()]
-    return ObservedClasses(source, header, found, classes, ordered)
+    return ObservedClasses(source, header, found, classes, ordered).of(found)
 
 
 def _typical(values: pd.Series, ordered: bool) -> float:

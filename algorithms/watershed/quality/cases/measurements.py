@@ -15,7 +15,7 @@ from ....tables.table import Table
 from ....tables.values.variables import Variable
 from ..summary import summarize, water_indicators
 from .features import is_estimate, is_from_raster
-from .stations import MIN_BASINS, Cases, cases_of, stations_in_basins
+from .stations import MIN_BASINS, Cases, cases_of, fit_to_train, stations_in_basins
 
 NOT_LOGGED = "ph", "temp"
 
@@ -45,9 +45,13 @@ class LogScale:
 
 
 def measured_cases(
-    basins: Table, stations: Table | None, fields: Sequence[str] | None, progress: Progress
-) -> tuple[Cases, list[Variable], pd.DataFrame]:
-    """The monitored basins, the indicators, and each case's median of each by its key."""
+    basins: Table,
+    stations: Table | None,
+    fields: Sequence[str] | None,
+    features: Sequence[str] | None,
+    progress: Progress,
+) -> tuple[Cases, list[Variable], pd.DataFrame, pd.DataFrame]:
+    """The cases, the indicators, and the medians by their keys: of each case, and of each basin."""
     table = basins if stations is None else stations
     keys = fields or [key for key in water_indicators(table) if not is_from_raster(table, key)]
     if not keys or any(is_estimate(table, key) for key in keys):
@@ -68,10 +72,12 @@ def measured_cases(
         sites.attrs["name"] = stations.name
         source = read_table(sites, progress=Progress(warn=progress.warn))
     found = stations_in_basins(basins, source, values.notna().any(axis=1).to_numpy())
+    by_basin = values.iloc[found.index].groupby(found["row"].to_numpy()).median()
+    found = fit_to_train(basins, source, found, features)
     if stations is not None:
         stations.notes.lines.update({k: v for k, v in source.notes.lines.items() if v})
     cases = cases_of(basins, source, found)
-    return cases, variables, values.iloc[found.index].reset_index(drop=True)
+    return cases, variables, values.iloc[found.index].reset_index(drop=True), by_basin
 
 
 def usable_indicators(

@@ -1,6 +1,7 @@
 """The stations that a model learns from, each with its basin, and their validation blocks."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import geopandas as gpd
@@ -12,7 +13,7 @@ from ....i18n import listing, tr
 from ....learning.folds import Fold, group_folds, spatial_folds
 from ....tables.table import Table
 from ....vectors.places import centres, has_places
-from .features import feature_values
+from .features import feature_values, is_local
 from .joining import BASIN_ID, basin_rows
 
 MIN_BASINS, MAX_STATIONS = 10, 20_000
@@ -26,6 +27,7 @@ class Cases:
     rows: np.ndarray  # each case's row among the basins
     groups: np.ndarray  # cases of one basin share a group
     places: np.ndarray | None  # x and y in metres
+    cut_off: bool  # whether the DEM's edge cuts off the catchment of any
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Blocks of neighbours, or random ones where there are no places. Groups stay whole."""
@@ -72,17 +74,35 @@ def stations_in_basins(basins: Table, source: Table, observed: np.ndarray) -> pd
         source.warn(
             tr("These stations lie in no basin and were left out: {names}.", names=listing(lost))
         )
-    found = found[found["row"] >= 0]
-    cut_off = found["station"][cut_off_basins(basins)[found["row"].to_numpy()]].unique()
-    if len(cut_off):
+    return found[found["row"] >= 0]
+
+
+def fit_to_train(
+    basins: Table, source: Table, found: pd.DataFrame, features: Sequence[str] | None
+) -> pd.DataFrame:
+    """The stations of `found`, less those whose upstream features leave out land beyond the DEM.
+
+    If those are most of them, all stay, and `choose_features` leaves out such features instead.
+    """
+    cut_off = cut_off_basins(basins)[found["row"].to_numpy()]
+    if not cut_off.any() or all(map(is_local, features or basins.frame)):
+        return found
+    if found["row"][~cut_off].nunique() < max(MIN_BASINS, found["row"].nunique() / 2):
         source.warn(
             tr(
-                "The DEM's edge cuts off the catchments of these stations, so only part of the "
-                "land that they drain is described: {names}.",
-                names=listing(cut_off, 30),
+                "The DEM's edge cuts off the catchments of too many stations, so the model uses "
+                "only each basin's own land. A DEM that reaches the divide would give a better one."
             )
         )
-    return found
+        return found
+    source.warn(
+        tr(
+            "These stations do not train the model, because the DEM's edge cuts off their "
+            "catchments: {names}.",
+            names=listing(found["station"][cut_off].unique(), 30),
+        )
+    )
+    return found[~cut_off]
 
 
 def cut_off_basins(basins: Table) -> np.ndarray:
@@ -162,7 +182,7 @@ def cases_of(basins: Table, source: Table, found: pd.DataFrame) -> Cases:
                 "Neighbours resemble each other, so the scores may be too good."
             )
         )
-    return Cases(frame, rows, groups, places)
+    return Cases(frame, rows, groups, places, bool(cut_off_basins(basins)[rows].any()))
 
 
 def _places(frame: pd.DataFrame) -> np.ndarray | None:

@@ -129,7 +129,7 @@ def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, pixel: float) -> list[Any]:
     drawn.set_rasterized(True)
     axes.add_collection(drawn, autolim=False)
     overlays: dict[str, tuple[str, dict[str, Any]]] = {
-        "measured": (tr("Measured"), {"edgecolor": INK, "linewidth": 0.6}),
+        "measured": (tr("Measured"), {"edgecolor": INK, "linewidth": 0.4}),
         "hatched": (tr("Beyond the model's data"), {"ec": "#1d273380", "hatch": HATCH, "lw": 0}),
     }
     for name, (label, look) in overlays.items():
@@ -162,7 +162,7 @@ def _draw_points(axes: Axes, layer: gpd.GeoDataFrame, is_main: bool) -> list[Any
 def _draw_streams(axes: Axes, layer: gpd.GeoDataFrame, pixel: float) -> list[Any]:
     layer = layer[~layer["in_lake"]]
     lines = [shapely.get_coordinates(line) for line in layer.simplify(pixel / 2)]
-    widths = 0.15 + 1.1 * layer["strahler"].to_numpy(float) / layer["strahler"].max()
+    widths = 0.15 + 1.9 * (layer["up_km2"] / layer["up_km2"].max()).to_numpy(float) ** 0.45
     drawn = LineCollection(lines, colors=RIVER, linewidths=widths, alpha=0.8, rasterized=True)
     axes.add_collection(drawn, autolim=False)
     return [Line2D([], [], color=RIVER, linewidth=1, label=tr("Stream"))]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ....i18n import sentences, tr
+from ....i18n import tr
 from ....reports.page import Report
 from ....tables.reports.reading import add_reading
 from ....vectors.reading import read_features
@@ -20,10 +20,10 @@ from .training import add_accuracy, add_disagreements, add_features, add_notes
 def map_report(found: QualityMap) -> Report:
     prediction, training, classes = found.prediction, found.training, found.classes
     report = open_report(tr("Water quality of the watershed"), prediction)
-    caption = sentences(classes.caption, prediction.caption)
     lakes = None if classes.water.lakes is None else read_features(classes.water.lakes)
+    waters = {"streams": found.streams, "lakes": lakes}
     layers = basins_to_draw(prediction), found.stations
-    add_class_map(report, caption, classes.classes, *layers, streams=found.streams, lakes=lakes)
+    add_class_map(report, found.caption, classes.classes, *layers, **waters)
     add_shares(report, prediction)
     add_classes(report, classes)
     names = list(filter(is_local, training.values)) or list(training.values)
