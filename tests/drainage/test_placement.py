@@ -113,3 +113,14 @@ def test_a_station_on_a_diagonal_channel_is_not_drawn_to_a_nearer_cell_centre(tm
     site = points((60.45, 60.45), (60.4, 60.55))
     snapped = delineate(dem(tmp_path, z), outlets=site, keep_closed=False).snapped
     assert snapped.basin_id[0] == snapped.basin_id[1]
+
+
+def test_a_brook_is_a_weaker_rival_in_a_network_of_main_rivers(pair):
+    site = 59, 41.3  # 130 m from the river, and 270 m from the brook
+    on_river, on_brook = ([(row, column) for row in range(25, 75, 2)] for column in (40, 44))
+    among_rivers, among_brooks = (
+        delineate(pair, outlets=points(site, *others)).snapped.iloc[0]
+        for others in (on_river, on_brook)
+    )
+    assert among_rivers.up_km2 == among_brooks.up_km2 == pytest.approx(25.8)
+    assert (among_rivers.doubtful, among_brooks.doubtful) == (False, True)

@@ -61,9 +61,9 @@ def test_the_papers_stations_get_the_papers_map():
 def test_planted_classes_are_counted_ordered_and_described(land):
     found = cluster_stations(land.records)
     assert found.stations["wq_class"].tolist() == land.stations["wq_class"].tolist()
-    oxygen = found.medians["do"][found.stations["wq_class"].to_numpy() == 1].median()
+    phosphorus = found.medians["tp"][found.stations["wq_class"].to_numpy() == 1].median()
     assert found.classes[0].name.startswith("A, cleanest")
-    assert f"DO {oxygen:.2g}" in found.classes[0].name
+    assert f"TP {phosphorus:.2g} mg/L" in found.classes[0].name
     assert found.classes[2].name.startswith("C, most polluted")
 
 

@@ -116,7 +116,8 @@ def test_a_cut_off_catchment_counts_against_a_model_of_the_land_upstream(land, t
 def test_a_station_in_a_cut_off_basin_colours_it_without_training(land):
     cut_off = land.basins.index.isin(land.rows[:3])
     basins = land.basins.assign(up_slope=land.basins["slope"], cut_off=cut_off)
-    found = eg.map_water_quality(land.records, basins=basins, concentrations=True)
+    sites = land.stations[["station", "geometry"]]
+    found = eg.map_water_quality(land.records, basins=basins, stations=sites, concentrations=True)
     for result, cases in (found.prediction, found.training), (found.concentrations,) * 2:
         assert result.basins["measured"][cut_off].all()
         assert not cut_off[cases.cases.rows].any()

@@ -2,11 +2,11 @@
 
 Each cell in reach gets a weight: how likely a station there is to be recorded at the outlet's
 coordinates, times how likely a stream of its size is to be monitored, or to have the known area.
-The heaviest wins, and the weight of streams of quite another size measures the doubt. None of it
-depends on the DEM's extent, the number of basins or the other outlets.
+The heaviest wins, whatever the DEM's extent, the number of basins or the other outlets. The weight
+of streams of quite another size measures the doubt.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import geopandas as gpd
@@ -19,6 +19,7 @@ from ...progress import Progress
 from ...vectors.reading import read_features
 from ...vectors.writing import beside_input
 from .outlets import Outlets
+from .rivals import Candidates, size_preference
 from .routing.cells import OUTSIDE, RIVER, VOID, window_around
 from .routing.flow import Flow
 from .routing.terrain import river_cells
@@ -34,8 +35,9 @@ SMALL_AREA, SMALL_CELLS = 0.5e6, 40
 SMALLEST = 0.2  # of that: the least that is a stream at all
 MAPPED_AREA, UNMAPPED_WEIGHT = 0.2, 0.15  # a mapped river may be smaller, and is more likely
 CONFLUENCE_WEIGHT = 0.05  # of a cell that the named river shares with another
-SAME_REACH = 0.03  # cells whose areas differ by less lie on one reach
-RIVAL_RATIO, MAX_RIVAL_WEIGHT, MAX_MISMATCH = 2, 0.1, 0.25
+# Cells whose areas differ by less lie on one reach. A known area tells them apart more finely.
+SAME_REACH, SAME_AREA = 0.1, 0.03
+MAX_MISMATCH = 0.25
 
 
 class Doubt(Enum):
@@ -53,6 +55,14 @@ class Placement:
     metres: float = np.nan
     doubt: Doubt | None = Doubt.UNPLACED
     rival_km2: float = np.nan  # of the likeliest stream of quite another size, if that is the doubt
+    candidates: Candidates | None = None  # unless a known area settles it
+
+    def beside_rivals(self, preference: float) -> "Placement":
+        """In doubt if another stream is likely, given the network's `size_preference`."""
+        if self.candidates is None or self.doubt is Doubt.NAME:
+            return self
+        rival = self.candidates.rival_km2(preference)
+        return self if np.isnan(rival) else replace(self, doubt=Doubt.RIVAL, rival_km2=rival)
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,8 @@ def place_outlets(
     for clues in map(_Clues, points, outlets.known_km2 * 1e6, own_rivers):
         progress.check()
         placements.append(placer.place(clues, reach))
-    return placements
+    preference = size_preference([p.candidates for p in placements if p.candidates], placer.small)
+    return [placement.beside_rivals(preference) for placement in placements]
 
 
 class _Placer:
@@ -129,19 +140,17 @@ class _Placer:
             weights *= named
         # Along the winning reach the nearest cell is taken, and of equals the larger.
         ratios = np.abs(np.log(areas / areas[weights.argmax()]))
-        best = np.lexsort((-areas, metres.round(3), (ratios > SAME_REACH) | (weights == 0)))[0]
-        rivals = weights * (areas >= SMALL_AREA) * (ratios > np.log(RIVAL_RATIO))
+        is_other = (ratios > (SAME_AREA if has_area else SAME_REACH)) | (weights == 0)
+        best = np.lexsort((-areas, metres.round(3), is_other))[0]
 
-        doubt, rival = None, np.nan
+        doubt, candidates = None, None if has_area else Candidates(areas, weights, areas[best])
         if has_area:
             doubt = Doubt.AREA if abs(areas[best] / clues.known_area - 1) > MAX_MISMATCH else None
         elif clues.river >= 0 and not named.any():
             doubt = Doubt.NAME
-        elif rivals.sum() > MAX_RIVAL_WEIGHT * weights.sum():
-            doubt, rival = Doubt.RIVAL, areas[rivals.argmax()] / 1e6
         elif areas[best] < max(self.small, SMALL_CELLS * side**2):
             doubt = Doubt.SMALL
-        return Placement(int(cells[best]), float(metres[best]), doubt, rival)
+        return Placement(int(cells[best]), float(metres[best]), doubt, candidates=candidates)
 
     def _is_on_dem(self, point: np.ndarray) -> bool:
         flags = self.flow.flags  # whose outermost cells are outside

@@ -252,7 +252,7 @@ def _clean_to_polluted(
     # Every class is described by the same indicators: those in which the classes differ most,
     # and first those whose unit is known.
     spreads = means.std(0)
-    ranked = np.lexsort((-spreads, [not variable.unit for variable in variables]))
+    ranked = np.lexsort((-spreads, np.array([not variable.unit for variable in variables])))
     telling = ranked[spreads[ranked] > 0][:DESCRIBED]
     medians, names = pd.DataFrame(values).groupby(found.labels).median().to_numpy(), {}
     for position, row in enumerate(medians[order]):
