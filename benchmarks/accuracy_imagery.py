@@ -10,6 +10,8 @@ import pandas as pd
 import rasterio
 from affine import Affine
 from pyproj import CRS
+from rasterio.features import shapes
+from shapely.geometry import shape
 from sklearn.ensemble import ExtraTreesRegressor
 
 from ..algorithms.learning.folds import leave_out
@@ -17,7 +19,7 @@ from ..algorithms.learning.metrics import errors
 from ..algorithms.rasters.grid import Grid
 from ..algorithms.rasters.writing import create_raster
 from ..algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, SHADOW
-from ..algorithms.satellite.masks.spectra import as_surface, spectral_cover
+from ..algorithms.satellite.masks.spectra import as_surface, is_sunlit_green, spectral_cover
 from ..algorithms.satellite.retrieval import train_retrieval
 from ..algorithms.satellite.scene import Scene
 from ..algorithms.satellite.sensors.catalog import BANDS
@@ -44,8 +46,12 @@ def four_band_cover(bands: np.ndarray, level: str, cell: float, folder: Path) ->
     with create_raster(folder / "four.tif", grid, "float32", np.nan, 4) as dataset:
         dataset.write(bands)
         dataset.update_tags(LEVEL=level)
+    return _all_as_water(folder / "four.tif", grid, folder)
+
+
+def _all_as_water(scene: Path, grid: Grid, folder: Path) -> np.ndarray:
     gpd.GeoSeries([outline(grid)], crs=grid.crs).to_file(folder / "all.gpkg")
-    given = {"INPUT": folder / "four.tif", "WATER": folder / "all.gpkg"}
+    given = {"INPUT": scene, "WATER": folder / "all.gpkg"}
     return _cover(run("bloomextent", **given, OUTPUT=folder / "scum.tif")["OUTPUT"])
 
 
@@ -96,11 +102,41 @@ def _products(data: Path, folder: Path) -> Iterator[Check]:
         what, cell = f"{title}, four bands against its own quality layer", scene.grid.transform.a
         check, hidden = _mask_check(what, bands, scene.level, cell, np.asarray(labels), folder)
         yield check
+        cover = _all_as_water(folder / "scene.tif", scene.grid, folder)
+        yield _as_delivered(cover, np.asarray(labels), as_surface(bands, scene.level))
         for layer in path.rglob("*SCL*.jp2") if path.is_dir() else ():
             with rasterio.open(layer) as dataset:
                 water = dataset.read([1])[0] == 6
             measured = f"{1 - hidden[water].mean():.0%} observed"
             yield Check("The same tile: what its quality layer calls water", measured)
+            yield _bloom_free(folder / "scene.tif", water, scene.grid, folder)
+
+
+def _as_delivered(cover: np.ndarray, labels: np.ndarray, surface: np.ndarray) -> Check:
+    hidden, valid = np.isin(cover, (CLOUD, SHADOW)), np.isfinite(surface[0])
+    every, not_green = (
+        "; ".join(f"{hidden[cells & (labels == k)].mean():.0%}" for k in (CLOUD, SHADOW))
+        for cells in (valid, valid & ~is_sunlit_green(surface))
+    )
+    lost = hidden[valid & (labels == 0)].mean()
+    return Check(
+        "The same as delivered, with its time and its own layer",
+        f"{every}; {lost:.0%}",
+        f"without cells as green as scum {not_green}",
+    )
+
+
+def _bloom_free(scene: Path, water: np.ndarray, grid: Grid, folder: Path) -> Check:
+    found = shapes(water.view(np.uint8), water, transform=grid.transform)
+    bodies = gpd.GeoSeries([shape(polygon) for polygon, _ in found], crs=grid.crs)
+    bodies[bodies.area > 2e6].to_file(folder / "waters.gpkg")
+    outputs = {"OUTPUT": folder / "scum.tif", "SUMMARY": folder / "grade.gpkg"}
+    run("bloomextent", INPUT=scene, WATER=folder / "waters.gpkg", **outputs)
+    row = gpd.read_file(outputs["SUMMARY"], layer=0).iloc[0]
+    return Check(
+        "The same tile: scum in its waters of over 2 km², where true colour shows none",
+        f"{row.scum_pct:.2f}%, {row.verdict}",
+    )
 
 
 def _matchups(data: Path) -> Check:

@@ -8,6 +8,7 @@ from rasterio.windows import Window
 import envirogauge as eg
 from envirogauge.algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, SHADOW
 from envirogauge.algorithms.satellite.masks.overview import Overview
+from envirogauge.algorithms.satellite.masks.spectra import CLEAR_SKY
 from envirogauge.benchmarks.accuracy_imagery import four_band_cover
 from envirogauge.tests.helpers import UTM
 from envirogauge.tests.satellite import lake
@@ -15,6 +16,10 @@ from envirogauge.tests.satellite.products import make_landsat
 
 ROWS, COLUMNS = np.ogrid[:300, :300]
 THIN_SCUM = (0.035, 0.05, 0.03, 0.07)
+# Means of field spectra at 490, 560, 665 and 865 nm: water types 6 and 1 of Bi et al. (2019),
+# Optics Express 27, 34838, as their package FCMm lists them. Rrs times pi is reflectance.
+FIELD_SCUM = np.pi * np.array([0.01837, 0.04962, 0.02232, 0.14478])
+FIELD_WATER = np.pi * np.array([0.03249, 0.04710, 0.03760, 0.01579])
 
 
 def disc(row, column, radius):
@@ -47,6 +52,20 @@ def test_scum_beside_cloud_and_shadow_stays_scum(tmp_path, scum):
     bands, _, shadow = sky_over(lake.DIRTY, (-50, -40), (patch, scum))
     cover = four_band_cover(bands, "surface", 16, tmp_path)
     assert (cover[patch & ~disc(150, 150, 26) & ~shadow] == FLAGGED).all()
+
+
+@pytest.mark.parametrize("level", ["surface", "toa"])
+@pytest.mark.parametrize(
+    ("scum", "water", "white"),
+    [(1, 0, 0), (0.5, 0, 0), (1.8, 0, 0), (0.5, 0.5, 0), (0.35, 0.65, 0), (1, 0, 0.2)],
+    ids=["as measured", "dim", "thick", "half cover", "a third", "whitish"],
+)
+def test_measured_scum_stays_scum_beside_a_cloud(tmp_path, level, scum, water, white):
+    patch, spectrum = disc(180, 180, 45), scum * FIELD_SCUM + water * FIELD_WATER + white
+    bands, *_ = sky_over(FIELD_WATER, (-50, -40), (patch, spectrum))
+    air = CLEAR_SKY[:, None, None] * (level == "toa")
+    cover = four_band_cover(bands + air, level, 16, tmp_path)
+    assert (cover[patch & ~disc(150, 150, 26)] == FLAGGED).all()
 
 
 def test_dark_water_is_no_shadow_without_a_cloud_or_on_the_suns_side(tmp_path):

@@ -185,16 +185,28 @@ def test_scum_is_measured_by_zone(tmp_path):
     assert measured(SHORE_CELLS=0) == [[12, 3], [12, 1.3]]
 
 
+def test_specks_make_no_bloom_but_a_thin_streak_does(tmp_path):
+    def row(*patches):
+        scene = lake.make_scene(tmp_path / "s.tif", paint(*((cells, SCUM) for cells in patches)))
+        return bloom_extent(scene, polygons(area(LAKE)), tmp_path / "scum.tif").summary.iloc[0]
+
+    rock, islet, bank = np.s_[20, 20], np.s_[30:32, 30:34], np.s_[10:12, 10:70]
+    specks = row(rock, islet, bank, np.s_[12, 40:43])  # the last juts out from the bank
+    assert (specks.grade, specks.scum_km2, specks.doubt_km2) == (1, 0, pytest.approx(1.32))
+    streak = row(rock, (np.arange(30, 39), np.arange(50, 59)))
+    assert (streak.grade, streak.scum_km2) == (2, pytest.approx(0.09))
+
+
 def test_scum_has_no_seams_between_blocks(tmp_path):
     rng = np.random.default_rng(0)
     pattern = np.where(rng.random((60, 80)) < 0.3, *np.reshape([SCUM, DIRTY], (2, 4, 1, 1)))
     maps = []
-    for top in (0, 245):  # the second puts the shore at a block's edge
+    for top in (0, 245, 226):  # the others put the shore, and open water, at a block's edge
         bands = np.pad(pattern, ((0, 0), (top, 0), (0, 0)), "edge")
         scene = lake.make_scene(tmp_path / "s.tif", bands, corner=(500_000, 3_400_000 + 100 * top))
         bloom_extent(scene, polygons(area(LAKE)), tmp_path / "scum.tif")
         maps.append(read(tmp_path / "scum.tif")[top:])
-    np.testing.assert_array_equal(*maps)
+    np.testing.assert_array_equal(maps[1:], maps[:1] * 2)
 
 
 def test_water_must_be_polygons(tmp_path):

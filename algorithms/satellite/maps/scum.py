@@ -21,6 +21,8 @@ from .method import Block, MapMethod
 
 # Dark water has a high NDVI by noise alone. Floating algae are brighter than this in infrared.
 SCUM_NIR = 0.05
+# A rock, a boat or a glint is up to two cells across, and blurs into the cells around it.
+MIN_PATCH = 9  # cells
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class ScumMethod(MapMethod):
     def map_block(self, mask: WaterMask, window: Window) -> Block:
         # The halo holds all that can bear on the window, so blocks leave no seams.
         scene = mask.scene
-        halo = widened(window, 3 * self.shore, scene.grid.shape)
+        halo = widened(window, 3 * self.shore + MIN_PATCH, scene.grid.shape)
         top, left = window.row_off - halo.row_off, window.col_off - halo.col_off
         inner = np.s_[top : top + window.height, left : left + window.width]
         bands, cover = mask.read(halo)
@@ -60,12 +62,16 @@ class ScumMethod(MapMethod):
         red, nir = bands[2:]
         is_bright = as_surface(bands, level)[3] > SCUM_NIR
         scum = (cover == CLEAR) & is_bright & (nir - red > self.threshold * (nir + red))
-        if self.shore and scum.any():
-            square = np.ones((3, 3), bool)
-            near_shore = ndimage.maximum_filter(cover == LAND, 2 * self.shore + 1)
-            cover[scum] = DOUBTFUL
-            scum = ndimage.binary_dilation(scum & ~near_shore, square, 2 * self.shore, scum)
-        cover[scum] = FLAGGED
+        if not scum.any():
+            return
+        square = np.ones((3, 3), bool)
+        offshore = scum & ~ndimage.maximum_filter(cover == LAND, 2 * self.shore + 1)
+        patches, _ = ndimage.label(offshore, square)
+        bloom = offshore & (np.bincount(patches.ravel()) >= MIN_PATCH)[patches]
+        if self.shore:
+            bloom = ndimage.binary_dilation(bloom, square, 2 * self.shore, scum)
+        cover[scum] = DOUBTFUL
+        cover[bloom] = FLAGGED
 
     def summary(self, areas: ZoneAreas, date: datetime.date | None) -> gpd.GeoDataFrame:
         """With `grade` (1 to 5, or null) and `verdict` in words."""

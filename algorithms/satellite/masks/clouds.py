@@ -26,6 +26,8 @@ DARK = 0.7  # of the surroundings' brightness, the sum of green, red and near in
 MIN_DIMMING = 0.02  # of that sum, since dark water varies by more than a quarter on its own
 MAX_OFFSET = 10_000  # metres from a cloud to its shadow
 MIN_MATCH = 0.1  # how much more of the ground is dark under the clouds' outlines than beside them
+# Clouds of many heights fit poorly at any one offset. Less will do where the sun gives its side.
+MIN_SUN_MATCH = 0.02
 MAX_MATCHED_SIDE = 600  # cells
 VIEW_SPREAD = 12  # degrees by which the view may differ from what the scene states
 BLOCK = 8  # cells along the blocks in which the surroundings are averaged
@@ -83,11 +85,13 @@ def find_clouds(
     buffer = int(cell / step < MAX_BUFFERED)
     cloud = _grown(ndimage.binary_dilation(cores, _SQUARE, reach, hazy & ~plain), buffer)
 
-    ground = _Ground(green + red + nir, wet, valid & ~cloud & ~white, plain)
+    ground = _Ground(green + red + nir, wet, valid & ~cloud & ~white)
+    # Shaded leaves can stay as green as scum. They are not hidden, but show where shadows fall.
     dark = ground.darker_than(ground.clear)
     offset = _shadow_offset(cores, dark, ground.clear, MAX_OFFSET / cell, bearing)
     if offset is not None:
         behind = _swept(_grown(cloud, 2), 2 * offset)  # clouds of up to twice the usual height
+        behind &= ~plain
         for _ in range(2):  # a large shadow dims its own surroundings
             dark = ground.darker_than(ground.clear & ~_grown(dark & behind, 1))
         codes[_grown(dark & behind, buffer)] = SHADOW
@@ -96,13 +100,11 @@ def find_clouds(
 
 
 class _Ground:
-    def __init__(
-        self, brightness: np.ndarray, wet: np.ndarray, clear: np.ndarray, sunlit: np.ndarray
-    ) -> None:
+    def __init__(self, brightness: np.ndarray, wet: np.ndarray, clear: np.ndarray) -> None:
         self.clear, self._brightness, self._wet = clear, brightness, wet
         # Mixed cells along a shore are darker than the land, and brighter than the water.
         self._open_water = wet & ~_grown(~wet, 1)
-        self._may_be_shadow = clear & ~sunlit & (wet | ~_grown(self._open_water, 2))
+        self._may_be_shadow = clear & (wet | ~_grown(self._open_water, 2))
 
     def darker_than(self, reference: np.ndarray) -> np.ndarray:
         """The clear cells that are much darker than the reference cells of their kind nearby."""
@@ -149,7 +151,7 @@ def _shadow_offset(
         return [s.take(shifts, 0, mode="wrap").take(shifts, 1, mode="wrap").clip(0) for s in sums]
 
     (dark_in, seen_in), (dark_out, seen_out) = under(outlines), under(beside)
-    usual, few = dark.sum() / max(clear.sum(), 1), 0.05 * outlines.sum() + 1
+    usual, few = dark.sum() / max(clear.sum(), 1), 0.05 * seen_in.max() + 1
     # A shadow fills the outline and ends with it. A dark lake or wood goes on.
     expected = (usual + (dark_out + few * usual) / (seen_out + few)) / 2
     match = (dark_in - expected * seen_in) / (seen_in + few)
@@ -159,7 +161,8 @@ def _shadow_offset(
     if bearing:
         evidence[~bearing.allows(down, right)] = -np.inf
     best = np.unravel_index(evidence.argmax(), evidence.shape)
-    return side * np.array([down[best], right[best]]) if match[best] > MIN_MATCH else None
+    is_found = match[best] > (MIN_SUN_MATCH if bearing else MIN_MATCH)
+    return side * np.array([down[best], right[best]]) if is_found else None
 
 
 def _swept(cells: np.ndarray, offset: np.ndarray) -> np.ndarray:

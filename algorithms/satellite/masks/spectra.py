@@ -23,7 +23,9 @@ def spectral_cover(surface: np.ndarray) -> np.ndarray:
     cover[(green > red) & ((green >= 0.06) | (nir < 0.15))] = FLAGGED
     cover[(nir < 0.05) | ((nir < visible) & (nir < 0.25))] = CLEAR
     # Cloud is white. Muddy water can be as bright, but not in blue.
-    cover[(blue > 0.25) | ((blue > 0.11) & (nir > 0.1) & (blue > 0.8 * visible))] = CLOUD
+    cover[(blue > 0.11) & (nir > 0.1) & (blue > 0.8 * visible)] = CLOUD
+    if (is_bright := blue > 0.25).any():
+        cover[is_bright & ~is_sunlit_green(surface)] = CLOUD
     cover[np.isnan(blue)] = NODATA
     return cover
 
@@ -32,4 +34,4 @@ def is_sunlit_green(surface: np.ndarray) -> np.ndarray:
     """Scum or leaves in plain view: cloud would whiten their green, and shadow would dim it."""
     blue, green, red, nir = surface
     is_green = (red < 0.85 * green) & (blue < 0.75 * green)
-    return np.asarray(is_green & (green >= 0.035) & (nir > 1.4 * red))
+    return np.asarray(is_green & (green >= 0.035) & (nir > red))
