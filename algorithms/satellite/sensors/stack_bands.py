@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from rasterio.enums import ColorInterp
+import numpy as np
 from rasterio.io import DatasetReader
 
 from ...errors import InputError
@@ -106,9 +106,33 @@ def find_bands(
 
 
 def is_plain_four(dataset: DatasetReader, labels: list[str]) -> bool:
-    """Whether it has four bands, and says nothing against the usual order, blue first."""
-    is_red_first = dataset.colorinterp[0] == ColorInterp.red and dataset.dtypes[0] != "uint8"
-    return dataset.count == 4 and not any(labels) and not is_red_first
+    """Whether it has four bands that are at most counted, so that only custom gives their order."""
+    is_unnamed = labels in ([""] * 4, ["B1", "B2", "B3", "B4"])
+    stated = [_wavelength(dataset, k) for k in dataset.indexes]
+    return is_unnamed and not _is_complete(_by_wavelength(stated))
+
+
+def states_other_colours(dataset: DatasetReader) -> bool:
+    """Than the usual ones. A picture is red first by default, and is refused by its values."""
+    colours = zip((colour.name for colour in dataset.colorinterp), BANDS, strict=True)
+    return dataset.dtypes[0] != "uint8" and any(c in BANDS and c != usual for c, usual in colours)
+
+
+def contradicts_usual_order(pixels: np.ndarray) -> bool:
+    """Whether reflectance (4 x pixels) cannot be blue, green, red and near infrared."""
+    second, brightest = np.sort(pixels, axis=0)[-2:]
+    is_leaf = (brightest > 0.12) & (brightest > 2 * second)  # only ever in near infrared
+    in_last = pixels.argmax(axis=0) == 3
+    # Soil and silt brighten red more than blue, and little on land does the opposite. Haze adds
+    # the same colour to the darkest pixels, and cloud adds light without much colour.
+    brightness, redness = pixels[:3].mean(axis=0), pixels[2] - pixels[0]
+    added = brightness - np.percentile(brightness, 10)
+    redness = redness - np.median(redness[added <= 0])
+    is_coloured = (added > 0) & (abs(redness) > np.maximum(0.3 * added, 0.005))
+    is_coloured &= pixels[:3].min(axis=0) < 0.75 * pixels[:3].max(axis=0)
+    is_coloured &= pixels[3] > 0.05  # clear water is blue in its own right
+    votes = (is_leaf, in_last), (is_coloured, redness > 0)
+    return any(np.mean(v & ~usual) > 3 * np.mean(v & usual) + 0.005 for v, usual in votes)
 
 
 def _is_complete(bands: Positions) -> bool:

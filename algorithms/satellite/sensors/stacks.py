@@ -19,7 +19,14 @@ from ...i18n import listing, sentences, tr
 from ...rasters.reading import Raster, RasterLike
 from .catalog import BANDS, QUALITY_LAYERS, SENSORS, WAVELENGTHS, Sensor
 from .layout import LEVEL_NAMES, LEVELS, RADIANCE, SURFACE, TOA, Band, SceneLayout, utc_time
-from .stack_bands import Positions, find_bands, is_plain_four, labels_of
+from .stack_bands import (
+    Positions,
+    contradicts_usual_order,
+    find_bands,
+    is_plain_four,
+    labels_of,
+    states_other_colours,
+)
 
 # In the order of processing, since each step tends to add its word to the name.
 _LEVEL_WORDS = {
@@ -77,6 +84,7 @@ class _Stack:
 
     def layout(self) -> SceneLayout:
         tags, scaling = self._tags, self._find_scaling()
+        self._check_order(scaling)
         bands = {
             name: Band(self._source, k, *scaling[name], wavelength)
             for name, (k, wavelength) in self._positions.items()
@@ -116,7 +124,11 @@ class _Stack:
         dataset, labels = self._dataset, self._labels
         given = SENSORS[self._declared.sensor] if self._declared.sensor else None
         positions, sensor = find_bands(dataset, labels, given)
-        if not positions and not self._is_import and is_plain_four(dataset, labels):
+        is_declared = bool(given or self._declared.bands)
+        self._is_order_assumed = not is_declared and is_plain_four(dataset, labels)
+        if self._is_order_assumed and states_other_colours(dataset):
+            positions = {}
+        elif self._is_order_assumed and not positions and not self._is_import:
             positions = {name: (k, WAVELENGTHS[name][2]) for k, name in enumerate(BANDS, 1)}
             self._notes.append(
                 tr(
@@ -146,6 +158,20 @@ class _Stack:
         example = tr("Give Bands (BANDS), such as blue=2, green=3, red=4, nir=8.")
         choice = tr("Or choose Sensor (SENSOR), if the bands are in that sensor's order.")
         raise self._ask(cause, sentences(example, "" if given else choice))
+
+    def _check_order(self, scaling: dict[str, tuple[float, float]]) -> None:
+        """Bands that are unnamed or only numbered may have been stacked in any order."""
+        if self._is_order_assumed and contradicts_usual_order(self._reflectance(scaling)):
+            raise self._ask(
+                tr(
+                    "The bands of {name} are not named, and their values do not look like blue, "
+                    "green, red and near infrared in that order.",
+                    name=self._name,
+                ),
+                tr(
+                    "Give Bands (BANDS): 3, 2, 1, 4 if red comes first, or 1, 2, 3, 4 if blue does."
+                ),
+            )
 
     @cached_property
     def _sample(self) -> np.ndarray:
