@@ -21,6 +21,7 @@ dependencies:
   - pyogrio=0.12
   - pyproj=3.7
   - python-calamine=0.6
+  - python-isal=1.8
   - rasterio=1.5
   - scikit-learn=1.9
   - scipy=1.18

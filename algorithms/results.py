@@ -138,8 +138,9 @@ def _files_of(value: Any) -> Iterator[Path]:
     elif isinstance(value, str | Path) and value:
         path = Path(str(value).partition("|layername=")[0])
         yield from tables_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112  any text
-    elif dataclasses.is_dataclass(value):  # a source, or an earlier result
-        yield from _files_of(getattr(value, "path", None))
+    elif dataclasses.is_dataclass(value):  # a source, an earlier result, or options
+        files = [field.name for field in dataclasses.fields(value) if field.metadata.get("is_file")]
+        yield from _files_of([getattr(value, name, None) for name in ("path", *files)])
 
 
 def _arguments_by_key(signature: inspect.Signature) -> Iterable[tuple[str, str]]:

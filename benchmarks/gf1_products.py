@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import tarfile
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,19 @@ def write_product(
     ) as file:
         file.write(counts)
     return image.replace(folder / f"{name}.tiff")
+
+
+def pack(folder: Path, archive: Path) -> Path:
+    with tarfile.open(archive, "w:gz", compresslevel=1) as file:
+        file.add(folder, "")
+    return archive
+
+
+def noisy_water(shape: tuple[int, int]) -> np.ndarray:
+    """Counts that gzip shrinks only to about half."""
+    counts = np.random.default_rng(0).integers(0, 30, (4, *shape), np.uint16)
+    counts += np.array([330, 250, 150, 60], np.uint16)[:, None, None]
+    return counts
 
 
 def edited(xml: str, **fields: object) -> str:

@@ -5,7 +5,6 @@ Needs about 10 GB of memory and 6 GB in the temporary folder.
 
 import argparse
 import datetime
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +20,7 @@ from ..algorithms.samples.products import Pass
 from ..algorithms.satellite.gf1.metadata import BEIJING
 from ..algorithms.satellite.sensors.catalog import BANDS
 from ..algorithms.satellite.training import train_elm
-from .gf1_products import write_hills, write_product
+from .gf1_products import noisy_water, pack, write_hills, write_product
 from .process import as_process
 from .speed_grading import portal_table
 
@@ -93,12 +92,9 @@ def scenes(folder: Path) -> Iterator[Trial]:
     rng = np.random.default_rng(0)
     taken = datetime.datetime(2021, 7, 28, 11, tzinfo=BEIJING)
     look = Pass("WFV4", taken, 117.5, 30.2, 1500, (height, width), 25)
-    # All water, which is the most work for the classifier, and too noisy to compress well.
-    counts = rng.integers(0, 30, (4, height, width), np.uint16)
-    counts += np.array([330, 250, 150, 60], np.uint16)[:, None, None]
+    counts = noisy_water(look.shape)  # all water is the most work for the classifier
     image = write_product(folder / "product", look.name, counts, look.xml(0), look.rpb())
-    with tarfile.open(archive := folder / f"{look.name}.tar.gz", "w:gz", compresslevel=1) as file:
-        file.add(image.parent, "")
+    archive = pack(image.parent, folder / f"{look.name}.tar.gz")
     dem = write_hills(folder / "dem.tif", look.lon, look.lat, 0.1 + max(width, height) / 5000)
     pixels = pd.DataFrame(rng.uniform(0, 0.1, (400, 4)), columns=BANDS).assign(
         date=pd.date_range("2021-01-01", periods=4).repeat(100), level="surface"

@@ -1,6 +1,7 @@
-"""preparegf1, with all its corrections, beside gdalwarp doing the geometry alone."""
+"""preparegf1, with all its corrections, beside gdalwarp doing the geometry alone, and packed."""
 
 import datetime
+import filecmp
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,15 @@ from typing import Any
 from ..algorithms.samples.products import Pass
 from ..algorithms.satellite.gf1.metadata import BEIJING
 from ..scripts.headless import run
-from .gf1_products import displacement, gdalwarp, ramps, write_hills, write_product
+from .gf1_products import (
+    displacement,
+    gdalwarp,
+    noisy_water,
+    pack,
+    ramps,
+    write_hills,
+    write_product,
+)
 from .timing import Race
 
 
@@ -37,4 +46,23 @@ def races(folder: Path) -> Iterator[Race]:
             )
         },
         agreement,
+    )
+
+    # Ramps would inflate far faster than a real image.
+    noisy = write_product(
+        folder / "noisy", look.name, noisy_water(look.shape), look.xml(0), look.rpb()
+    )
+    archive = pack(noisy.parent, folder / f"{look.name}.tar.gz")
+
+    def sameness(ours: Any, peers: dict[str, Any]) -> str:
+        if not all(filecmp.cmp(ours["OUTPUT"], peer["OUTPUT"], False) for peer in peers.values()):
+            raise ValueError("the scenes differ")
+        return "the same file"
+
+    yield Race(
+        "`preparegf1` from .tar.gz, in at most 1.3 times the unpacked product's time",
+        round(1 / 1.3, 2),
+        lambda: run("preparegf1", INPUT=archive, DEM=dem, OUTPUT=folder / "packed.tif"),
+        {"unpacked": lambda: run("preparegf1", INPUT=noisy, DEM=dem, OUTPUT=folder / "ours.tif")},
+        sameness,
     )

@@ -16,8 +16,8 @@ from ..dependencies import is_older
 
 # Building these needs a compiler, so an older wheel is better than a newer source.
 COMPILED = (
-    "llvmlite,lxml,numba,numpy,pandas,pyarrow,pyogrio,pyproj,python-calamine,rasterio,scikit-learn,"
-    "scipy,shapely"
+    "isal,llvmlite,lxml,numba,numpy,pandas,pyarrow,pyogrio,pyproj,python-calamine,rasterio,"
+    "scikit-learn,scipy,shapely"
 )
 
 

@@ -1,7 +1,7 @@
 """One run of an algorithm, as its `work` method sees it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,6 @@ from qgis.core import QgsProcessingContext
 from ..algorithms.progress import Progress
 from ..algorithms.synthetic import is_synthetic, label_synthetic
 from .delivery.destinations import Destination, read_destination
-from .delivery.guard import refuse_overlap
-from .delivery.places import file_place
 from .delivery.transfer import deliver
 from .inputs import describe_input, read_input
 from .parameters import Definition
@@ -87,11 +85,6 @@ class Job:
         """The output folder itself, for work that keeps its finished parts and resumes."""
         self._written[key] = self._destinations[key]
         return self.destination(key)
-
-    def protect(self, files: Iterable[Path]) -> None:
-        """Refuse outputs that would replace files which an input only refers to."""
-        written = [file_place(output.path) for output in self.destinations if output.path]
-        refuse_overlap(written, list(map(file_place, files)))
 
     def save_layer(self, key: str, frame: "pd.DataFrame", style: Style | None = None) -> None:
         from ..algorithms.tables.schema.short_names import for_shapefile

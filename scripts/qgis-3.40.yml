@@ -21,6 +21,7 @@ dependencies:
   - pyogrio=0.10
   - pyproj=3.7
   - python-calamine=0.6
+  - python-isal=1.8
   - rasterio=1.4
   - scikit-learn=1.6
   - scipy=1.13

@@ -1,6 +1,7 @@
 """A user's extent on a scene's map."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import pyproj
@@ -8,10 +9,25 @@ import shapely
 
 from ..errors import InputError
 from ..sources import Extent
+from ..vectors.reading import Layer
+from .zonal.cells import read_polygons
 
 
 class NoOverlapError(InputError):
     """The scene does not show the area that was asked for."""
+
+
+def as_extent(area: Extent | Layer | Sequence[float] | None) -> Extent | None:
+    """From an extent, its four numbers alone, or polygons."""
+    if area is None or isinstance(area, Extent):
+        return area
+    if isinstance(area, tuple | list | np.ndarray):
+        bounds, crs = area, None
+    else:
+        polygons = read_polygons(cast(Layer, area))
+        bounds, crs = polygons.total_bounds, polygons.crs.to_wkt()
+    west, south, east, north = map(float, bounds)
+    return Extent((west, south, east, north), crs)
 
 
 def transformer(source: Any, target: Any) -> pyproj.Transformer:

@@ -21,8 +21,11 @@ from ..rasters.writing import create_raster
 from ..results import Result, public
 from ..sources import Extent
 from ..threads import in_threads
+from ..vectors.reading import Layer
 from .archives.listing import list_scenes
 from .archives.scenes import open_prepared
+from .extents import as_extent
+from .gf1.product import protect_products
 from .masks.cover import MASKED
 from .masks.overview import Overview
 from .masks.own import MaskSource, OwnMask
@@ -93,7 +96,7 @@ def import_scene(
     level: str | None = None,
     date: datetime.date | str | None = None,
     mask: MaskSource | None = None,
-    extent: Extent | None = None,
+    extent: Extent | Layer | None = None,
     compress: bool = False,
     progress: Progress = SILENT,
 ) -> ImportedScene:
@@ -120,8 +123,9 @@ def import_scene(
         Of the scene, year first.
     mask : path or GeoDataFrame, optional
         Polygons to hide, or a raster that is not zero where cells are to be hidden.
-    extent : Extent, optional
+    extent : Extent, path or GeoDataFrame, optional
         Only this area is written, as in `eg.Extent((119.8, 30.9, 120.7, 31.6), "EPSG:4326")`.
+        Polygons stand for their bounds.
     compress : bool
         Shrink the file, which is then slower to write and read.
     progress : Progress
@@ -137,16 +141,13 @@ def import_scene(
         If the product is damaged, or a stack leaves its bands, scale or offset in doubt.
     """
     declared = _declared(sensor, bands, scale, offset, level, date)
-    source = _single_scene(source)
-    if Path(output).resolve() in map(Path.resolve, source_files(source)):
-        raise InputError(
-            tr("{name} is part of a raw product. Choose another name.", name=Path(output).name)
-        )
+    protect_products(output)
+    source = scene_in(source, output)
     if Delivery.around(path_of(source)) and declared != Declared():
         progress.warn(
             tr("A product states its own bands, scale, level and date, so yours were not used.")
         )
-    with open_prepared(source, extent, declared) as scene:
+    with open_prepared(source, as_extent(extent), declared) as scene:
         own = None if mask is None else OwnMask(mask, scene.grid)
         has_quality, grid = bool(own or scene.layout.quality), scene.grid
         packing = {"predictor": 2, "num_threads": "all_cpus"} if compress else {"compress": None}
@@ -170,11 +171,22 @@ def import_scene(
     )
 
 
-def source_files(source: RasterLike) -> list[Path]:
-    """The stack, or every file of a product."""
-    path = path_of(_single_scene(source))
-    delivery = Delivery.around(path)
-    return delivery.files() if delivery else [path]
+def scene_in(source: RasterLike, output: str | Path) -> RasterLike:
+    """A folder stands for the one product in it, or else for its one stack."""
+    folder = path_of(source)
+    if not folder.is_dir():
+        return source
+    found = list_scenes(folder, skip=lambda path: path == Path(output).resolve())
+    scenes = [path for path in found if Delivery.around(path)] or found
+    if len(scenes) > 1:
+        raise InputError(
+            tr(
+                "{name} holds several scenes: {scenes}. Choose one.",
+                name=folder.name,
+                scenes=listing(path.name for path in scenes),
+            )
+        )
+    return scenes[0]
 
 
 def _declared(
@@ -195,19 +207,6 @@ def _declared(
     if date and day is None:
         raise InputError(tr("Date (DATE) must be written year first, like 2021-05-01."))
     return Declared(sensor, bands, scale, offset, level, day)
-
-
-def _single_scene(source: RasterLike) -> RasterLike:
-    """A folder stands for the one scene in it."""
-    folder = path_of(source)
-    if not folder.is_dir():
-        return source
-    scenes = list_scenes(folder)
-    if len(scenes) > 1:
-        raise InputError(
-            tr("{name} holds several products. Unpack it, and choose one.", name=folder.name)
-        )
-    return scenes[0]
 
 
 def _describe(dataset: DatasetWriter, scene: Scene) -> None:

@@ -105,14 +105,15 @@ class ImportScene(Algorithm):
         ]
 
     def work(self, job: Job) -> None:
-        from ...algorithms.satellite.importing import import_scene, source_files
+        from ...algorithms.satellite.gf1.product import protect_products
+        from ...algorithms.satellite.importing import import_scene, scene_in
         from ...algorithms.satellite.pictures import TRUE_COLOUR, stretch
         from ...algorithms.satellite.sensors.layout import LEVELS
         from .styling import looks
 
-        job.protect(source_files(job["INPUT"]))
+        protect_products(job.destination("OUTPUT"))
         scene = import_scene(
-            job["INPUT"],
+            scene_in(job["INPUT"], job.destination("OUTPUT")),
             job.path("OUTPUT"),
             sensor=None if job["SENSOR"] is None else list(SENSORS)[job["SENSOR"]],
             bands=job["BANDS"],

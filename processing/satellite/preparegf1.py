@@ -80,7 +80,7 @@ class PrepareGf1(Algorithm):
 
     def work(self, job: Job) -> None:
         from ...algorithms.satellite.gf1.prepare import prepare_gf1
-        from ...algorithms.satellite.gf1.product import protect_product
+        from ...algorithms.satellite.gf1.product import protect_products
         from ...algorithms.satellite.pictures import TRUE_COLOUR
         from ...algorithms.satellite.sensors.layout import LEVELS
 
@@ -93,7 +93,7 @@ class PrepareGf1(Algorithm):
             nearest=job["RESAMPLING"] == 1,
             compress=job["COMPRESS"],
         )
-        protect_product(job["INPUT"], job.destination("OUTPUT"))
+        protect_products(job.destination("OUTPUT"))
         scene = prepare_gf1(job["INPUT"], job.path("OUTPUT"), options, job.progress)
         title = tr("GF-1 true colour, {date}", date=scene.date)
         job.styles["OUTPUT"] = RasterPicture(

@@ -213,6 +213,10 @@ def test_the_product_is_never_overwritten(tmp_path):
     image = make_product(tmp_path)
     with pytest.raises(QgsProcessingException, match="part of a raw product"):
         run("preparegf1", INPUT=image.with_suffix(".xml"), OUTPUT=image)
+    dem = make_raster(tmp_path / "dem.tif", np.zeros((9, 9)))
+    for taken in (dem, image):
+        with pytest.raises(InputError, match="already an input"):
+            prepare_gf1(image, taken, Options(dem=dem))
     # But a scene may take its name with another ending, and be prepared again.
     for _ in range(2):
         run("preparegf1", INPUT=image, OUTPUT=image.with_suffix(".tif"))

@@ -1,21 +1,21 @@
 """Products as users keep them, and damaged ones."""
 
 import gzip
-import io
 import tarfile
+import tempfile
 from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from envirogauge.algorithms.errors import InputError
-from envirogauge.algorithms.progress import SILENT
+from envirogauge.algorithms.errors import InputError, WriteError
 from envirogauge.algorithms.satellite.archives.listing import find_scenes
 from envirogauge.algorithms.satellite.gf1 import archive
+from envirogauge.algorithms.satellite.gf1.calibration import calibration
 from envirogauge.algorithms.satellite.gf1.metadata import read_metadata
 from envirogauge.algorithms.satellite.gf1.prepare import prepare_gf1
 from envirogauge.algorithms.satellite.gf1.product import is_product
-from envirogauge.benchmarks.gf1_products import real_part, write_product
+from envirogauge.benchmarks.gf1_products import edited, real_part, write_product
 from envirogauge.tests.gf1.helpers import TIME, make_product, members_of, pack, stored
 from envirogauge.tests.helpers import files_in
 
@@ -168,14 +168,30 @@ def test_entities_are_not_expanded(image):
         read_metadata(f'<!DOCTYPE ProductMetaData [<!ENTITY a "WFV4">]>{body}', "a.xml")
 
 
-def test_inflated_reads_anywhere(monkeypatch):
-    monkeypatch.setattr(archive, "PIECE", 1000)
-    rng = np.random.default_rng(0)
-    content = rng.integers(0, 4, 20_000, np.uint8).tobytes()
-    file = archive.Inflated(io.BytesIO(gzip.compress(content)), SILENT)
-    for start, size in rng.integers(0, [21_000, 3000], (200, 2)).tolist():
-        file.seek(start)
-        assert file.read(size) == content[start : start + size]
+def test_the_inflated_copy_is_removed_and_a_lack_of_room_is_no_damage(
+    tmp_path, image, prepare, monkeypatch
+):
+    packed, scratch = pack(tmp_path / "a.tar.gz", members_of(image)), tmp_path / "临时, 1"
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    with pytest.raises(WriteError, match=r"a temporary copy of a\.tar\.gz"):
+        prepare(packed)
+    scratch.mkdir()
+    assert np.array_equal(prepare(packed), prepare(image))
+    packed.write_bytes(packed.read_bytes()[:-9])
+    with pytest.raises(InputError, match="truncated"):
+        prepare(packed)
+    assert not list(scratch.iterdir())
+
+
+def test_real_metadata_carries_no_gains_and_its_gain_mode_is_not_taken_for_them(data):
+    files = list((data / "gf1/products").rglob("*.xml"))
+    assert len(files) == 5
+    for file in files:
+        text = edited(file.read_text(), SatelliteID="GF1", SensorID="WFV3")
+        assert "<GainMode>" in text and not read_metadata(text, file.name).gains
+        own = text.replace("<GainMode>", "<AbsCeof>0.1374,0.1784,0.1723,0.1894</AbsCeof><GainMode>")
+        found = calibration("WFV3", 2025, delivered=read_metadata(own, file.name).gains)
+        assert list(found.gains) == [0.1374, 0.1784, 0.1723, 0.1894] and not found.offsets.any()
 
 
 def mutated(content, rng):

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 import rasterio
 from qgis.core import QgsProcessingException
+from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
 import envirogauge as eg
 from envirogauge.algorithms.satellite.archives.listing import list_scenes
+from envirogauge.algorithms.satellite.gf1.prepare import Options
 from envirogauge.algorithms.satellite.masks.cover import CLOUD, MASKED, SHADOW
 from envirogauge.algorithms.satellite.scene import Scene
 from envirogauge.algorithms.sources import Extent
@@ -272,3 +274,61 @@ def test_a_renamed_archive_is_read_and_one_cut_short_is_named(form, tmp_path):
     assert cut in list_scenes(tmp_path)
     with pytest.raises(eg.InputError, match="truncated or damaged"):
         eg.import_scene(cut, tmp_path / "out.tif")
+
+
+@pytest.mark.parametrize("order", [[2, 1, 0, 3], [3, 2, 1, 0], [3, 0, 1, 2]])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "imagery/landsat-c2/*_MTL.txt",
+        "imagery/landsat-l1/*_MTL.txt",
+        "imagery/parana/acolite/*.tif",
+        "gf1/imagery/harsha_s2_sr_bgrn.tif",
+        "gf1/imagery/harsha_s2_toa_bgrn.tif",
+    ],
+)
+def test_real_bands_without_names_are_read_only_in_the_usual_order(data, tmp_path, pattern, order):
+    with Scene(next(data.glob(pattern))) as scene:
+        bands = scene.read()
+    with Scene(make_raster(tmp_path / "usual.tif", bands)) as scene:
+        np.testing.assert_array_equal(scene.read(), bands)
+    for names in (None, "B1|B2|B3|B4"):
+        path = stack(tmp_path / "other.tif", ["bgrn"[k] for k in order], names, bands)
+        with pytest.raises(eg.InputError, match=r"do not look like blue.*Run Import scene"):
+            Scene(path)
+    places = ", ".join(str(order.index(k) + 1) for k in range(4))
+    eg.import_scene(path, tmp_path / "s.tif", bands=places)
+    with Scene(tmp_path / "s.tif") as scene:
+        np.testing.assert_allclose(scene.read(), bands, atol=1e-4)
+
+
+@pytest.mark.parametrize("names", [None, "B1|B2|B3|B4"])
+@pytest.mark.parametrize("colours", ["red green blue undefined", "gray red green blue"])
+def test_a_stack_that_states_other_colours_gets_a_question(tmp_path, names, colours):
+    path = stack(tmp_path / "a_sr.tif", "bgrn", names)
+    with rasterio.open(path, "r+") as dataset:
+        dataset.colorinterp = [ColorInterp[colour] for colour in colours.split()]
+    with pytest.raises(eg.InputError, match="Give Bands"):
+        Scene(path)
+
+
+def test_an_extent_may_be_polygons_or_four_numbers(tmp_path):
+    scene, water = lake.make_scene(tmp_path / "a.tif", BANDS), lake.make_water(tmp_path)
+    for extent in (water, str(water), gpd.read_file(water), lake.area(lake.LAKE).bounds):
+        assert eg.import_scene(scene, tmp_path / "s.tif", extent=extent).grid.shape == (40, 60)
+        assert Options(extent=extent).extent.bounds == lake.area(lake.LAKE).bounds
+    with pytest.raises(eg.InputError, match="nowhere"):
+        eg.import_scene(scene, tmp_path / "s.tif", extent=tmp_path / "nowhere.gpkg")
+
+
+def test_a_folder_stands_for_its_scene_though_the_result_lies_in_it(tmp_path):
+    tar, landsat, own = make_landsat(tmp_path, BANDS), tmp_path / "landsat", tmp_path / "own"
+    shutil.unpack_archive(tar, landsat, filter="data")
+    own.mkdir()
+    lake.make_scene(own / "a.tif", BANDS)
+    for folder in (landsat, make_safe(tmp_path, BANDS, SWIR, CLASSES), own):
+        for _ in range(2):
+            run("importscene", INPUT=folder, OUTPUT=folder / f"{tar.stem}_SR_STACK.tif")
+        assert_holds_the_lake(folder / f"{tar.stem}_SR_STACK.tif")
+    with pytest.raises(eg.InputError, match=r"several scenes: .*a\.tif"):
+        eg.import_scene(own, tmp_path / "s.tif")

@@ -1,7 +1,7 @@
 """A GF-1 WFV level 1A product to a scene on the map, in one pass over its pixels."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...rasters.reading import Raster, RasterLike
 from ...rasters.writing import create_raster
 from ...results import public
 from ...sources import Extent
-from ..extents import NoOverlapError
+from ..extents import NoOverlapError, as_extent
 from ..scene import NODATA, SCALES, describe_scene
 from ..sensors.layout import LEVELS, RADIANCE, SURFACE, local_date
 from ..zonal.cells import widened
@@ -24,7 +24,7 @@ from .aerosol import AerosolLimits, aerosol_limits, sample_counts
 from .atmosphere import MAX_AOT, MAX_SUN_ZENITH, MAX_VIEW_ZENITH, Angles, season
 from .calibration import calibration
 from .ortho import Ortho
-from .product import Product, open_product, protect_product
+from .product import Product, open_product, protect_products
 from .radiometry import Radiometry
 from .result import PreparedScene, cautions
 from .sun import sun_position
@@ -42,7 +42,7 @@ class Options:
     dem : path, optional
         Ground heights, in any coordinate system.
     extent : Extent, optional
-        Only this area is prepared.
+        Only this area is prepared. Polygons, as a path or a GeoDataFrame, stand for their bounds.
     level : str
         "surface", "toa" or "radiance".
     aot : float, optional
@@ -61,7 +61,7 @@ class Options:
         Halve the file, which is then slower to write and read.
     """
 
-    dem: RasterLike | None = None
+    dem: RasterLike | None = field(default=None, metadata={"is_file": True})
     extent: Extent | None = None
     level: str = SURFACE
     aot: float | None = None
@@ -73,6 +73,7 @@ class Options:
     compress: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "extent", as_extent(self.extent))
         if self.level not in LEVELS:
             raise ValueError(f"level must be one of {LEVELS}")
         if self.aot is not None and not 0 <= self.aot <= MAX_AOT:
@@ -86,7 +87,7 @@ class Options:
 DEFAULT_OPTIONS = Options()
 
 
-@public(INPUT="source")
+@public("output", INPUT="source")
 def prepare_gf1(
     source: str | Path,
     output: str | Path,
@@ -116,7 +117,7 @@ def prepare_gf1(
         If the product is damaged or of another sensor, its year has no gains, or it misses the
         extent.
     """
-    protect_product(source, output)
+    protect_products(output)
     with small_cache(), ExitStack() as stack:
         dem = stack.enter_context(Raster(options.dem)) if options.dem else None
         product = stack.enter_context(open_product(source, progress.part(0, 0.25)))

@@ -19,7 +19,7 @@ from ...i18n import listing, tr
 from ...progress import SILENT, Progress
 from ...text import encoding_of
 from ..sensors.deliveries import Delivery
-from .archive import open_archive
+from .archive import gdal_path, open_archive
 from .metadata import ROOT, Metadata, read_metadata
 from .rpc import Rpc, read_rpc
 
@@ -82,11 +82,10 @@ def is_zipped_product(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and bool(_DELIVERED.fullmatch(path.stem))
 
 
-def protect_product(source: str | Path, output: str | Path) -> None:
-    """Refuse an output that would replace the product, whichever of its files was chosen."""
-    source, output = Path(source).resolve(), Path(output).resolve()
-    is_raw_image = output.is_file() and output.suffix.lower() in IMAGES and is_product(output)
-    if output == source or is_raw_image:
+def protect_products(output: str | Path) -> None:
+    """Refuse an output that would replace a file of any delivered product, in use or not."""
+    output = Path(output).resolve()
+    if output.is_file() and (Delivery.around(output) or is_product(output)):
         raise InputError(
             tr("{name} is part of a raw product. Choose another name.", name=output.name)
         )
@@ -121,7 +120,7 @@ def open_product(path: str | Path, progress: Progress = SILENT) -> Iterator[Prod
             rpc = read_rpc(_text(files, rpb), PurePosixPath(rpb).name)
             tiff = _companion(files, xml, IMAGES, path.name)
             if is_packed:
-                image = _open_image("image", opener=partial(_image_opener, files[tiff]))
+                image = _open_image(gdal_path(archive, tiff))
             else:
                 chosen = path.suffix.lower() in IMAGES and path.is_file()
                 image = _open_image(path if chosen else folder / tiff)
@@ -144,16 +143,10 @@ def open_product(path: str | Path, progress: Progress = SILENT) -> Iterator[Prod
         yield Product(name, metadata, rpc, image)
 
 
-def _open_image(path: str | Path, opener: Any = None) -> DatasetReader:
+def _open_image(path: str | Path) -> DatasetReader:
     # GDAL is to read no companion files. GTIFF_DIRECT_IO would be quicker, but misses truncation.
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
-        return rasterio.open(path, driver="GTiff", opener=opener)
-
-
-def _image_opener(open_image: Callable[[], Any], name: str, mode: str = "rb") -> Any:
-    if name != "image":
-        raise FileNotFoundError(name)
-    return open_image()
+        return rasterio.open(path, driver="GTiff")
 
 
 @contextmanager

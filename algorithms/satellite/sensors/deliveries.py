@@ -19,7 +19,8 @@ _HEAD_BYTES = 4096
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _DELIVERED = re.compile(r"S2[A-D]_MSIL|L[COTEM]0?[4-9]_?(L[12]|\d{13})")
 _LANDSAT_PART = re.compile(
-    r"(.+?)_(MTL|BQA|B\d+(_VCID_\d)?|S[RT]_[A-Z_\d]+|QA_[A-Z]+|[SV][AZ]A)\.(?i:tif|txt|xml|json)"
+    r"(.+?)_(MTL|BQA|(S[RT]_)?B\d\d?(_VCID_\d)?|(SR_)?QA_[A-Z]+|SR_ATMOS_OPACITY|SR_CLOUD_QA"
+    r"|ST_(ATRAN|CDIST|[DTU]RAD|EMIS|EMSD|QA)|[SV][AZ]A)\.(?i:tif|txt|xml|json)"
 )
 _DAMAGE = (OSError, EOFError, KeyError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 
