@@ -18,7 +18,7 @@ MAX_BYTES = 4 * 10**9  # a product holds about 1.3 GB
 MAX_MEMBERS = 1000
 MAX_HEADER_BYTES = 2**20
 PIECE = 2**20  # bytes
-_DAMAGE = (
+_DAMAGE: tuple[Any, ...] = (  # isal's stubs call its error an instance
     tarfile.TarError,
     isal_zlib.error,
     EOFError,
