@@ -25,8 +25,9 @@ class BasinConcentrations(Algorithm):
         "tp_hi, the chance tp_p of exceeding the GB 3838 limit, the measured tp_obs, and the "
         "feature tp_drv that drives it. Basins take the limits for rivers unless given as lakes."
         "\n\n"
-        "With a scenario, tp_chg is the change in percent. Where a basin or its scenario is unlike "
-        "any monitored basin, applicable is false and the map is hatched."
+        "With a scenario, tp_chg is the change in percent, and tp_clo to tp_chi its 80% interval. "
+        "Where a basin or its scenario is unlike any monitored basin, applicable is false. The map "
+        "is hatched there, and where the stations cannot tell a rise from a fall."
     )
     keywords = mark("concentration,regression,scenario,land use change,interval,exceedance,driver")
 

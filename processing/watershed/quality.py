@@ -29,6 +29,8 @@ ENDINGS = {
     "_hi": mark("{name}, high end of the 80% interval"),
     "_p": mark("{name}, chance of exceeding the limit"),
     "_chg": mark("{name}: change under the scenario (%)"),
+    "_clo": mark("{name}, low end of the change's 80% interval (%)"),
+    "_chi": mark("{name}, high end of the change's 80% interval (%)"),
     "_obs": mark("{name}, measured"),
     "_drv": mark("{name}, driver"),
 }
@@ -155,15 +157,20 @@ def basin_style(found: "BasinPrediction", labels: Mapping[str, str] | None = Non
 
 def concentration_style(found: "BasinConcentrations") -> Style:
     """Shows the first indicator that the model has skill for."""
+    from ...algorithms.watershed.quality.ranges import NO_CHANGE
+
     shown = min(found.indicators, key=lambda each: each.evaluation.is_doubtful)
-    estimate, measured, change = (
-        QgsExpression.quotedColumnRef(shown.variable.key + end) for end in ("", "_obs", "_chg")
+    estimate, measured, change, low, high = (
+        QgsExpression.quotedColumnRef(shown.variable.key + end)
+        for end in ("", "_obs", "_chg", "_clo", "_chi")
     )
     overlays, guessed = [], f'NOT "applicable" AND {estimate} IS NOT NULL'
     if not found.has_scenario:
         overlays.append(Overlay(f"{measured} IS NOT NULL", tr("Measured"), doubt=False))
         guessed += ' AND NOT "measured"'
-    if found.hatched.any():
+    else:
+        guessed += f" OR abs({change}) >= {NO_CHANGE} AND {low} * {high} < 0"
+    if (found.hatched | found.undecided(shown)).any():
         overlays.append(Overlay(guessed, tr("Beyond the model's data")))
     names = found.labels | {"driver": tr("Driver")}
     for variable in (each.variable for each in found.indicators):

@@ -15,7 +15,7 @@ class SuggestStations(Algorithm):
     title = mark("Suggest new stations")
     summary = mark("Ranks the basins in which new stations would improve the map most.")
     help = mark(
-        "Each suggested basin is like many whose class is uncertain, and unlike the present "
+        "Each suggested basin is like many unmonitored ones, and unlike the present "
         "stations and the basins ranked before it. Monitored basins are never suggested."
         "\n\n"
         "The output holds the suggested basins with rank, from 1, and gain: the percentage of the "

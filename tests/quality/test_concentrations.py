@@ -15,6 +15,7 @@ import envirogauge as eg
 from envirogauge.algorithms.tables.water_body import WaterBodies
 from envirogauge.algorithms.watershed.quality.methods import regression
 from envirogauge.algorithms.watershed.quality.methods.intervals import chance_above, half_width
+from envirogauge.processing.watershed.quality import concentration_style
 from envirogauge.scripts.headless import run
 from envirogauge.tests.quality.landscape import make_landscape
 
@@ -89,6 +90,13 @@ def test_intervals_by_hand():
     assert chance_above(np.array([0, 8.5, 99]), errors) == pytest.approx([0.5, 1.5 / 19, 0.5 / 19])
 
 
+@pytest.mark.parametrize("count", [10, 15, 20])
+def test_few_errors_give_an_interval_that_covers_eighty_percent(count):
+    draws = np.random.default_rng(0).normal(size=(1500, count))
+    covered = 2 * norm.cdf([half_width(errors) for errors in draws]) - 1
+    assert covered.mean() == pytest.approx(0.8, abs=0.01)
+
+
 def test_the_score_comes_from_the_validation_rows(found):
     for each in found.indicators:
         rows = found.validation.query("indicator == @each.variable.key")
@@ -118,6 +126,36 @@ def test_a_scenario_gives_the_change_and_says_where_it_leaves_the_data(basins):
     assert 0.75 < effect < 1.05  # a regression shrinks it
     assert (found["tp_chg"].drop(rural[:21]) == 0).all()
     assert found["applicable"][rural[:20]].mean() > 0.8 and not found["applicable"][rural[20]]
+
+
+def test_land_counts_in_proportion_when_it_changes_from_one_cover_to_another(basins):
+    """Towns pollute twice as much as fields. Both shares are skewed, as in most regions."""
+    rng = np.random.default_rng(0)
+    fields, towns = np.minimum(rng.exponential(10, (2, len(basins))), 50)
+    water = 0.05 * np.exp((fields + 2 * towns) / 40) * rng.lognormal(0, 0.1, len(basins))
+    mixed = basins[["basin_id", "geometry"]].assign(lc_1=fields, lc_4=towns, TP=water)
+    found = eg.basin_concentrations(mixed, scenario=mixed.assign(lc_1=0, lc_4=fields + towns))
+    built = found.basins[(fields > 5) & found.basins["applicable"]]
+    assert (built["tp_chg"] > 0).all()
+    truth = 100 * np.expm1(built["lc_1"] / 40)
+    assert truth.between(built["tp_clo"], built["tp_chi"]).mean() > 0.7
+
+
+def test_a_change_that_the_stations_cannot_support_is_hatched(basins, tmp_path):
+    """In noisy water the model finds small effects of the slope, which truly has none."""
+    noisy = basins.copy()
+    noisy["TP (µg/L)"] *= np.random.default_rng(0).lognormal(0, 0.5, len(basins))
+    rural, towns = noisy["lc_1"] < 20, noisy["lc_1"]
+    scenario = noisy.assign(slope=20 - noisy["slope"], lc_1=towns.mask(rural, towns + 35))
+    found = eg.basin_concentrations(noisy, fields=["TP"], scenario=scenario)
+    hatched = found.hatched | found.undecided(found.indicators[0])
+    spurious = ~rural & (found.basins["tp_chg"].abs() >= 5)
+    assert spurious.sum() > 50 and hatched[spurious].mean() > 0.8
+    assert hatched[rural].mean() < 0.2
+    assert "cannot tell a rise from a fall" in found.caption(found.indicators[0])
+    found.basins.to_file(path := tmp_path / "change.gpkg")
+    drawn = QgsVectorLayer(str(path)).getFeatures(concentration_style(found).overlays[0].expression)
+    assert sorted(each["basin_id"] for each in drawn) == noisy["basin_id"][hatched].tolist()
 
 
 def test_a_station_with_odd_water_does_not_recover_under_an_idle_change(basins):

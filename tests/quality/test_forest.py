@@ -83,6 +83,18 @@ def test_the_regression_equals_scikit_learns_gaussian_process():
     assert regression.predict(rows / 2, unknown) == pytest.approx(estimates)
 
 
+def test_the_error_of_a_shift_equals_that_of_scikit_learns_gaussian_process():
+    rows, target, unknown = SCORES[::9, :4], SCORES[::9, 4], np.full((20, 3), np.nan)
+    prior, target = Matern(12**0.5, nu=1.5) + 0.3 / 4 * DotProduct(1e-9), target - target.mean()
+    peer = GaussianProcessRegressor(prior, alpha=0.4, optimizer=None).fit(rows, target)
+    scale = target @ peer.alpha_ / len(rows)
+    pair = SCORES[[1, 100], :4]
+    variance = [1, -1] @ peer.predict(pair, return_cov=True)[1] @ [1, -1]
+    regression = KernelRegression.fit(rows, unknown, target[:, None])
+    errors = regression.shift_errors(pair, pair[[1, 1]])
+    assert errors[:, 0] == pytest.approx([(scale * variance) ** 0.5, 0])
+
+
 def test_what_the_features_leave_unexplained_fades_with_distance():
     places = np.repeat([[0, 0, 0], [100, 0, 0.0]], 10, 0) + np.random.default_rng(0).random((20, 3))
     regression = KernelRegression.fit(np.zeros((20, 1)), places, np.repeat([[-1.0], [1]], 10, 0))

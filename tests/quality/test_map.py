@@ -1,5 +1,9 @@
 """What the map shows: measured classes, doubtful stations, coverage and the number of classes."""
 
+import subprocess
+import sys
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +11,7 @@ import pytest
 import envirogauge as eg
 from envirogauge.algorithms.learning.folds import spatial_folds
 from envirogauge.algorithms.watershed.quality.methods.classifier import TrainingSet
+from envirogauge.algorithms.watershed.quality.methods.recommended import fit_recommended
 from envirogauge.algorithms.watershed.quality.methods.validation import validate
 
 
@@ -133,3 +138,19 @@ def test_with_most_stations_cut_off_the_model_uses_local_features(land):
 def test_the_verdict_does_not_count_resampled_groups_as_held_out_blocks(trained):
     assert trained.validation["fold"].nunique() == 5
     assert "On held-out stations, resampled in 20 groups," in trained.evaluation.verdict
+
+
+def test_the_forest_does_not_lean_to_the_common_class():
+    """Nothing tells these rows apart, so the votes are the classes' weighted shares."""
+    labels = np.repeat([0, 1], [90, 10])
+    data = TrainingSet(np.zeros((100, 1)), np.full((100, 3), np.nan), labels, np.arange(100), 2)
+    forest = replace(fit_recommended(data, 0, eg.Progress()).classifier, regression=None)
+    assert forest.shares(data.rows[:1], data.places[:1])[0] == pytest.approx([0.75, 0.25], abs=0.01)
+
+
+def test_predicting_does_not_load_scikit_learn(land, trained, tmp_path):
+    trained.model.save(model := tmp_path / "m.egmodel")
+    land.basins.to_file(basins := tmp_path / "basins.gpkg")
+    code = "import sys, envirogauge as eg; eg.predict_basins(*sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, basins, model], text=True)
+    assert "numpy" in loaded.split() and "sklearn" not in loaded.split()

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import envirogauge as eg
-from envirogauge.algorithms.learning.estimators.kernel import NOISE, covariance
-from envirogauge.algorithms.watershed.quality.suggestions import _most_informative
+from envirogauge.algorithms.learning.estimators.kernel import covariance
+from envirogauge.algorithms.watershed.quality.suggestions import NOISE, _most_informative
 
 
 def test_each_choice_lowers_the_variance_most_by_brute_force():
@@ -23,7 +23,8 @@ def test_each_choice_lowers_the_variance_most_by_brute_force():
             covariance(candidates, candidates) - across.T @ np.linalg.inv(among) @ across
         )
 
-    chosen, gains = _most_informative(candidates, stations, np.zeros(25), 3, eg.Progress())
+    prior = covariance(*[np.vstack([stations, candidates])] * 2)
+    chosen, gains = _most_informative(prior, 6, 3, eg.Progress())
     for turn, row in enumerate(chosen):
         assert row == np.argmin([variance([*chosen[:turn], other]) for other in range(25)])
     assert gains.sum() == pytest.approx(1 - variance(chosen) / variance([]))
@@ -53,3 +54,9 @@ def test_a_basin_without_a_stream_is_not_suggested(land, trained):
     best = eg.suggest_stations(land.basins, trained.model, 3).rows
     basins = land.basins.assign(strahler=np.where(land.basins.index.isin(best), 0, 1))
     assert not np.isin(eg.suggest_stations(basins, trained.model, 3).rows, best).any()
+
+
+def test_of_two_like_basins_the_one_far_from_the_stations_comes_first(land, trained):
+    twins = land.basins.drop(land.rows).iloc[[0, 0]].reset_index(drop=True)
+    twins.loc[1, "geometry"] = twins.translate(50_000)[1]
+    assert eg.suggest_stations(twins, trained.model, 1).rows.tolist() == [1]

@@ -20,11 +20,10 @@ from ...tables.water_body import UNSTATED, WaterBodies
 from ...vectors.writing import beside_input
 from .clusters.partition import Clustering, cluster, smallest_class, stability
 from .clusters.scaling import IndicatorScaling, standardise
-from .legend import MAX_CLASSES, WaterClass, describe, lettered
+from .legend import MAX_CLASSES, SOURCES, WaterClass, describe, lettered
 from .summary import StationSummary, summarize, water_indicators
 
 MIN_STATIONS = 8
-SOURCES = "wq_from"  # names the indicators, so that the forest can refuse them as features
 # The indicators of which more is not worse: -1 where more is better, 0 where it says nothing.
 DIRECTIONS = {"do": -1, "do_sat": -1, "secchi": -1, "ph": 0, "temp": 0}
 DESCRIBED = 3  # indicators in a class's name

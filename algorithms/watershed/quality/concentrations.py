@@ -31,7 +31,7 @@ from .classes import DIRECTIONS
 from .legend import hatching_note
 from .methods.limits import chance_of_exceeding, exceeds, has_limit
 from .methods.scoring import IndicatorScore, evaluate_r2, validate_regressor
-from .ranges import ValueRange, change_ranges, concentration_ranges
+from .ranges import NO_CHANGE, ValueRange, change_ranges, concentration_ranges
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,9 +43,9 @@ class BasinConcentrations(Result):
     basins : DataFrame or GeoDataFrame
         The input's rows. For each indicator's key, such as `tp`: the estimate, its 80% interval
         `tp_lo` to `tp_hi`, the chance `tp_p` of exceeding the limit, the change `tp_chg` in percent
-        under the scenario, the measured `tp_obs`, and the driving feature `tp_drv`. Then `driver`
-        for the first indicator, `measured` and `applicable`. Where `tp_obs` is known, it makes
-        `tp_p` 0 or 1.
+        under the scenario with its 80% interval `tp_clo` to `tp_chi`, the measured `tp_obs`, and
+        the driving feature `tp_drv`. Then `driver` for the first indicator, `measured` and
+        `applicable`. Where `tp_obs` is known, it makes `tp_p` 0 or 1.
     indicators : list of IndicatorScore
         Each indicator's variable and its own evaluation.
     evaluation : Evaluation
@@ -100,13 +100,29 @@ class BasinConcentrations(Result):
         guessed = ~self.basins["applicable"] & self.basins["driver"].notna()
         return guessed if self.has_scenario else guessed & ~self.basins["measured"]
 
+    def undecided(self, indicator: IndicatorScore) -> pd.Series:
+        """The other basins whose map shows a rise or a fall that may well be the opposite."""
+        if not self.has_scenario:
+            return pd.Series(False, self.basins.index)
+        key = indicator.variable.key
+        change, low, high = (self.basins[key + end] for end in ("_chg", "_clo", "_chi"))
+        return (abs(change) >= NO_CHANGE) & (low * high < 0) & ~self.hatched
+
     def caption(self, indicator: IndicatorScore) -> str:
         method = tr(
             "{indicator} from {stations:,} stations, by extra trees and a Gaussian process.",
             indicator=indicator.variable.label,
             stations=len(indicator.held_out),
         )
-        return sentences(method, indicator.evaluation.verdict, hatching_note(self.hatched))
+        parts = [method, indicator.evaluation.verdict, hatching_note(self.hatched)]
+        if count := self.undecided(indicator).sum():
+            parts.append(
+                tr(
+                    "In {count:,} hatched basins the stations cannot tell a rise from a fall.",
+                    count=count,
+                )
+            )
+        return sentences(*parts)
 
     def medians(self, indicator: IndicatorScore) -> pd.Series:
         """Each basin's measured median, or else the estimate."""
@@ -208,7 +224,7 @@ def basin_concentrations(
 
     progress.step(0.1, tr("Fitting the model, and again without each block of stations."))
     places = global_places(table.frame)
-    given = values.to_numpy(), places[cases.rows], variables, medians, cases, blocks
+    given = values, places[cases.rows], variables, medians, cases, blocks
     validated = validate_regressor(*given, rivals, seed, progress.part(0.1, 0.7))
     regressor, scores = validated.regressor, validated.scores
     evaluation = evaluate_r2(pd.concat([each.held_out for each in scores]))
@@ -226,12 +242,12 @@ def basin_concentrations(
         applicable &= complete & preparation.within(domain, future.to_numpy())
         applicable &= ~passes_range(values, present, future)
         changed = estimates + validated.shifts(present.to_numpy(), future.to_numpy(), places)
-        changed[~described] = np.nan
+        changed[:, ~described] = np.nan
 
     ours: dict[str, pd.Series] = {}
     observed = by_basin.reindex(present.index)
     for k, each in enumerate(scores):
-        key, change = each.variable.key, None if changed is None else changed[:, k]
+        key, change = each.variable.key, None if changed is None else changed[..., k]
         columns = _columns(each, estimates[:, k], change, observed[key].to_numpy(), target, lakes)
         columns[f"{key}_drv"] = present.columns[drivers[:, k]].to_numpy()
         ours |= dict(pd.DataFrame(columns).where(pd.Series(known), axis=0).items())
@@ -273,8 +289,8 @@ def _columns(
         is_over = exceeds(key, target, lakes, measured)
         columns[f"{key}_p"] = np.where(np.isnan(measured), chance.round(3), is_over)
     if changed is not None:
-        change = 100 * (scale.inverse_transform(changed) - values) / abs(values)
-        columns[f"{key}_chg"] = change.round(2)
+        changes = 100 * (scale.inverse_transform(changed) - values) / abs(values)
+        columns[f"{key}_chg"], columns[f"{key}_clo"], columns[f"{key}_chi"] = changes.round(2)
     return columns
 
 

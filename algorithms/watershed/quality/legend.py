@@ -13,6 +13,7 @@ from ...learning.evaluation import Evaluation, Skill
 from ...standards import scale
 
 MAX_CLASSES = 12
+SOURCES = "wq_from"  # names the indicators, so that the forest can refuse them as features
 
 
 @dataclass(frozen=True)

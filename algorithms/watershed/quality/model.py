@@ -94,6 +94,8 @@ class BasinModel(Brief):
         arrays |= {"rows": self.domain.rows, "weights": self.domain.weights}
         if len(forest.gradients):
             arrays["gradients"] = forest.gradients
+        if self.classifier.class_weights is not None:
+            arrays["class_weights"] = self.classifier.class_weights
         if regression:
             arrays |= {
                 f"kernel_{name}": np.asarray(part) for name, part in vars(regression).items()
@@ -137,6 +139,10 @@ class BasinModel(Brief):
             weights = file.array("kernel_weights", len(centres), len(classes))
             intercept = file.array("kernel_intercept", len(classes))
             regression = KernelRegression(centres, places, float(reach), weights, intercept)
+        class_weights = None
+        if "class_weights" in file.arrays:
+            class_weights = file.array("class_weights", len(classes))
+            require((class_weights > 0).all())
         margin = None if settings.get("margin") is None else float(settings["margin"])
         if file.format == 1:  # it lacks the features' typical sizes, which its training rows give
             columns = zip(variables, preparation.inverse_transform(rows).T, strict=True)
@@ -149,6 +155,6 @@ class BasinModel(Brief):
             int(settings["stations"]),
             {name: file.scores[name] for name in SCORES},
             file.evaluation or Evaluation("kappa", file.scores["kappa"], {"commonest": 0.0}),
-            Classifier(preparation, Forest(trees, gradients), regression),
+            Classifier(preparation, Forest(trees, gradients), regression, class_weights),
             Domain(rows, file.array("weights", width), float(settings["threshold"]), margin),
         )

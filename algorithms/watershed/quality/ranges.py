@@ -10,7 +10,8 @@ from ...colours import CLEAN_TO_POLLUTED, LOW_TO_HIGH, spread
 from ...i18n import tr
 
 UNBOUNDED = 1e30  # a style's rules cannot hold infinity
-CHANGES = (-50, -20, -5, 5, 20, 50)  # percent
+NO_CHANGE = 5  # percent, either way
+CHANGES = (-50, -20, -NO_CHANGE, NO_CHANGE, 20, 50)
 FALL_TO_RISE = ("#2166ac", "#67a9cf", "#b9d9ea", "#e3e3e0", "#fbc9ab", "#ef8a62", "#b2182b")
 
 

@@ -9,7 +9,7 @@ from scipy.linalg import solve
 
 from ...errors import InputError
 from ...i18n import sentences, tr
-from ...learning.estimators.kernel import NOISE, covariance, subsample
+from ...learning.estimators.kernel import covariance, regional_covariance, subsample
 from ...progress import SILENT, Progress
 from ...reports.page import Report
 from ...results import Result, public
@@ -17,15 +17,18 @@ from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...vectors.places import global_places
 from ...vectors.writing import beside_input
-from .cases.features import feature_values
+from .cases.features import compressible, feature_values
 from .cases.matching import check_gaps
 from .cases.stations import true_rows
+from .methods.preparation import Preparation
 from .model import BasinModel
 from .prediction import BasinPrediction, classify
 
 MAX_COUNT = 500
 MAX_CANDIDATES = 4000  # their covariances take 128 MB
-MIN_WEIGHT = 0.25  # of a basin whose class is certain, beside at most 1 for the doubt about it
+# More than a regression's, since a class says less than a concentration. With little noise the
+# choice goes to odd basins, which teach nothing about the rest.
+NOISE = 2.0
 SAME_BASIN = 1e-6  # a dissimilarity this small is that of a training basin to itself
 
 
@@ -75,8 +78,7 @@ def suggest_stations(
 ) -> StationSuggestions:
     """Choose the basins in which new stations would improve the map most.
 
-    Each is like many basins whose class is uncertain, and unlike the stations and the basins
-    chosen before it.
+    Each is like many unmonitored basins, and unlike the stations and the basins chosen before it.
 
     Parameters
     ----------
@@ -128,12 +130,9 @@ def suggest_stations(
         table.note(tr("The choice was made among {count:,} random basins.", count=MAX_CANDIDATES))
         candidates = candidates[subsample(len(candidates), MAX_CANDIDATES)]
 
-    shares = model.predict(values[candidates], global_places(table.frame)[candidates])[0]
-    impurity = 1 - (shares**2).sum(1)
-    stations = model.domain.rows[subsample(len(model.domain.rows))]
-    chosen, gains = _most_informative(
-        prepared[candidates], stations, impurity, count, progress.part(0.3, 1)
-    )
+    prior = _prior(model, values[candidates], global_places(table.frame)[candidates])
+    stations = len(prior) - len(candidates)
+    chosen, gains = _most_informative(prior, stations, count, progress.part(0.3, 1))
     rows = candidates[chosen]
     ours = prediction.basins.iloc[rows][["pred_class", "confidence"]].reset_index(drop=True)
     ours.insert(0, "rank", np.arange(1, len(rows) + 1))
@@ -142,31 +141,42 @@ def suggest_stations(
     return StationSuggestions(beside_input(frame.reset_index(drop=True), ours), prediction, rows)
 
 
+def _prior(model: BasinModel, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The covariance among the model's stations, followed by the basins with those `values`."""
+    regression, importance = model.classifier.regression, model.domain.weights
+    stations = model.domain.rows[subsample(len(model.domain.rows))]
+    values = np.vstack([model.classifier.preparation.inverse_transform(stations), values])
+    # The region sets the features' scales, which a few stations would give badly.
+    preparation = Preparation.of(values, compressible(each.name for each in model.variables))
+    rows = preparation.transform(values)
+    # Half of the relevance is spread evenly, since a few stations may have missed what matters.
+    prior = covariance(rows, rows, importance + (importance.mean() or 1))
+    if regression and regression.places.size:
+        places = np.vstack([regression.places, places])
+        prior += regional_covariance(places, places, regression.reach)
+    return prior
+
+
 def _most_informative(
-    candidates: np.ndarray,
-    stations: np.ndarray,
-    impurity: np.ndarray,
-    count: int,
-    progress: Progress,
+    prior: np.ndarray, stations: int, count: int, progress: Progress
 ) -> tuple[list[int], np.ndarray]:
-    """One by one, the candidate that most lowers the weighted variance of all (Cohn 1996).
+    """One by one, the candidate that most lowers the summed variance of all (Cohn 1996).
 
     Also the share of the variance that each removes. A Gaussian process's variance does not depend
-    on what a new station would measure, so it can be known beforehand. A basin weighs more for the
-    `impurity` of its votes, as far as the stations chosen so far leave that doubt open.
+    on what a new station would measure, so it can be known beforehand. The `prior` covariance
+    starts with the rows of the `stations`, and the candidates are numbered from there.
     """
-    across = covariance(stations, candidates)
-    among = covariance(stations, stations) + NOISE * np.eye(len(stations))
-    remaining = covariance(candidates, candidates) - across.T @ solve(among, across, assume_a="pos")
-    initial, chosen, gains = remaining.diagonal().copy(), list[int](), []
-    for turn in range(min(count, len(candidates))):
+    among = prior[:stations, :stations] + NOISE * np.eye(stations)
+    across, remaining = prior[:stations, stations:], prior[stations:, stations:]
+    remaining = remaining - across.T @ solve(among, across, assume_a="pos")
+    initial, chosen, gains = remaining.trace(), list[int](), []
+    for turn in range(min(count, len(remaining))):
         progress.step(turn / count)
         spreads = remaining.diagonal() + NOISE
-        weights = MIN_WEIGHT + impurity * remaining.diagonal() / initial
-        reductions = np.einsum("i,ij,ij->j", weights, remaining, remaining) / spreads
+        reductions = np.einsum("ij,ij->j", remaining, remaining) / spreads
         reductions[chosen] = -1
         best = int(reductions.argmax())
         chosen.append(best)
-        gains.append((remaining[best] ** 2).sum() / spreads[best] / initial.sum())
+        gains.append(reductions[best] / initial)
         remaining -= np.outer(remaining[best], remaining[best] / spreads[best])
     return chosen, np.array(gains)

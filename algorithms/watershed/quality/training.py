@@ -164,7 +164,8 @@ def train_forest(
 
     def validated_on(columns: list[str], method: bool, part: Progress) -> ValidatedForest:
         rows, count = values[columns].to_numpy(), len(observed.classes)
-        data = TrainingSet(rows, places, observed.labels, cases.groups, count, indicators)
+        by_row = rows, places, observed.labels, cases.groups
+        data = TrainingSet(*by_row, count, indicators, features.compressible(columns))
         return validate(data, held_out, method, seed, part)
 
     progress.step(0.1, tr("Training the forest, and again without each block of stations."))

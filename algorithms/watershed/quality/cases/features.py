@@ -144,7 +144,7 @@ def _reason_to_exclude(
 
 def is_estimate(basins: Table, name: str) -> bool:
     """Whether `basin_concentrations` wrote the column: it puts `_lo` beside each estimate."""
-    stems = name, re.sub(r"_(lo|hi|p|chg|obs)$", "", name)
+    stems = name, re.sub(r"_(lo|hi|p|chg|clo|chi|obs)$", "", name)
     return any(f"{stem}_lo" in basins.frame for stem in stems)
 
 
@@ -216,6 +216,17 @@ def _label_of(name: str, covers: Mapping[int, str]) -> str:
 
 def model_input(basins: Table, name: str) -> ModelInput:
     """A feature as it is in all the basins, monitored or not, to check its unit elsewhere."""
+    return ModelInput.of(name, feature_values(basins, name), _unit(name))
+
+
+def compressible(names: Iterable[str]) -> np.ndarray:
+    """Which features may count by their logarithms: all but shares, which mix in proportion.
+
+    In logarithms, the loss of a basin's last few fields would outweigh the town built on them.
+    """
+    return np.array([_unit(name) != "%" for name in names])
+
+
+def _unit(name: str) -> str:
     is_share = SHARE.fullmatch(name) or re.search("percent|pct|占比", name.lower())
-    unit = "%" if is_share else meaning_of(name).unit
-    return ModelInput.of(name, feature_values(basins, name), unit)
+    return "%" if is_share else meaning_of(name).unit

@@ -10,9 +10,7 @@ from ....errors import InputError
 from ....i18n import tr
 from ....tables.schema.spelling import plain
 from ....tables.table import Table
-from ..classes import SOURCES
-from ..clusters.scaling import standardise
-from ..legend import MAX_CLASSES, WaterClass, as_named, graded, lettered
+from ..legend import MAX_CLASSES, SOURCES, WaterClass, as_named, graded, lettered
 from .stations import stations_in_basins
 
 CLASS_HEADERS = "class", "label", "category", "cluster", "类别", "分类", "等级"
@@ -42,6 +40,8 @@ class ObservedClasses:
 
     def indicator_scores(self) -> np.ndarray | None:
         """Those indicators as z-scores at each station, if the stations still carry them."""
+        from ..clusters.scaling import standardise  # loads scikit-learn, which only training needs
+
         columns = []
         for key in self.indicator_keys:
             with suppress(InputError):  # the column is gone, or leaves a question open

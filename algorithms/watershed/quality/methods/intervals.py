@@ -1,14 +1,19 @@
 """Intervals and chances from the errors that a model made on held-out blocks."""
 
 import numpy as np
+from scipy.special import ndtri
 
 COVERAGE = 0.8
+STANDARD_ERRORS = float(ndtri((1 + COVERAGE) / 2))  # on either side, for that coverage
 
 
 def half_width(errors: np.ndarray) -> float:
-    """The conformal quantile of the errors' sizes, which allows for there being few of them."""
-    sizes = np.sort(abs(errors))
-    return float(sizes[min(int(np.ceil(COVERAGE * (len(sizes) + 1))), len(sizes)) - 1])
+    """The size that a new error stays under 80% of the time, however few errors are known.
+
+    The kth smallest of n covers k / (n + 1). Rounding k up, as conformal prediction does, would
+    cover too much on a small survey, so the quantile lies between two ranks.
+    """
+    return float(np.quantile(abs(errors), COVERAGE, method="weibull"))
 
 
 def held_out_half_widths(errors: np.ndarray, blocks: np.ndarray) -> np.ndarray:

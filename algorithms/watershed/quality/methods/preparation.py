@@ -18,10 +18,11 @@ class Preparation:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, compress: bool) -> "Preparation":
+    def of(cls, rows: np.ndarray, compress: bool | np.ndarray) -> "Preparation":
+        """`compress` says which features may be compressed: all, none, or one by one."""
         known = [column[np.isfinite(column)] for column in rows.T]
         median = np.array([np.median(column) if len(column) else 0.0 for column in known])
-        knee = np.array([_knee(column) if compress else 0.0 for column in known])
+        knee = np.where(compress, [_knee(column) for column in known], 0.0)
         scaler = Scaler.standard(_compressed(rows, median, knee))
         return cls(median, knee, scaler.centre, scaler.spread)
 

@@ -15,11 +15,13 @@ ABSENT = -50.0  # the logit of a class that no training row has
 
 
 def fit_recommended(data: TrainingSet, seed: int, progress: Progress) -> ClassifierFit:
-    preparation = Preparation.of(data.rows, compress=True)
+    preparation = Preparation.of(data.rows, data.compressible)
     rows = preparation.transform(data.rows)
     forest = ForestClassifier(data.final_trees, classes=range(data.classes), random_state=seed)
     forest.fit(rows, data.labels, data.groups, progress)
-    classifier = Classifier(preparation, forest.forest_, _class_logits(rows, data))
+    # A forest leans to the common classes. The square root takes away half of that.
+    weights = np.bincount(data.labels, minlength=data.classes).clip(1) ** -0.5
+    classifier = Classifier(preparation, forest.forest_, _class_logits(rows, data), weights)
     columns, importance = np.arange(rows.shape[1]), forest.feature_importances_
     return ClassifierFit(classifier, columns, data.oob_accuracy(forest), importance, importance)
 

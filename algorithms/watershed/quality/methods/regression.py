@@ -53,11 +53,12 @@ class Regressor:
         rows: np.ndarray,
         places: np.ndarray,
         targets: np.ndarray,
+        compressible: np.ndarray,
         seed: int,
         progress: Progress,
     ) -> "Regressor":
         """`targets` are z-scores, with NaN where an indicator was not measured."""
-        preparation = Preparation.of(rows, compress=True)
+        preparation = Preparation.of(rows, compressible)
         prepared, filled, kernels = preparation.transform(rows), targets.copy(), []
         # Indicators that were measured at the same stations share one fit.
         patterns, pattern_of = np.unique(np.isfinite(targets.T), axis=0, return_inverse=True)
@@ -78,6 +79,21 @@ class Regressor:
         for columns, kernel in self.kernels:
             total[:, columns] += kernel.predict(prepared, places)
         return np.asarray(total / 2)
+
+    def shifts(
+        self, before: np.ndarray, after: np.ndarray, places: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How the estimates move when the features change, and the standard error of that.
+
+        The error is the Gaussian process's, and more where the trees disagree with it.
+        """
+        before, after = map(self.preparation.transform, (before, after))
+        stepped = self.trees.predict(after) - self.trees.predict(before)
+        smooth, errors = np.empty((2, *stepped.shape))
+        for columns, kernel in self.kernels:
+            smooth[:, columns] = kernel.predict(after, places) - kernel.predict(before, places)
+            errors[:, columns] = kernel.shift_errors(before, after)
+        return (stepped + smooth) / 2, np.hypot(errors, (stepped - smooth) / 2)
 
     def drivers(
         self, rows: np.ndarray, places: np.ndarray, estimates: np.ndarray, progress: Progress

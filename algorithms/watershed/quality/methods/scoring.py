@@ -11,9 +11,10 @@ from ....learning.folds import Fold, leave_out, out_of_fold
 from ....learning.metrics import errors
 from ....progress import Progress
 from ....tables.values.variables import Variable
+from ..cases.features import compressible
 from ..cases.measurements import LogScale
 from ..cases.stations import Cases
-from .intervals import half_width, held_out_half_widths
+from .intervals import STANDARD_ERRORS, half_width, held_out_half_widths
 from .regression import Regressor, plain_extra_trees
 
 
@@ -67,20 +68,23 @@ class ValidatedRegressor:
     scores: list[IndicatorScore]
 
     def shifts(self, before: np.ndarray, after: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """How each basin's z-scores move when its features change.
+        """How the z-scores move when the features change, then the ends of that 80% interval.
+
+        The axes are those three, the basins and the indicators.
 
         A model remembers a station's own water, and would forget it under any change. So a
         monitored basin's shift comes from the model that never saw it.
         """
-        shifts = np.empty((len(before), len(self.scores)))
+        shifts = np.empty((3, len(before), len(self.scores)))
         for model, rows in [(self.regressor, np.arange(len(before))), *self.fold_models]:
-            old, new = (model.predict(each[rows], places[rows]) for each in (before, after))
-            shifts[rows] = new - old
+            shift, error = model.shifts(before[rows], after[rows], places[rows])
+            margin = STANDARD_ERRORS * error
+            shifts[:, rows] = shift, shift - margin, shift + margin
         return shifts
 
 
 def validate_regressor(
-    rows: np.ndarray,
+    values: pd.DataFrame,
     places: np.ndarray,
     variables: list[Variable],
     medians: pd.DataFrame,
@@ -90,12 +94,13 @@ def validate_regressor(
     seed: int,
     progress: Progress,
 ) -> ValidatedRegressor:
-    """`rows` and `places` are those of the cases' basins."""
+    """The features' `values` and the `places` are those of the cases' basins."""
+    rows, how = values.to_numpy(), (compressible(values), seed, progress)
     measured = [medians[variable.key].to_numpy(float) for variable in variables]
     scales = [LogScale.of(v.key, column) for v, column in zip(variables, measured, strict=True)]
     targets = np.column_stack(list(map(LogScale.transform, scales, measured)))
     held_out = out_of_fold(
-        lambda train: Regressor.fit(rows[train], places[train], targets[train], seed, progress),
+        lambda train: Regressor.fit(rows[train], places[train], targets[train], *how),
         lambda regressor, test: regressor.predict(rows[test], places[test]),
         blocks,
         progress,
@@ -116,7 +121,7 @@ def validate_regressor(
         frame["fold"], frame["block"] = held_out.folds, bootstrap_blocks
         scores.append(IndicatorScore.of(variable, scale, frame, cases.places))
     unseen = [cases.rows[test] for _, test in blocks]
-    regressor = Regressor.fit(rows, places, targets, seed, progress)
+    regressor = Regressor.fit(rows, places, targets, *how)
     return ValidatedRegressor(regressor, list(zip(held_out.models, unseen, strict=True)), scores)
 
 

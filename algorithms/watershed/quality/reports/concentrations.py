@@ -16,6 +16,7 @@ from ....tables.reports.reading import add_reading
 from ..concentrations import BasinConcentrations
 from ..methods.limits import exceeds, has_limit
 from ..methods.scoring import IndicatorScore
+from ..ranges import NO_CHANGE
 from .maps import add_map, to_draw
 from .training import add_notes, add_pareto
 
@@ -52,7 +53,8 @@ def add_concentrations(report: Report, found: BasinConcentrations) -> None:
         edges, colours = [ranges[0].low, *(r.high for r in ranges)], [r.colour for r in ranges]
         fills = pd.cut(values, edges, labels=colours).astype(object)
         measured = found.basins[f"{each.variable.key}_obs"].notna() & (not found.has_scenario)
-        areas = to_draw(found.basins, fills).assign(hatched=found.hatched, measured=measured)
+        hatched = found.hatched | found.undecided(each)
+        areas = to_draw(found.basins, fills).assign(hatched=hatched, measured=measured)
         report.section(found.title(each))
         if each.evaluation.is_doubtful:
             report.caution(tr("Do not rely on this map: the model has shown no skill for it."))
@@ -63,6 +65,7 @@ def add_concentrations(report: Report, found: BasinConcentrations) -> None:
 def _add_estimates(report: Report, found: BasinConcentrations) -> None:
     basins, rows = found.basins, []
     over_limit = tr("Basins likely over the limit")
+    rises, falls = tr("Basins with a clear rise"), tr("Basins with a clear fall")
     for each in found.indicators:
         key, medians = each.variable.key, found.medians(each)
         row = {tr("Indicator"): each.variable.title, tr("Lowest"): medians.min()}
@@ -72,6 +75,8 @@ def _add_estimates(report: Report, found: BasinConcentrations) -> None:
             row[over_limit] = exceeds(key, found.target, found.lakes, medians.to_numpy()).sum()
         if found.has_scenario:
             row[tr("Mean change (%)")] = basins[f"{key}_chg"][~found.hatched].mean()
+            clear = basins[f"{key}_chg"][~found.hatched & ~found.undecided(each)]
+            row[rises], row[falls] = (clear >= NO_CHANGE).sum(), (clear <= -NO_CHANGE).sum()
         row[tr("Commonest driver")] = found.labels[basins[f"{key}_drv"].mode()[0]]
         rows.append(row)
     caption = tr(

@@ -36,7 +36,7 @@ def suggestions_report(found: StationSuggestions) -> Report:
     for column in (-model.domain.weights).argsort(kind="stable")[:SHOWN_FEATURES]:
         table[model.labels[column]] = prediction.values.to_numpy()[found.rows, column]
     method = tr(
-        "Each basin is like many whose class is uncertain, and unlike the stations and the basins "
+        "Each basin is like many unmonitored ones, and unlike the stations and the basins "
         "ranked before it, so take them from the top. Sample where the water leaves the basin. "
         "The ranking knows nothing of access, outfalls or legal duties."
     )
