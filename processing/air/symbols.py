@@ -46,8 +46,11 @@ def hourly_style(
 
 
 def daily_style(forecast: "NoxForecast") -> Style:
-    """By the level of the day's peak or, where there is no index, by the peak itself."""
-    from ...algorithms.air.assessment.daily import peak_note
+    """By the level of the day's peak or, where there is no index, by the peak itself.
+
+    Ozone's peak is its highest 8-hour mean, so it shows the level of the day.
+    """
+    from ...algorithms.air.assessment.daily import ozone_note, peak_note
     from ...algorithms.standards import air
 
     model, pollutant, last = forecast.model, forecast.pollutant, forecast.daily["date"].max()
@@ -61,25 +64,27 @@ def daily_style(forecast: "NoxForecast") -> Style:
         "peak_iaqi": tr("IAQI of the peak"),
         "peak_level": tr("Level of the peak"),
     }
+    is_ozone = pollutant.key == "o3" and pollutant.has_index
     title = tr("{name}, the day's peak", name=pollutant.title)
+    field, note = "peak_level", peak_note(pollutant, last)
+    if is_ozone:
+        title = tr("{name}, the highest 8-hour mean", name=pollutant.title)
+        field, note = "level", ozone_note(last)
     common: dict[str, Any] = {
         "title": title,
         "labels": "station",
         "time": "date",
         "aliases": aliases,
     }
-    ranges, caption = _concentrations(pollutant, model, last), model.evaluation.verdict
+    ranges = _concentrations(pollutant, model, last, hourly=not is_ozone)
+    caption = model.evaluation.verdict
     if not pollutant.has_index:
         return Ranges("peak", ranges, caption=caption, **common)
     return Classes(
-        "peak_level",
+        field,
         [replace(each, value=level) for level, each in enumerate(ranges, 1)],
-        tr("No index") if forecast.daily["peak_level"].isna().any() else None,
-        caption=sentences(
-            tr("Levels by {standard}.", standard=air.edition(last)),
-            peak_note(pollutant, last),
-            caption,
-        ),
+        tr("No index") if forecast.daily[field].isna().any() else None,
+        caption=sentences(tr("Levels by {standard}.", standard=air.edition(last)), note, caption),
         **common,
     )
 
@@ -99,12 +104,14 @@ def effect_style(result: "ControlsEffect") -> Ranges:
     )
 
 
-def _concentrations(pollutant: "Pollutant", model: "NoxModel", last: "pd.Timestamp") -> list[Class]:
+def _concentrations(
+    pollutant: "Pollutant", model: "NoxModel", last: "pd.Timestamp", hourly: bool = True
+) -> list[Class]:
     """HJ 633's levels, or else shares of the limit, or else the percentiles of the training."""
     from ...algorithms.standards import air
 
     if pollutant.has_index:
-        points = air.breakpoints(pollutant.key, True, bool(air.is_revised(last)))
+        points = air.breakpoints(pollutant.key, hourly, bool(air.is_revised(last)))
         edges = [point / pollutant.to_standard for point in points[: len(air.LEVELS)]]
         names, colours = zip(*air.LEVELS, strict=True)
         ranges = zip(_ranges(edges, colours, "{:.4g}"), names, strict=False)

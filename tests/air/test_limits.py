@@ -148,6 +148,22 @@ def test_the_daily_layer_shows_the_peak_of_the_last_whole_day(target, limit, tmp
         assert categories[2].symbol().color().getRgb()[:3] == (255, 126, 0)
 
 
+def test_ozone_is_mapped_by_its_8_hour_mean(tmp_path):
+    frame = town(14)[["station", "time", "lon", "lat", "ws", "wd"]]
+    # 180 for hours on end is level 2 of the hourly index, and level 3 of the daily one.
+    frame["O3 (µg/m³)"] = np.random.default_rng(0).normal(180, 2, len(frame))
+    past = saved(frame[frame["time"] < "2021-03-13"], tmp_path / "past.csv")
+    ahead = saved(frame.loc[288:311, ["time", "ws", "wd"]], tmp_path / "ahead.csv")
+    eg.train_nox(past).model.save(model := tmp_path / "m.egmodel")
+    outputs = {"OUTPUT": tmp_path / "hours.csv", "DAILY": tmp_path / "days.gpkg"}
+    run("forecastnox", INPUT=past, MODEL=model, FUTURE=ahead, HINDCAST=False, **outputs)
+    layer = QgsVectorLayer(str(outputs["DAILY"]))
+    renderer = layer.renderer()
+    shown = [(day["peak_level"], day[renderer.classAttribute()]) for day in layer.getFeatures()]
+    assert shown == [(2, 3), (2, 3)]
+    assert "160 to 215" in renderer.categories()[2].label()
+
+
 @pytest.mark.parametrize(
     ("key", "year", "said"), [("pm10", 2013, True), ("pm10", 2027, False), ("no2", 2013, False)]
 )

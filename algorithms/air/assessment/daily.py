@@ -42,6 +42,13 @@ def peak_note(pollutant: Pollutant, date: pd.Timestamp) -> str:
     )
 
 
+def ozone_note(date: pd.Timestamp) -> str:
+    """Why ozone's level of the day need not be that of its 8-hour mean, where that is so."""
+    return (
+        "" if air.is_revised(date) else tr("Where the highest hour has a worse level, that counts.")
+    )
+
+
 def _days(rows: pd.DataFrame, pollutant: Pollutant) -> pd.DataFrame:
     rows = rows.set_index("time")
     first, last = rows.index[0].normalize(), rows.index[-1].normalize() + pd.Timedelta(hours=23)
