@@ -12,8 +12,15 @@ from ..learning.inputs import ModelInput
 from ..learning.modelfile import ModelFile, load_model, require
 from ..results import Brief
 from .assessment.limits import Pollutant
-from .methods.boosting import Boosted
-from .methods.intervals import LOGISTIC_SHAPE, ForecastBasis, Predictor, basis_of, with_interval
+from .methods.boosting import Boosted, trees_alone
+from .methods.intervals import (
+    LOGISTIC_SHAPE,
+    ForecastBasis,
+    Predictor,
+    basis_of,
+    stretch,
+    with_interval,
+)
 from .methods.published import Cart
 from .methods.regression import added_weights, root
 from .methods.updating import HORIZONS, MEMORY, NO_UPDATES, Forecasts
@@ -34,7 +41,7 @@ class NoxModel(Brief):
     predictor: Predictor
     limits: np.ndarray  # for each ForecastBasis, the interval in scaled errors
     error_shape: np.ndarray  # for the chance of passing a limit
-    updates: np.ndarray | None  # of the next hours, by the freshest readings
+    updates: np.ndarray | None  # of the next hours; None if no error changes a forecast
     variables: dict[str, ModelInput]  # by key in the model
     fields: dict[str, str | None]  # "station", "time" and "target" as named, and the UTC "offset"
     span: tuple[int, int]  # the first and last training hour
@@ -62,22 +69,28 @@ class NoxModel(Brief):
     def predict(self, hours: Hours, rows: np.ndarray, end: int) -> np.ndarray:
         """For these hours, rows of the forecast and its lower and upper bounds.
 
-        Hours after the hour `end` draw on all the readings up to it.
+        Hours after the hour `end` draw on all the readings up to it. The interval follows the
+        errors since the training.
         """
-        is_recent = (hours.numbers > end - MEMORY) & hours.with_weather(self.roles)
+        has_weather, lag = hours.with_weather(self.roles), hours.lag(self.roles.lead)
+        is_recent = (hours.numbers > end - MEMORY) & has_weather
+        is_unseen = (hours.numbers > self.span[1]) & has_weather
         roots, spreads = np.full((2, len(hours)), np.nan)
-        needed = rows | is_recent
+        needed = rows | is_recent | is_unseen
         roots[needed], spreads[needed] = self.predictor.predict(hours, needed)
+        limits = self.limits[basis_of(self.predictor, hours, self.roles)]
+        if self.updates is not None:
+            errors = (np.sqrt(np.maximum(hours.values[TARGET], 0)) - roots) / spreads
+            spreads *= stretch(np.where(is_unseen, errors, np.nan), limits, lag)
         is_measured = is_recent & (hours.numbers <= end) & ~np.isnan(hours.values[TARGET])
         if self.updates is not None and is_measured.any():
             issue = np.flatnonzero(is_measured)[-1]
             near = np.flatnonzero(rows & (hours.numbers > end))
-            near = near[near - issue < hours.lag(self.roles.lead)]
+            near = near[near - issue < lag]
             observed = np.where(is_measured, root(hours.values[TARGET]), np.nan)
             recent = Forecasts(observed, np.where(is_recent, roots, np.nan), spreads)
             issues = np.full(len(near), issue)
             roots[near], spreads[near] = recent.updated(self.updates, issues, near)
-        limits = self.limits[basis_of(self.predictor, hours, self.roles)]
         return with_interval(roots[rows], spreads[rows], limits[rows])
 
     def save(self, path: str | Path) -> None:
@@ -146,11 +159,11 @@ def _migrated(file: ModelFile, first: int, last: int) -> ModelFile:
     target, *others = file.variables
     target = replace(target, median=float(file.settings["levels"][1]), floor=target.low)
     settings = file.settings | {"months": months_of(np.arange(first, last + 1)), "holidays": ""}
-    arrays = file.arrays | {"shape": LOGISTIC_SHAPE, "start": np.array([1.0, 0.0])}
+    arrays = file.arrays | {"shape": LOGISTIC_SHAPE}
     if "weights" in arrays:
-        arrays["weights"] = np.pad(
-            arrays["weights"], [(0, 0), (0, added_weights(_roles(settings)))]
-        )
+        roles = _roles(settings)
+        arrays["weights"] = np.pad(arrays["weights"], [(0, 0), (0, added_weights(roles))])
+        arrays |= trees_alone(roles, len(settings["stations"]))
     evaluation = Evaluation("mae", file.scores["mae"], {}, unit=target.unit)
     return replace(
         file, variables=[target, *others], settings=settings, arrays=arrays, evaluation=evaluation

@@ -23,8 +23,18 @@ def test_a_known_cut_is_found_and_does_not_reach_the_expected_values(tmp_path):
     outputs = {"OUTPUT": tmp_path / "out.csv", "REPORT": tmp_path / "r.html"}
     source = saved(with_controls(frame, 0.6), tmp_path / "in.csv")
     results = run("evaluatecontrols", INPUT=source, START=FIRST, END=LAST, **outputs)
-    assert results["EFFECT"] == pytest.approx(-40, abs=5) and results["SKILL"] == 1
-    assert results["EFFECT_LOW"] < -40 < results["EFFECT_HIGH"] < -20
+    # The week's traffic was 5% below the usual by chance, and an effect includes that.
+    before, inside = frame["time"] < FIRST, frame["time"].dt.normalize().between(FIRST, LAST)
+    usual = (
+        frame["traffic"]
+        .where(before)
+        .groupby([frame["station"], frame["time"].dt.hour])
+        .transform("mean")
+    )
+    otherwise = 20 + (frame["nox"] - 20) * usual / frame["traffic"]
+    truth = 100 * (0.6 * frame["nox"][inside].sum() / otherwise[inside].sum() - 1)
+    assert results["EFFECT"] == pytest.approx(truth, abs=2) and results["SKILL"] == 1
+    assert results["EFFECT_LOW"] < truth < results["EFFECT_HIGH"] < -20
     rows = pd.read_csv(outputs["OUTPUT"])
     assert len(rows) == 2 * 7 * 24
     assert results["EFFECT"] == pytest.approx(

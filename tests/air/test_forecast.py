@@ -12,7 +12,7 @@ from scipy.signal import lfilter
 
 from envirogauge.algorithms.air.forecast import forecast_nox
 from envirogauge.algorithms.air.methods.boosting import fit_boosted
-from envirogauge.algorithms.air.methods.intervals import saved_limits
+from envirogauge.algorithms.air.methods.intervals import saved_limits, stretch
 from envirogauge.algorithms.air.series.hours import Readings, interpolated
 from envirogauge.algorithms.air.series.spans import ENDLESS
 from envirogauge.algorithms.air.training import train_nox
@@ -153,6 +153,36 @@ def test_the_interval_of_the_present_spans_the_drift_between_tests():
     spans = [np.tile(errors + drift, (3, 1)).T for drift in (-0.5, 0.5)]
     assert saved_limits(spans, 0)[0] == pytest.approx([-1.3, 1.3])
     assert saved_limits(spans, 24)[0] == pytest.approx([-1.1, 1.1], abs=0.01)
+
+
+def test_the_stretch_by_hand():
+    # Against limits of -2 and 1, errors of -6 and 3 both need three times the reach.
+    errors = np.r_[np.full(10, np.nan), np.tile([-6.0, 3.0], 36), np.full(800, np.nan)]
+    factors = stretch(errors, np.tile([-2.0, 1.0], (len(errors), 1)), 24)
+    assert (factors[:34] == 1).all() and factors[-1] == 1
+    assert factors[[34, 105]] == pytest.approx([(3 + 72) / 73, 2])
+
+
+def test_the_interval_follows_errors_that_grow_after_the_training():
+    frame = street(130)
+    noise = np.random.default_rng(1).lognormal(0, 0.4, len(frame))
+    frame["nox"] *= np.where(frame.index >= 1200, noise, 1)
+    training = train_nox(frame, test_start=frame["time"][1200])
+    for rows, observed in (
+        (training.validation[700:], "observed"),
+        (forecast_nox(frame, trained(frame[:1200])).rows[1900:3120], "nox_obs"),
+    ):
+        assert 0.75 < rows[observed].between(rows["nox_low"], rows["nox_high"]).mean() < 0.85
+
+
+def test_the_interval_is_wider_in_weather_that_is_harder_to_forecast():
+    frame = street(200)
+    is_calm = frame["ws"] < frame["ws"].median()
+    noise = np.random.default_rng(1).normal(size=len(frame))
+    frame["nox"] = 100 + noise * np.where(is_calm, 20, 5)
+    rows = train_nox(frame).validation
+    widths = (rows["nox_high"] - rows["nox_low"]).groupby(is_calm[-len(rows) :].to_numpy()).mean()
+    assert widths[True] > 1.4 * widths[False]
 
 
 def test_cancel_is_checked_between_trees():

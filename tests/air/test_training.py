@@ -9,6 +9,7 @@ from sklearn.metrics import mean_absolute_error, r2_score
 from sklearn.tree import DecisionTreeRegressor
 
 from envirogauge.algorithms.air.forecast import forecast_nox
+from envirogauge.algorithms.air.methods.regression import fit_regression
 from envirogauge.algorithms.air.methods.validation import coverage
 from envirogauge.algorithms.air.model import NoxModel
 from envirogauge.algorithms.air.training import train_nox
@@ -142,6 +143,31 @@ def test_pollution_that_builds_up_is_learned_from_the_weathers_history():
     training = train_nox(frame.assign(气温=20.0, 露点=20 - dryness, pm25=haze + 5))
     assert "dew_point" in training.model.roles.known and training.model.scores["r2"] > 0.8
     assert np.corrcoef(haze, 900 / (dryness + 2))[0, 1] ** 2 < 0.6  # what the hour alone tells
+
+
+def test_the_regression_expects_no_hour_from_its_own_reading():
+    frame = street(30)
+    frame["nox"] = np.random.default_rng(0).normal(100, 10, len(frame))
+    cases = train_nox(frame).cases
+    hours, rows = cases.stations[0], cases.position
+    regression, conditions, held_out = fit_regression(hours, cases.roles, rows)
+    fitted, held_out = (
+        np.corrcoef(
+            (expected - regression.profile[hours.week_hours])[rows], regression.target(hours)[rows]
+        )[0, 1]
+        for expected in (regression.expected(conditions), held_out)
+    )
+    assert fitted > 0.2 and held_out < 0.08
+
+
+def test_a_long_record_has_a_network_that_is_saved_with_it(tmp_path, monkeypatch):
+    frame = street(130)
+    for threads in "13":
+        monkeypatch.setenv("ENVIROGAUGE_THREADS", threads)
+        (model := train_nox(frame).model).save(path := tmp_path / threads)
+    assert model.predictor.network.layers[-1].any()
+    assert (tmp_path / "1").read_bytes() == path.read_bytes()
+    pd.testing.assert_frame_equal(forecast_nox(frame, path).rows, forecast_nox(frame, model).rows)
 
 
 def test_nox_alone_is_forecast_from_its_past():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..series.hours import TARGET, Hours, Roles
@@ -15,6 +16,9 @@ TAILS = (0.1, 0.9)  # the chances of lying below the interval's two bounds
 # The shape of the errors is their quantiles at these chances, with the bounds at -1 and 1.
 LOGISTIC_SHAPE = np.linspace(-3.2, 3.2, 33)
 CHANCES = 1 / (1 + 9.0**-LOGISTIC_SHAPE)
+# The interval follows the errors of this many hours, beside which the held-out ones count as these.
+RECENT_HOURS, PRIOR_HOURS = 28 * 24, 72
+MIN_STRETCH, MAX_STRETCH = 0.25, 4
 
 
 class ForecastBasis(IntEnum):
@@ -56,6 +60,19 @@ def saved_limits(spans: Sequence[np.ndarray], lead: int) -> np.ndarray:
     if lead:
         return limits_of(np.concatenate(spans))
     return np.asarray(np.abs([limits_of(errors) for errors in spans]).max(axis=0) * [-1, 1])
+
+
+def stretch(errors: np.ndarray, limits: np.ndarray, lag: int) -> np.ndarray:
+    """For consecutive hours, the factor with which the limits would have held four in five lately.
+
+    `errors` are scaled, and NaN where the model has learned from the hour. Each forecast knows
+    those up to `lag` hours before it.
+    """
+    reach = np.abs(np.where(errors < 0, *limits.T))
+    recent = pd.Series(np.abs(errors) / (reach + 1e-12)).shift(lag).rolling(RECENT_HOURS, 0)
+    needed = recent.quantile(TAILS[1] - TAILS[0]).clip(MIN_STRETCH, MAX_STRETCH).fillna(1)
+    count = recent.count()
+    return np.asarray((count * needed + PRIOR_HOURS) / (count + PRIOR_HOURS))
 
 
 def with_interval(roots: np.ndarray, spreads: np.ndarray, limits: np.ndarray) -> np.ndarray:

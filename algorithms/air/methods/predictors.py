@@ -1,4 +1,4 @@
-"""What the boosted trees read of each hour.
+"""What the boosted trees and the network read of each hour.
 
 The order of the columns is part of the model file. Trees of format 1 read only the first ones, so
 new columns go at the end.
@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...learning.scaling import Scaler
 from ...periods import WEEK_HOURS
-from ..series.clock import YEAR_HOURS, ewma, shifted
-from ..series.hours import TARGET, Hours, Roles
-from .regression import Conditions, Regression, columns, earlier_wind, recent_wind
+from ..series.clock import YEAR_HOURS, ewma, shifted, time_of_day
+from ..series.hours import TARGET, Roles
+from .regression import FORTNIGHT, Conditions, Regression, columns, earlier_wind, recent_wind
 from .weather import history_width, mixing
 
-FORTNIGHT = 2 * WEEK_HOURS
+MAX_SCORE = 4  # standard deviations
+BLOCK = 500  # hours, which stay in the processor's cache while they are transposed
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,40 @@ class Predictors:
     level: np.ndarray  # how high the station has run lately
     base: np.ndarray  # the regression's forecast at that level
     last_residual: np.ndarray  # of the base, at the issue time
-    volatility: np.ndarray  # the size of the recent residuals, beside those of the training
+    volatility: np.ndarray  # the size of the recent residuals, shrunk to that of the training
     columns: np.ndarray  # predictors x hours
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The predictors as smooth models need them: as z-scores, which never extrapolate."""
+
+    ranges: np.ndarray  # (mean, deviation, lowest score, highest score) x predictors
+    stations: int
+
+    @classmethod
+    def of(cls, columns: np.ndarray, stations: int) -> "Encoding":
+        scaler = Scaler.standard(columns.T)
+        ends = scaler.transform(np.array([columns.min(axis=1), columns.max(axis=1)]))
+        ends = ends.clip(-MAX_SCORE, MAX_SCORE)
+        return cls(np.array([scaler.centre, scaler.spread, *ends]), stations)
+
+    @property
+    def width(self) -> int:
+        return int(self.ranges.shape[1] + 4 + self.stations)
+
+    def rows(self, columns: np.ndarray) -> np.ndarray:
+        """Hours x inputs: the scores, the time of day as harmonics, and a flag for each station."""
+        rows = np.empty((columns.shape[1], self.width), np.float32)
+        mean, deviation, low, high = self.ranges.astype(np.float32)[..., None]
+        for first in range(0, len(rows), BLOCK):
+            part = columns[:, first : first + BLOCK].astype(np.float32)
+            station, hour = part[:2].astype(int)
+            scores = ((part - mean) / deviation).clip(low, high)
+            flags = 2 * (station == np.arange(self.stations)[:, None])
+            inputs = np.concatenate([scores, time_of_day(hour), flags], dtype=np.float32)
+            rows[first : first + BLOCK] = inputs.T
+        return rows
 
 
 def predictor_count(roles: Roles) -> int:
@@ -34,10 +68,11 @@ def predictor_count(roles: Roles) -> int:
 
 
 def predictors_of(
-    hours: Hours, rows: np.ndarray, roles: Roles, regression: Regression, station: int
+    conditions: Conditions, base: np.ndarray, rows: np.ndarray, regression: Regression, station: int
 ) -> Predictors:
-    conditions = regression.conditions(hours, roles)
-    base, wind, scores = regression.expected(conditions), conditions.wind, conditions.scores
+    """`base` is what the regression expects at each hour."""
+    hours, roles = conditions.hours, conditions.roles
+    wind, scores = conditions.wind, conditions.scores
     level = volatility = np.ones(len(hours))
     last_residual = np.zeros(len(hours))
     history: list[np.ndarray] = []
@@ -62,6 +97,7 @@ def predictors_of(
     table += [column for part in conditions.weather.predictors() for column in part.T]
     table += [base - ewma(base, 6, 1e-9), ewma(base, 12, 1e-9), conditions.weather.depression]
     table += [*hours.day_kinds[:, 1:].T, *mixing(hours, wind), *latest]
+    volatility = volatility * regression.means[2]
     chosen = np.array([column[rows] for column in table])
     return Predictors(level[rows], base[rows], last_residual[rows], volatility[rows], chosen)
 

@@ -4,7 +4,7 @@ A ridge regression on smooth functions of wind and time. Trees would need years 
 approximate such a surface in steps, so the boosted trees start from it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +12,15 @@ import pandas as pd
 
 from ...learning.scaling import Scaler
 from ...periods import WEEK_HOURS
-from ..series.clock import YEAR_HOURS, ewma, shifted
+from ..series.clock import YEAR_HOURS, ewma, harmonics, shifted, time_of_day
 from ..series.hours import TARGET, Hours, Roles
 from ..series.workdays import FAR, LONG_BREAK
 from .weather import HALF_LIVES, WeatherHistory, history_width
 
 MIN_PENALTY, PENALTY_PER_VARIANCE = 2.0, 400.0
 HISTORY_STRENGTH = 0.14  # the weather's history changes slowly, so it is penalised more
-BLOCK = 1024  # hours of the design matrix at a time
+FOLDS, FORTNIGHT = 6, 2 * WEEK_HOURS
+BLOCK = 2048  # hours of the design matrix at a time
 # Wind vectors, in units of the station's mean speed, around which the response is smooth.
 _RINGS = ((0.0, 1), (0.4, 8), (0.9, 12), (1.7, 12))
 _KNOTS = np.concatenate([r * np.exp(2j * np.pi * np.arange(n) / n) for r, n in _RINGS])
@@ -69,6 +70,26 @@ class Conditions:
 
 
 @dataclass(frozen=True)
+class Block:
+    """The terms of some hours, as terms x hours: the wind's basis times its factors, and others."""
+
+    rows: np.ndarray
+    winds: np.ndarray
+    by_wind: np.ndarray
+    others: np.ndarray
+
+    def matrix(self) -> np.ndarray:
+        winds, by_wind = self.winds.astype(np.float32), self.by_wind.astype(np.float32)
+        winds[winds < 1e-9] = 0  # their products would be subnormal, which is many times slower
+        return np.concatenate([_products(winds, by_wind), self.others], dtype=np.float32)
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        crossed, plain = np.split(weights, [len(_KNOTS) * len(self.by_wind)])
+        by_factor = crossed.reshape(-1, len(_KNOTS)) @ self.winds
+        return np.asarray((by_factor * self.by_wind).sum(axis=0) + plain @ self.others)
+
+
+@dataclass(frozen=True)
 class Regression:
     """All concentrations here are square roots, in units of the station's mean."""
 
@@ -96,39 +117,35 @@ class Regression:
 
     def expected(self, conditions: Conditions) -> np.ndarray:
         """NaN for hours without their weather."""
-        result = self.profile[conditions.hours.week_hours] + 0 * conditions.wind.real
-        for rows, winds, by_wind, others in self.design(
-            conditions, np.flatnonzero(~np.isnan(result))
-        ):
-            crossed, plain = np.split(self.weights, [len(_KNOTS) * by_wind.shape[1]])
-            result[rows] += (by_wind @ crossed.reshape(-1, len(_KNOTS)) * winds).sum(
-                1
-            ) + others @ plain
-        return np.asarray(np.maximum(result, 0.05))
+        blocks = self.design(conditions, np.flatnonzero(~np.isnan(conditions.wind)))
+        return self.evaluated(conditions.hours, ((block, self.weights) for block in blocks))
 
-    def design(
-        self, conditions: Conditions, chosen: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, ...]]:
-        """For a block of rows at a time: the wind's basis, its factors, and the other terms."""
+    def evaluated(self, hours: Hours, blocks: Iterable[tuple[Block, np.ndarray]]) -> np.ndarray:
+        """The regression at the hours of these blocks, each with its own weights."""
+        result = np.full(len(hours), np.nan)
+        for block, weights in blocks:
+            result[block.rows] = block.times(weights)
+        return np.asarray(np.maximum(result + self.profile[hours.week_hours], 0.05))
+
+    def design(self, conditions: Conditions, chosen: np.ndarray) -> Iterator[Block]:
         hours, roles, wind = conditions.hours, conditions.roles, conditions.wind
         winds = wind, earlier_wind(wind, 1), recent_wind(wind, 2.5)
-        busy = (self.profile / max(self.profile.mean(), 1e-9))[hours.week_hours, None]
+        busy = (self.profile / max(self.profile.mean(), 1e-9))[None, hours.week_hours]
         # Traffic and fellow pollutants act directly, so they are penalised less.
         strength = [1 / 3 if key in roles.weather else 1 for key in roles.present]
         is_traffic = np.array([key == "traffic" for key in roles.present], bool)
         for rows in np.split(chosen, range(BLOCK, len(chosen), BLOCK)):
             now, before, recent = (_wind_basis(wind[rows]) for wind in winds)
-            time = hours.numbers[rows, None]
-            day = np.hstack([_harmonics(time, 24), _harmonics(time, 12)])
-            year = _harmonics(time, YEAR_HOURS) * self.seasonal
-            load, others = busy[rows], conditions.departures[rows] * strength
-            emission = [np.ones_like(load), 3 * (load - 1), others[:, is_traffic]]
-            by_wind = np.hstack([*emission, year / 2, day[:, :2] / 2])
-            crossed = [_products(day, year), _products(others, day[:, :2])]
+            time = hours.numbers[rows]
+            day, year = time_of_day(time), harmonics(time, YEAR_HOURS) * self.seasonal
+            load, others = busy[:, rows], (conditions.departures[rows] * strength).T
+            emission = [np.ones_like(load), 3 * (load - 1), others[is_traffic]]
+            by_wind = np.vstack([*emission, year / 2, day[:2] / 2])
+            crossed = [_products(day, year), _products(others, day[:2])]
             plain = [load * before, load * recent, load, day, year, others, others * load]
-            history = HISTORY_STRENGTH * np.hstack(conditions.weather.bands(rows))
-            holidays = holiday_terms(hours.day_kinds[rows], hours.numbers[rows]) * load
-            yield rows, now, by_wind, np.hstack([*crossed, *plain, history, holidays])
+            history = [HISTORY_STRENGTH * band.T for band in conditions.weather.bands(rows)]
+            holidays = holiday_terms(hours.day_kinds[rows], time).T * load
+            yield Block(rows, now, by_wind, np.vstack([*crossed, *plain, *history, holidays]))
 
 
 def weight_count(roles: Roles) -> int:
@@ -149,8 +166,44 @@ def holiday_terms(day_kinds: np.ndarray, hours: np.ndarray) -> np.ndarray:
     return np.column_stack([length > 0, is_long, is_long * is_winter, nearness * is_winter]) / 2
 
 
-def fit_regression(hours: Hours, roles: Roles, training: np.ndarray) -> Regression:
-    """From the hours at these positions alone."""
+def fit_regression(
+    hours: Hours, roles: Roles, training: np.ndarray
+) -> tuple[Regression, Conditions, np.ndarray]:
+    """From the hours at these positions alone. Also returns their conditions, and what is expected.
+
+    Each fortnight is expected by weights that were fitted without it. The errors from which the
+    next stage learns are thus as large and as lasting as those of a forecast.
+    """
+    regression = _unweighted(hours, roles, training)
+    conditions, size = regression.conditions(hours, roles), len(regression.weights)
+    residuals = np.full(len(hours), np.nan, np.float32)
+    residuals[training] = (regression.target(hours) - regression.profile[hours.week_hours])[
+        training
+    ]
+    rows = np.flatnonzero(~np.isnan(conditions.wind))
+    fold_of = np.searchsorted(training, rows) // min(FORTNIGHT, len(training) // FOLDS) % FOLDS
+    folds = [list(regression.design(conditions, rows[fold_of == k])) for k in range(FOLDS)]
+    grams, moments = np.zeros((FOLDS, size, size)), np.zeros((FOLDS, size))
+    for fold, blocks in enumerate(folds):
+        for block in blocks:
+            design, wanted = block.matrix(), residuals[block.rows]
+            design[:, np.isnan(wanted)] = 0
+            grams[fold] += design @ design.T
+            moments[fold] += design @ np.nan_to_num(wanted)
+    gram, moment = grams.sum(axis=0), moments.sum(axis=0)
+    variance, total = 0.0, np.square(residuals[training], dtype=float).sum()
+    for _ in range(2):  # the noisier the first fit shows the station to be, the higher the penalty
+        penalised = gram + max(MIN_PENALTY, PENALTY_PER_VARIANCE * variance) * np.eye(size)
+        regression.weights[:] = np.linalg.solve(penalised, moment)
+        variance = (total - regression.weights @ moment) / len(training)
+    regression.means[2] = 0.8 * np.sqrt(max(variance, 1e-12))  # as for normal errors
+    held_out = np.linalg.solve(penalised - grams, (moment - moments)[..., None])[..., 0]
+    weighted = ((block, held_out[fold]) for fold in range(FOLDS) for block in folds[fold])
+    return regression, conditions, regression.evaluated(hours, weighted)
+
+
+def _unweighted(hours: Hours, roles: Roles, training: np.ndarray) -> Regression:
+    """The means, profiles and ranges of the training hours, with weights of 0."""
     week = hours.week_hours[training]
     speed = hours.values["ws"][training].mean() if "ws" in roles.known else 1.0
     means = np.maximum([hours.values[TARGET][training].mean(), speed, 1], 1e-9)
@@ -164,25 +217,8 @@ def fit_regression(hours: Hours, roles: Roles, training: np.ndarray) -> Regressi
     ranges = np.array([scaler.centre, scaler.spread, np.nanmin(roots, 0), np.nanmax(roots, 0)])
     # Fewer months than all twelve would pass off a trend as the season.
     seasonal = len(np.unique(hours.numbers[training] % YEAR_HOURS // 731)) == 12
-    size = weight_count(roles)
-    regression = Regression(
-        means, _profile(week, target[training]), usual.to_numpy(), ranges, np.zeros(size), seasonal
-    )
-    gram, moments = np.zeros((size, size)), np.zeros(size)
-    residuals = target - regression.profile[hours.week_hours]
-    for rows, winds, by_wind, others in regression.design(
-        regression.conditions(hours, roles), training
-    ):
-        design = np.hstack([_products(winds, by_wind), others], dtype=np.float32)
-        gram += design.T @ design
-        moments += design.T @ residuals[rows].astype(np.float32)
-    variance, total = 0.0, residuals[training] @ residuals[training]
-    for _ in range(2):  # the noisier the first fit shows the station to be, the higher the penalty
-        penalty = max(MIN_PENALTY, PENALTY_PER_VARIANCE * variance)
-        regression.weights[:] = np.linalg.solve(gram + penalty * np.eye(size), moments)
-        variance = (total - regression.weights @ moments) / len(training)
-    regression.means[2] = 0.8 * np.sqrt(max(variance, 1e-12))  # as for normal errors
-    return regression
+    profile, weights = _profile(week, target[training]), np.zeros(weight_count(roles))
+    return Regression(means, profile, usual.to_numpy(), ranges, weights, seasonal)
 
 
 def columns(hours: Hours, keys: tuple[str, ...]) -> np.ndarray:
@@ -202,16 +238,12 @@ def _profile(week: np.ndarray, values: np.ndarray) -> np.ndarray:
 def _wind_basis(wind: np.ndarray) -> np.ndarray:
     """Normalised radial basis functions of the wind. Gales are capped at three mean speeds."""
     wind = wind / np.maximum(np.abs(wind) / 3, 1)
-    terms = np.column_stack([np.abs(wind) ** 2, wind.real, wind.imag, np.ones(len(wind))])
-    basis = np.exp(terms @ _EXPONENTS)
-    return np.asarray(basis / (basis @ np.ones(len(_KNOTS)))[:, None])
-
-
-def _harmonics(hours: np.ndarray, period: int) -> np.ndarray:
-    angles = 2 * np.pi * (hours % period) / period
-    return np.hstack([np.sin(angles), np.cos(angles)])
+    terms = np.array([np.abs(wind) ** 2, wind.real, wind.imag, np.ones(len(wind))])
+    basis = np.exp(_EXPONENTS.T @ terms)
+    basis *= 1 / basis.sum(axis=0)
+    return np.asarray(basis)
 
 
 def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    size = first.shape[1] * second.shape[1]
-    return np.asarray((second[:, :, None] * first[:, None, :]).reshape(len(first), size))
+    shape = len(first) * len(second), first.shape[1]
+    return np.asarray((second[:, None] * first[None]).reshape(shape))

@@ -17,16 +17,25 @@ from ...threads import in_threads
 from ..series.clock import HOUR, shifted, times_of
 from ..series.hours import TARGET, Roles, Selection
 from ..series.spans import ENDLESS, Span
-from .boosting import fit_boosted
+from .boosting import MAX_ROWS, fit_boosted
 from .cases import Cases, too_short
-from .intervals import ForecastBasis, Predictor, basis_of, limits_of, with_interval, withheld
+from .intervals import (
+    ForecastBasis,
+    Predictor,
+    basis_of,
+    limits_of,
+    stretch,
+    with_interval,
+    withheld,
+)
 from .published import Cart, fit_cart, fit_rival, published_keys
 from .updating import HORIZONS, MEMORY, Forecasts, fit_updates
 
 # The column of each naive baseline in the held-out hours.
 BASELINE_COLUMNS = {"persistence": "persist", "station_calendar": "profile", "station": "median"}
 BOUNDS = ["predicted", "nox_low", "nox_high"]
-RUN_IN = 2000  # hours
+RUN_IN = 3000  # hours before a test, beyond which the past no longer tells
+CALIBRATION_ROWS = 10_000  # for the model that only sizes errors, which a rough one does as well
 MIN_GROUPS = 8  # for the bootstrap to draw months or weeks rather than dates
 
 
@@ -53,12 +62,14 @@ def backtest(
 ) -> Backtest:
     """Score a span. Its interval is set on still earlier hours, by a model of its own."""
     fold = cases.fold(span)
-    folds = [fold, cases.fold((cases.last_fifth(span[0]), span[0]))]
+    calibration = cases.fold((cases.last_fifth(span[0]), span[0]))
+    folds = [fold, calibration]
     if refit:  # with nothing to test; first, since it takes longest
         folds.insert(0, (cases.training(ENDLESS), fold[0][:1]))
 
     def fit(rows: np.ndarray) -> Predictor:
-        return _fit(cases.by_station(rows), cases.roles, published, seed, progress)
+        most = CALIBRATION_ROWS if rows is calibration[0] else MAX_ROWS
+        return _fit(cases.by_station(rows), cases.roles, published, seed, progress, most)
 
     held_out = out_of_fold(
         fit, lambda model, rows: _predict(model, cases, rows), folds, progress.part(0, 0.7)
@@ -69,7 +80,9 @@ def backtest(
     if ordinary[0].empty:
         raise too_short(span[0])
     errors = [part[list(ForecastBasis.__members__)].to_numpy() for part in ordinary]
-    limits = limits_of(errors[0])
+    limits, lead = limits_of(errors[0]), cases.roles.lead
+    if lead and not published:
+        tested = tested.assign(spread=tested["spread"] * _stretch(cases, tested, limits))
     bounds = with_interval(
         tested["root"].to_numpy(), tested["spread"].to_numpy(), limits[tested["basis"]]
     )
@@ -77,7 +90,7 @@ def backtest(
     for place, name in enumerate(BOUNDS):
         rows.insert(rows.columns.get_loc("persist"), name, bounds[:, place])
 
-    updates, horizons, lead = None, pd.DataFrame(), cases.roles.lead
+    updates, horizons = None, pd.DataFrame()
     if refit and lead:
         updates = fit_updates(_forecasts(cases, ordinary[0]), lead)
         horizons = _score_horizons(_forecasts(cases, tested), updates, limits[0], lead)
@@ -91,11 +104,11 @@ def backtest(
 
 
 def _fit(
-    training: Selection, roles: Roles, published: bool, seed: int, progress: Progress
+    training: Selection, roles: Roles, published: bool, seed: int, progress: Progress, max_rows: int
 ) -> Predictor:
     if published:
         return fit_cart(training, roles, seed)
-    return fit_boosted(training, roles, seed, progress)
+    return fit_boosted(training, roles, seed, progress, max_rows)
 
 
 def _rivals(
@@ -104,7 +117,7 @@ def _rivals(
     """The other tree model, and the forecasts of it, an SVR and a BP network."""
     training, tests = map(cases.by_station, fold)
     jobs: list[Callable[[], Any]] = [
-        partial(_fit, training, cases.roles, not published, seed, progress),
+        partial(_fit, training, cases.roles, not published, seed, progress, MAX_ROWS),
         *(partial(fit_rival, kind, training, cases.roles, seed) for kind in ("svr", "bp")),
     ]
     other, svr, bp = in_threads(lambda job: job(), jobs, progress)
@@ -120,6 +133,20 @@ def _rivals(
     return other, dict(
         zip(methods, in_threads(forecasts, methods, progress.part(1, 1)), strict=True)
     )
+
+
+def _stretch(cases: Cases, tested: pd.DataFrame, limits: np.ndarray) -> np.ndarray:
+    """Of each tested hour's interval, by the errors that were known at its issue time."""
+    rows = tested["case"].to_numpy()
+    errors = np.sqrt(np.maximum(cases.observed[rows], 0)) - tested["root"]
+    found = np.column_stack([errors / tested["spread"], limits[tested["basis"]]])
+    factors = []
+    for hours, chosen in cases.by_station(rows):
+        own, found = np.split(found, [chosen.sum()])
+        series = np.full((len(hours), 3), np.nan)
+        series[chosen] = own
+        factors.append(stretch(series[:, 0], series[:, 1:], hours.lag(cases.roles.lead))[chosen])
+    return np.concatenate(factors)
 
 
 def _forecasts(cases: Cases, found: pd.DataFrame) -> Forecasts:
@@ -152,14 +179,10 @@ def _score_horizons(
 def _predict(predictor: Predictor, cases: Cases, rows: np.ndarray) -> pd.DataFrame:
     """For each case: the forecast's root, spread and basis, then its scaled error on each basis."""
     parts, lacking = [], [withheld(basis, cases.roles) for basis in ForecastBasis]
-    for hours, chosen in cases.by_station(rows):
-        # The hours long before these matter little once inputs are withheld.
-        run_in = slice(max(chosen.argmax() - RUN_IN, 0), None)
-        forecasts = {
-            keys: predictor.predict(hours.part(run_in).without(keys), chosen[run_in])
-            for keys in set(lacking) - {()}
-        }
-        forecasts[()] = predictor.predict(hours, chosen)
+    for whole, wanted in cases.by_station(rows):
+        run_in = slice(max(wanted.argmax() - RUN_IN, 0), None)
+        hours, chosen = whole.part(run_in), wanted[run_in]
+        forecasts = {keys: predictor.predict(hours.without(keys), chosen) for keys in set(lacking)}
         observed = np.sqrt(np.maximum(hours.values[TARGET][chosen], 0))
         columns = dict(zip(("root", "spread"), forecasts[()], strict=True))
         columns["basis"] = basis_of(predictor, hours, cases.roles)[chosen]

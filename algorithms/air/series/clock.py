@@ -63,6 +63,18 @@ def bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
     return np.asarray(np.degrees(np.arctan2(east, north)).round(9) % 360)
 
 
+def harmonics(hours: np.ndarray, period: int) -> np.ndarray:
+    """The sine and the cosine of each hour, as two rows."""
+    angles = 2 * np.pi * (hours % period) / period
+    return np.array([np.sin(angles), np.cos(angles)])
+
+
+def time_of_day(hours: np.ndarray) -> np.ndarray:
+    """The harmonics of the day and of the half day, as four rows."""
+    every = np.arange(24)
+    return np.vstack([harmonics(every, 24), harmonics(every, 12)])[:, hours % 24]
+
+
 def shifted(values: np.ndarray, lag: int, before: float = np.nan) -> np.ndarray:
     """For each row, the value of `lag` rows earlier."""
     result = np.full(values.shape, before)

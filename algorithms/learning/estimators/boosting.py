@@ -15,7 +15,7 @@ from .trees import Trees
 BINS, DEPTH = 32, 6
 BLOCK = 16  # rows
 NODES = 2 ** (DEPTH + 1) - 1  # node k of a tree has the children 2k + 1 and 2k + 2
-ROWS_PER_TREE, COLUMN_SHARE, MIN_COLUMNS = 12_000, 0.2, 6
+ROWS_PER_TREE, COLUMN_SHARE, MIN_COLUMNS = 9000, 0.2, 6
 # In rows of average weight: what shrinks a leaf's value, and the least that a leaf holds.
 LEAF_PENALTY, MIN_LEAF = 20.0, 15.0
 HUBER = 0.7  # residuals are capped at this many times the targets' median size
