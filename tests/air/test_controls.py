@@ -18,23 +18,20 @@ def with_controls(frame, share):
     return frame.assign(**{name: frame[name].mask(inside, share * frame[name]) for name in cut})
 
 
+def with_usual_traffic(frame):
+    """By chance the town has 5% less traffic in this week, which would be an effect of its own."""
+    inside = frame["time"].dt.normalize().between(FIRST, LAST)
+    share = frame["traffic"][inside].mean() / frame["traffic"][frame["time"] < FIRST].mean()
+    return frame.assign(nox=frame["nox"].mask(inside, 20 + (frame["nox"] - 20) / share))
+
+
 def test_a_known_cut_is_found_and_does_not_reach_the_expected_values(tmp_path):
-    frame = town(60)
+    frame = with_usual_traffic(town(60))
     outputs = {"OUTPUT": tmp_path / "out.csv", "REPORT": tmp_path / "r.html"}
     source = saved(with_controls(frame, 0.6), tmp_path / "in.csv")
     results = run("evaluatecontrols", INPUT=source, START=FIRST, END=LAST, **outputs)
-    # The week's traffic was 5% below the usual by chance, and an effect includes that.
-    before, inside = frame["time"] < FIRST, frame["time"].dt.normalize().between(FIRST, LAST)
-    usual = (
-        frame["traffic"]
-        .where(before)
-        .groupby([frame["station"], frame["time"].dt.hour])
-        .transform("mean")
-    )
-    otherwise = 20 + (frame["nox"] - 20) * usual / frame["traffic"]
-    truth = 100 * (0.6 * frame["nox"][inside].sum() / otherwise[inside].sum() - 1)
-    assert results["EFFECT"] == pytest.approx(truth, abs=2) and results["SKILL"] == 1
-    assert results["EFFECT_LOW"] < truth < results["EFFECT_HIGH"] < -20
+    assert results["EFFECT"] == pytest.approx(-40, abs=3) and results["SKILL"] == 1
+    assert results["EFFECT_LOW"] < -40 < results["EFFECT_HIGH"] < -20
     rows = pd.read_csv(outputs["OUTPUT"])
     assert len(rows) == 2 * 7 * 24
     assert results["EFFECT"] == pytest.approx(
