@@ -14,6 +14,14 @@ from .i18n import mark, tr
 WEEK_HOURS = 168
 
 _CODES = {"D": "%Y-%m-%d", "W": "%G-W%V", "M": "%Y-%m", "Q": "%Y-Q{quarter}", "Y": "%Y"}
+# In days or months: how long a period is, and how long after the start of 1970 number 0 starts.
+_SPANS = {
+    "D": ("D", 1, 0),
+    "W": ("D", 7, -10),
+    "M": ("M", 1, 0),
+    "Q": ("M", 3, 0),
+    "Y": ("M", 12, 0),
+}
 _PER_YEAR = {"W": 52, "M": 12, "Q": 4, "Y": 1}
 _MONTHS = (
     mark("January"),
@@ -39,8 +47,10 @@ def period_numbers(times: ArrayLike, unit: str) -> np.ndarray:
 
 
 def period_starts(numbers: ArrayLike, unit: str) -> pd.DatetimeIndex:
-    periods = pd.arrays.PeriodArray(np.asarray(numbers, np.int64), pd.PeriodDtype(unit))
-    return pd.PeriodIndex(periods).start_time
+    # pandas's start_time takes as long for a few periods as this does for thousands.
+    kind, length, shift = _SPANS[unit]
+    starts = (np.asarray(numbers, np.int64) * length + shift).view(f"datetime64[{kind}]")
+    return pd.DatetimeIndex(starts.astype("datetime64[s]")).as_unit("ns")
 
 
 def period_start(number: int, unit: str) -> pd.Timestamp:
