@@ -24,13 +24,16 @@ from qgis.core import (
     QgsMarkerSymbol,
     QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
+    QgsProperty,
     QgsRasterShader,
+    QgsRenderContext,
     QgsRendererCategory,
     QgsRendererRange,
     QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
     QgsSymbol,
+    QgsSymbolLayer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor
@@ -54,6 +57,7 @@ class Style:
 
     title: str  # heads the legend
     caption: str = ""  # method, accuracy and date in a line, for printed maps
+    drawn: str | None = None  # an expression of ours for the features to draw, if not all
     labels: str | None = None  # the field that names features
     labelled: str | None = None  # an expression of ours for the features to name, if not all
     label_detail: str | None = None  # a field to show under the name
@@ -72,6 +76,8 @@ class Style:
     def apply(self, layer: QgsMapLayer) -> bool:
         """Style a layer. False if the style could not be saved with the layer's file."""
         if layer.isSpatial() and (renderer := self.renderer(layer)):
+            if self.drawn:
+                _draw_only(renderer, self.drawn)
             layer.setRenderer(renderer)
         layer.setCustomProperty(TITLE, self.title)
         layer.setCustomProperty(CAPTION, self.caption)
@@ -115,6 +121,13 @@ class Style:
                 rising = [QgsFeatureRequest.OrderByClause(column, True, True) for column in columns]
                 renderer.setOrderBy(QgsFeatureRequest.OrderBy(rising))
                 renderer.setOrderByEnabled(True)
+
+
+def _draw_only(renderer: Any, expression: str) -> None:
+    enabled = QgsProperty.fromExpression(expression)
+    for each in renderer.symbols(QgsRenderContext()):
+        for part in each.symbolLayers():
+            part.setDataDefinedProperty(QgsSymbolLayer.Property.LayerEnabled, enabled)
 
 
 def _stroke(size: float) -> float:

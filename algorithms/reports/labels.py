@@ -13,11 +13,14 @@ SIDES = (1, 1), (-1, 1), (1, -1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0)
 PADDING = 2.5
 
 
-def label_points(axes: Axes, names: ArrayLike, x: ArrayLike, y: ArrayLike) -> None:
+def label_points(
+    axes: Axes, names: ArrayLike, x: ArrayLike, y: ArrayLike, limit: int | None = None
+) -> None:
     """Call it last, since it measures the finished chart.
 
     Each name takes the nearest free place, with a line to its point. One with no room is left
-    out, so the important ones should come first. Points without a name are avoided.
+    out, so the important ones should come first; only the first `limit` are tried. Points
+    without a name are avoided.
     """
     figure, points = axes.figure, np.column_stack([x, y])
     figure.draw_without_rendering()  # type: ignore[union-attr]
@@ -26,9 +29,9 @@ def label_points(axes: Axes, names: ArrayLike, x: ArrayLike, y: ArrayLike) -> No
     others = [*axes.texts, axes.get_legend()]
     taken += [other.get_window_extent() for other in others if other is not None]
     frame = axes.get_window_extent()
-    for name, point, pixel in zip(np.asarray(names, object), points, pixels, strict=True):
-        if pd.isna(name) or not np.isfinite(pixel).all():
-            continue
+    names = np.asarray(names, object)
+    for row in np.flatnonzero(pd.notna(names) & np.isfinite(pixels).all(1))[:limit]:
+        name, point, pixel = names[row], points[row], pixels[row]
         probe = axes.text(0, 0, name, size=8, transform=None)
         half = np.divide(probe.get_window_extent().size, 2)
         probe.remove()

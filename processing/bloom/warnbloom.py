@@ -93,8 +93,11 @@ class WarnBloom(Algorithm):
         style = dated_classes("risk", risks[::-1], tr("Risk of a bloom"), result.model)
         caption = sentences(style.caption, warning_record(result.model), latest)
         style = replace(style, caption=caption, current="current", rank="risk")
-        if result.retired:  # their names would crowd out those in the bulletin
+        if result.retired:  # they show only in the periods that they have records for
             names = ", ".join(QgsExpression.quotedString(str(name)) for name in result.retired)
-            style = replace(style, labelled=f'"station" NOT IN ({names})')
+            in_past = '@map_start_time IS NOT NULL AND NOT "current"'
+            # The legend's symbols belong to no station.
+            shown = f'coalesce("station" NOT IN ({names}), true) OR ({in_past})'
+            style = replace(style, drawn=shown, labelled=shown)
         job.save_layer("OUTPUT", result.latest if job["LATEST_ONLY"] else result.rows, style)
         job.save_report(result.report)

@@ -5,13 +5,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from qgis.core import (
+    QgsExpressionContext,
+    QgsExpressionContextUtils,
     QgsFeatureRequest,
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QSize
 from sklearn.metrics import balanced_accuracy_score
 
+from envirogauge.algorithms.colours import UNKNOWN
 from envirogauge.processing.styles import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.bloom.lake import make_lake
@@ -132,10 +138,10 @@ def test_the_printed_map_shows_the_period_of_the_bulletin(
     assert f">{printed}<" in (tmp_path / "map.svg").read_text("utf-8")
 
 
-def test_retired_stations_neither_cover_nor_outlabel_the_others(training, tmp_path):
+def test_retired_stations_are_drawn_only_in_their_own_time(training, tmp_path):
     run("trainbloom", **training)
     lake = make_lake(periods=36)
-    retired = lake[:1].assign(station="Z'old")
+    retired = lake[:1].assign(station="Z'old", lon=120.01, lat=31.03)
     pd.concat([lake, retired]).to_csv(source := tmp_path / "old.csv", index=False)
     run("warnbloom", INPUT=source, MODEL=training["MODEL"], OUTPUT=(path := tmp_path / "w.gpkg"))
     layer = QgsVectorLayer(str(path))
@@ -143,6 +149,24 @@ def test_retired_stations_neither_cover_nor_outlabel_the_others(training, tmp_pa
     lowest, *others = (row for row in drawn if row["current"])
     risks = [row["risk"] for row in others]
     assert lowest["station"] == "Z'old" and risks == sorted(risks)
-    run("exportmap", LAYERS=[path], DPI=60, OUTPUT=tmp_path / "map.svg")
-    page = (tmp_path / "map.svg").read_text("utf-8")
+
+    canvas = QgsMapSettings()
+    canvas.setLayers([layer])
+    canvas.setOutputSize(QSize(40, 40))
+    canvas.setExtent(lowest.geometry().boundingBox().buffered(0.002))
+    canvas.setExpressionContext(
+        QgsExpressionContext([QgsExpressionContextUtils.mapSettingsScope(canvas)])
+    )
+    job = QgsMapRendererSequentialJob(canvas)
+    job.start()
+    job.waitForFinished()
+    assert job.renderedImage().pixelColor(20, 20) == canvas.backgroundColor()
+
+    def printed(**dates):
+        run("exportmap", LAYERS=[path], DPI=60, OUTPUT=tmp_path / "map.svg", **dates)
+        return (tmp_path / "map.svg").read_text("utf-8")
+
+    page = printed()
     assert ">S0<" in page and "old<" not in page
+    assert page.count(f'fill="{UNKNOWN.lower()}"') == 1  # in the legend
+    assert "old<" in printed(LAST_DATE="2015-03-15")

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from ...colours import INK, UNKNOWN
 from ...i18n import listing, sentences, tr
 from ...periods import period_title
+from ...reports.labels import label_points
 from ...reports.page import Report, show
 from ...standards.blooms import NUMERALS, bloom_grade_label
 from ..series.cases import period_codes
@@ -37,9 +38,9 @@ def bulletin(result: BloomWarnings) -> Report:
     with report.chart(caption, height=2.5) as figure:
         panels = figure.subplots(1, 1 + mapped, squeeze=False)[0]
         _history(panels[-1], result)
+        figure.legend(loc="outside upper center", ncols=len(RISKS) + 1)
         if mapped:
             _map(panels[0], latest)
-        figure.legend(loc="outside upper center", ncols=len(RISKS) + 1)
     # Only stations without a warning are ever cut from the page.
     rows = pd.concat([warned, unknown, latest.drop(warned.index.union(unknown.index))])
     _add_table(report, rows, result, max(MAX_ROWS, len(warned) + len(unknown)))
@@ -63,7 +64,7 @@ def _add_dates(report: Report, result: BloomWarnings) -> None:
     if result.retired:
         lines.append(
             tr(
-                "Unknown, and left out below for having no records in {years} years: {names}.",
+                "Left out for having no records in {years} years: {names}.",
                 years=RETIRED_YEARS,
                 names=listing(_short(pd.Series(result.retired)), 3),
             )
@@ -137,17 +138,15 @@ def _map(axes: Axes, latest: gpd.GeoDataFrame) -> None:
     points = rows.geometry.representative_point()
     colours, few = np.array(_levels()[1])[_level_of(rows)], len(rows) <= MAX_LABELS
     axes.scatter(points.x, points.y, 70 if few else 22, colours, edgecolors=INK, linewidths=0.5)
-    if few:
-        for name, x, y in zip(_short(rows["station"]), points.x, points.y, strict=True):
-            label = axes.annotate(
-                name, (x, y), (0, 6), textcoords="offset points", ha="center", size=7.5
-            )
-            label.set_in_layout(False)
     in_degrees = rows.crs is not None and rows.crs.is_geographic
     axes.set_aspect(1 / np.cos(np.radians(points.y.mean())) if in_degrees else 1, "datalim")
     axes.set(xticks=[], yticks=[], xlabel=tr("Stations in this period, north up"))
     axes.margins(0.14)
     axes.spines[:].set_visible(True)
+    # Among many stations only the warned are named, the likeliest first.
+    named = few | (rows["warning"].fillna(0) == 1).to_numpy(bool)
+    names = _short(rows["station"]).where(named)
+    label_points(axes, names[::-1], points.x[::-1], points.y[::-1], MAX_LABELS)
 
 
 def _add_table(report: Report, rows: pd.DataFrame, result: BloomWarnings, max_rows: int) -> None:

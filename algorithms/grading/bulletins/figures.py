@@ -16,6 +16,7 @@ from matplotlib.patheffects import withStroke
 
 from ...colours import BLUE, GREY, INK, UNKNOWN
 from ...i18n import text_width, tr
+from ...reports.labels import label_points
 from ...reports.page import Report
 from ...standards.scale import COLOURS, GRADES, STATUS_COLOURS, STATUSES, grade_name
 from ..methods.status import COUNTS
@@ -120,7 +121,8 @@ def add_map(
                 fontsize=8,
             )
         if stations is not None:
-            _draw_stations(axes, stations.to_crs(crs))
+            stations = stations.to_crs(crs)
+            _draw_stations(axes, stations)
             figure.legend(
                 handles=_class_keys(),
                 title=tr("Stations"),
@@ -134,6 +136,8 @@ def add_map(
         axes.autoscale_view()
         axes.apply_aspect()
         _draw_scale_and_north(axes)
+        if stations is not None:
+            _name_failing(axes, stations)
 
 
 def _draw_zones(axes: Axes, zones: gpd.GeoDataFrame) -> list[Patch]:
@@ -159,23 +163,13 @@ def _draw_stations(axes: Axes, stations: gpd.GeoDataFrame) -> None:
     size = np.clip(4000 / len(stations), 5, 26)
     colours = stations["grade"].map(COLOURS)
     axes.scatter(points.x, points.y, size, colours, edgecolors=INK, linewidths=0.3, zorder=3)
-    # A name is left out where it would cover that of a zone or of a worse station.
-    extent = max(np.ptp(stations.total_bounds.reshape(2, 2), axis=0))
 
-    def room(name: str, x: float, y: float, centred: bool = False) -> shapely.Polygon:
-        width = 0.018 * extent * text_width(name)
-        left = x - width / 2 if centred else x
-        return shapely.box(left, y, left + width, y + 0.036 * extent)
 
-    taken = [room(text.get_text(), *text.get_position(), centred=True) for text in axes.texts]
-    limit = len(taken) + MAX_LABELS
-    failing = stations["failing"].to_numpy()
-    for name, point in zip(stations["station"][failing][::-1], points[failing][::-1], strict=True):
-        wanted = room(name, point.x, point.y)
-        if len(taken) < limit and not shapely.intersects(wanted, taken).any():
-            taken.append(wanted)
-            look: dict[str, Any] = {"textcoords": "offset points", "path_effects": _HALO}
-            axes.annotate(name, (point.x, point.y), (3, 2), size=7, zorder=5, **look)
+def _name_failing(axes: Axes, stations: gpd.GeoDataFrame) -> None:
+    worst_first = stations[stations.geometry.notna()].sort_values("grade", kind="stable")[::-1]
+    points = worst_first.geometry.representative_point()
+    names = worst_first["station"].where(worst_first["failing"])
+    label_points(axes, names, points.x, points.y, MAX_LABELS)
 
 
 def _draw_scale_and_north(axes: Axes) -> None:
