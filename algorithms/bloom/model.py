@@ -1,5 +1,6 @@
 """A trained bloom model: a forecaster for each reach, its answers, and its file."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
@@ -99,42 +100,43 @@ class BloomModel(Brief):
         than `gaps`.
         """
         cases, reaches = self.select(cases), self.reaches(cases)
-        parts = []
+        answers: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(cases), np.nan))
+        notes = np.full(len(cases), tr("No model for this reach"), object)
         for reach, forecaster in self.forecasters.items():
             rows = np.flatnonzero(reaches == reach)
-            answers = self._answers(forecaster, cases[rows], gaps, progress)
-            parts.append(answers.set_axis(rows))
-        answers = pd.concat([part for part in parts if len(part)] or parts[:1])
-        return answers.reindex(range(len(cases))).fillna({"note": tr("No model for this reach")})
+            own = cases[rows]
+            found = forecaster.predict(own, self.event, progress)
+            found |= self._levels(found, forecaster.cuts)
+            lacking = np.isnan(own.inputs) & forecaster.needs
+            count = lacking.sum(1)
+            enough = forecaster.needs.sum() - count >= np.maximum(count, 1)
+            known = enough & ((found["prob"] >= forecaster.cuts[0]) | (count <= gaps))
+            for name, values in found.items():
+                answers[name][rows[known]] = values[known]
+            notes[rows] = self._notes(lacking)
+        whole = {name: pd.array(answers[name], "Int32") for name in self._level_fields}
+        return pd.DataFrame({**answers, **whole, "note": notes})
 
-    def _answers(
-        self, forecaster: Regression | Classifier, cases: Cases, gaps: int, progress: Progress
-    ) -> pd.DataFrame:
-        answers = pd.DataFrame(forecaster.predict(cases, self.event, progress))
-        cut, thresholds = forecaster.cuts[0], np.array(self.event.thresholds)
-        passed = answers[self.event.fields("prob")].to_numpy() >= forecaster.cuts
+    @property
+    def _level_fields(self) -> list[str]:
+        return [*self.event.fields("warning"), "risk"]
+
+    def _levels(self, found: dict[str, np.ndarray], cuts: np.ndarray) -> dict[str, np.ndarray]:
+        """The warning of each threshold, and the risk."""
+        thresholds, cut = np.array(self.event.thresholds), cuts[0]
+        passed = np.transpose([found[field] for field in self.event.fields("prob")]) >= cuts
         # A warning of one threshold is also a warning of every lower one.
-        levels = {
-            name: passed[:, thresholds >= threshold].any(1)
-            for name, threshold in zip(self.event.fields("warning"), thresholds, strict=True)
-        }
-        levels["risk"] = np.digitize(answers["prob"], [cut / 2, cut, (1 + cut) / 2])
-        answers = answers.join(pd.DataFrame(levels).astype("Int32"))
-
-        lacking = np.isnan(cases.inputs) & forecaster.needs
-        count = lacking.sum(1)
-        enough = forecaster.needs.sum() - count >= np.maximum(count, 1)
-        known = enough & (passed[:, 0] | (count <= gaps))
-        return answers[known].reindex(answers.index).assign(note=self._notes(lacking))
+        warnings = [passed[:, thresholds >= threshold].any(1) for threshold in thresholds]
+        risk = np.digitize(found["prob"], [cut / 2, cut, (1 + cut) / 2])
+        return dict(zip(self._level_fields, [*warnings, risk], strict=True))
 
     def _notes(self, lacking: np.ndarray) -> np.ndarray:
         headers = np.array([each.header for each in self.inputs], object)
-        patterns, which = np.unique(lacking, axis=0, return_inverse=True)
-        notes = [
-            tr("Missing: {names}", names=listing(headers[gone], 3)) if gone.any() else ""
-            for gone in patterns
-        ]
-        return np.array(notes, object)[which.ravel()]
+        notes, rows = np.full(len(lacking), "", object), lacking.any(1)
+        patterns, which = np.unique(lacking[rows], axis=0, return_inverse=True)
+        texts = [tr("Missing: {names}", names=listing(headers[gone], 3)) for gone in patterns]
+        notes[rows] = np.array(texts, object)[which.ravel()]
+        return notes
 
     def normal(self, cases: Cases) -> np.ndarray:
         """Each station's median in the month warned of, in the target column's own unit."""

@@ -5,13 +5,16 @@ import pandas as pd
 import pytest
 from scipy.stats import norm, spearmanr
 from sklearn.decomposition import PCA
+from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from envirogauge.algorithms.bloom.methods.anomalies import recent_means
 from envirogauge.algorithms.bloom.methods.climatology import fit_climatologies
+from envirogauge.algorithms.bloom.methods.ridge import PENALTY, fit_ridges
 from envirogauge.algorithms.bloom.methods.uncertainty import Uncertainty
 from envirogauge.algorithms.bloom.series.cases import make_cases
 from envirogauge.algorithms.bloom.series.event import Event
@@ -66,6 +69,36 @@ def test_probabilities_and_ranges_are_those_of_the_errors():
     truth = norm(asked, np.exp(0.5 * asked))
     assert found.chance_of(1, asked) == pytest.approx(truth.sf(1), abs=0.02)
     assert found.quantile(0.9, asked) == pytest.approx(truth.ppf(0.9), abs=0.1)
+
+
+def test_an_error_larger_than_any_seen_is_unlikely_but_not_ruled_out():
+    rng = np.random.default_rng(0)
+    found = Uncertainty.of(rng.normal(size=200), rng.uniform(-1, 1, 200))
+    far = found.chance_of(0, np.array([-3.0, -6, -12]))  # 5, 10 and 20 standard deviations
+    assert (np.diff(far) < 0).all() and 1e-4 < far[0] < 1e-3 and far[2] > 1e-6
+    assert found.chance_of(0, np.array([3.0]))[0] < 1 - 1e-4
+
+
+def test_the_ridge_and_its_held_out_errors_are_those_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    rows, folds, weights = rng.normal(size=(90, 3)), np.arange(90) % 4, np.array([1, 0.3, 0])
+    outcomes = rows.sum(1) + rng.normal(2, 1, 90)
+    [fit] = fit_ridges(rows, outcomes, folds, [weights])
+    peer = Ridge(PENALTY).fit(rows * weights, outcomes)
+    assert [*fit.coefficients, fit.bias] == pytest.approx([*peer.coef_ * weights, peer.intercept_])
+    held_out = cross_val_predict(peer, rows * weights, outcomes, cv=PredefinedSplit(folds))
+    assert fit.errors == pytest.approx(outcomes - held_out, abs=1e-6)
+
+
+@pytest.mark.parametrize("lag", [0, 1])
+def test_a_groups_recent_means_do_not_depend_on_the_other_groups(lag):
+    rng = np.random.default_rng(0)
+    groups, numbers = rng.integers(5, size=200), rng.integers(-30, 30, 200)
+    values = np.where(rng.random(200) < 0.2, np.nan, rng.normal(5, 1, 200))
+    together = recent_means(groups, numbers, values, [3, 24], lag)
+    for rows in (groups == group for group in range(5)):
+        alone = recent_means(groups[rows], numbers[rows], values[rows], [3, 24], lag)
+        np.testing.assert_allclose(together[:, rows], alone, atol=1e-12)
 
 
 @pytest.mark.parametrize(("step", "period"), [("D", "D"), ("7D", "W"), ("14D", "M"), ("MS", "M")])

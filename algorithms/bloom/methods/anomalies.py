@@ -12,6 +12,7 @@ from ..series.event import PERIODS, Event
 
 Z_LIMIT = 3.5  # one wild reading must not decide a warning
 HALF_LIVES = 91, 730  # days
+PERSISTENCE = 0.3  # the share of a recent anomaly that lasts, until the record shows otherwise
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Feature:
     values: np.ndarray
     source: str  # a predictor's key, or one of the three below
     weight: float = 1  # scales its z-score: the lower it is, the more the ridge shrinks it
+    prior: float = 0  # the coefficient that it is shrunk towards
 
 
 OWN_ALGAE, ALL_ALGAE, SEASON = "<own algae>", "<all algae>", "<season>"  # unlike any header
@@ -57,9 +59,13 @@ def log_offset(values: np.ndarray) -> float:
     if (values > 0).sum() < MIN_VALUES or values.min() < 0:
         return np.nan
     offset = float(np.quantile(values[values > 0], 0.05))
-    both = np.c_[values, np.log(values + offset)]
-    before, after = abs((Scaler.standard(both).transform(both) ** 3).mean(0))
-    return offset if after < before else np.nan
+    return offset if _skew(np.log(values + offset)) < _skew(values) else np.nan
+
+
+def _skew(values: np.ndarray) -> float:
+    """Without its sign."""
+    scores = (values - values.mean()) / (values.std() or 1)
+    return float(abs(np.mean(scores * scores * scores)))
 
 
 def features(
@@ -73,13 +79,16 @@ def features(
     def history(groups: np.ndarray, values: np.ndarray, half_lives: list[int]) -> np.ndarray:
         return recent_means(groups, cases.issued, values, half_lives, event.lag)
 
-    own = history(cases.station, anomalies[:, -1], half_lives)
+    stations = pd.factorize(cases.station)[0]
+    own = history(stations, anomalies[:, -1], half_lives)
     lake = history(cases.reach, anomalies[:, -1], half_lives[:1])
     [trend] = history(
-        cases.station, transform.target_score(cases.last_sample, event) - scores[:, -1], []
+        stations, transform.target_score(cases.last_sample, event) - scores[:, -1], []
     )
     found = [
-        *(Feature(values, OWN_ALGAE) for values in (*own, trend)),
+        Feature(own[0], OWN_ALGAE),
+        Feature(own[1], OWN_ALGAE, prior=PERSISTENCE),
+        *(Feature(values, OWN_ALGAE) for values in (*own[2:], trend)),
         *(Feature(values * coming, OWN_ALGAE, 0.5) for values in own[:2]),  # by the season ahead
         *(Feature(values, ALL_ALGAE) for values in lake),
         Feature(coming, SEASON),
@@ -107,13 +116,20 @@ def recent_means(
 
     The decaying means fall to zero, which is the usual state, where there are few recent values.
     """
-    means = np.empty((1 + len(half_lives), len(values)))
-    for rows in pd.Series(numbers).groupby(groups).indices.values():
-        steps, known = numbers[rows] - numbers[rows].min(), np.isfinite(values[rows])
-        counts = np.bincount(steps + lag, known)
-        series = np.bincount(steps + lag, np.nan_to_num(values[rows])) / np.maximum(counts, 1)
-        means[0, rows] = np.where(counts, series, np.nan)[steps]
-        for k, half_life in enumerate(half_lives, 1):
-            total, weight = lfilter([1], [1, -(0.5 ** (1 / half_life))], [series, counts > 0])
-            means[k, rows] = (total / (weight + half_life / 6))[steps]
-    return means
+    # The groups' series are laid end to end, each from its first period to its last.
+    codes, distinct = pd.factorize(groups)
+    first, last = (np.full(len(distinct), n) for n in (np.iinfo(int).max, np.iinfo(int).min))
+    np.minimum.at(first, codes, numbers)
+    np.maximum.at(last, codes, numbers)
+    lengths, steps = last - first + 2 + lag, numbers - first[codes] + 1
+    before = (np.cumsum(lengths) - lengths)[codes]  # an empty place ahead of each series
+    places = before + steps
+    counts = np.bincount(places + lag, np.isfinite(values), 1)
+    series = np.bincount(places + lag, np.nan_to_num(values), 1) / np.maximum(counts, 1)
+    means = [np.where(counts, series, np.nan)[places]]
+    for half_life in half_lives:
+        decay = 0.5 ** (1 / half_life)
+        sums = lfilter([1], [1, -decay], [series, counts > 0])
+        total, weight = sums[:, places] - sums[:, before] * decay**steps  # less the groups before
+        means.append(total / (weight + half_life / 6))
+    return np.array(means)

@@ -27,9 +27,26 @@ class Climatology:
     def at(self, stations: np.ndarray, numbers: np.ndarray, period: str) -> np.ndarray:
         """Rows x columns: what is usual at each row's station in its period."""
         rows = pd.Index(self.stations).get_indexer(stations)
-        terms = _terms(numbers, period)
-        columns = self.coefficients.swapaxes(0, 1)
-        return np.transpose([np.einsum("rk,rk->r", each[rows], terms) for each in columns])
+        return _course(self.coefficients, rows, numbers, period)
+
+
+def from_other_years(
+    partial: list[Climatology], stations: np.ndarray, numbers: np.ndarray, period: str
+) -> np.ndarray:
+    """What is usual, by the climatology without each row's fold of years.
+
+    One that had seen a case would make its anomaly look too small.
+    """
+    rows = pd.Index(partial[0].stations).get_indexer(stations)
+    rows += year_folds(numbers, period) * len(partial[0].coefficients)
+    return _course(np.concatenate([each.coefficients for each in partial]), rows, numbers, period)
+
+
+def _course(
+    coefficients: np.ndarray, rows: np.ndarray, numbers: np.ndarray, period: str
+) -> np.ndarray:
+    terms, columns = _terms(numbers, period), coefficients.swapaxes(0, 1)
+    return np.transpose([np.einsum("rk,rk->r", each[rows], terms) for each in columns])
 
 
 def year_folds(numbers: np.ndarray, period: str) -> np.ndarray:
@@ -48,11 +65,12 @@ def fit_climatologies(
     # The normal equations of each fold, station and column.
     grams = np.zeros((YEAR_FOLDS, len(names), values.shape[1], TERMS, TERMS))
     moments = np.zeros(grams.shape[:-1])
-    cells = pd.Series(codes).groupby([year_folds(numbers, period), codes]).indices
-    for cell, rows in cells.items():
-        weighted = terms[rows] * days / 31
-        grams[cell] = (known[rows].T[:, None] * weighted.T) @ terms[rows]
-        moments[cell] = np.nan_to_num(values[rows]).T @ weighted
+    cells = year_folds(numbers, period) * len(names) + codes
+    weighted, values = terms * days / 31, np.nan_to_num(values)
+    for cell, rows in pd.Series(cells).groupby(cells).indices.items():
+        place = divmod(cell, len(names))
+        grams[place] = (known[rows].T[:, None] * weighted[rows].T) @ terms[rows]
+        moments[place] = values[rows].T @ weighted[rows]
     gram, moment = grams.sum(0), moments.sum(0)
     solved = [*map(_solve, gram - grams, moment - moments), _solve(gram, moment)]
     return [Climatology(list(names), coefficients) for coefficients in solved]

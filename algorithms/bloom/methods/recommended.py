@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import Ridge
 
 from ...learning.modelfile import ModelFile, require
 from ...learning.scaling import Scaler
@@ -17,13 +16,14 @@ from ..series.cases import Cases, is_usable, value_at
 from ..series.event import Event
 from .anomalies import SEASON, Z_LIMIT, Transform, feature_count, features, log_offset, logarithms
 from .classifier import usable_scaler
-from .climatology import TERMS, Climatology, fit_climatologies, year_folds
+from .climatology import TERMS, Climatology, fit_climatologies, from_other_years
+from .ridge import fit_ridges
 from .uncertainty import QUANTILES, Uncertainty
 
-PENALTY = 40.0
 # Other measurements usually say little about later periods, so they start with a low weight. It is
-# raised only where that removes MIN_GAIN of the leave-one-out squared error.
-PREDICTOR_WEIGHTS, MIN_GAIN = (0.5, 1.0), 0.15
+# raised only where that removes MIN_GAIN of the held-out squared error.
+PREDICTOR_WEIGHTS, MIN_GAIN = (0.35, 1.0), 0.15
+ERROR_FOLDS = 10
 RANGE = {"expected": 0.5, "low": 0.1, "high": 0.9}
 
 
@@ -116,17 +116,12 @@ def fit_recommended(cases: Cases, event: Event, cuts: np.ndarray) -> Recommended
     transform = Transform(offsets, usable_scaler(logarithms(cases, offsets, event)))
     scores, period = transform(cases, event), event.period
     *partial, climatology = fit_climatologies(scores, cases.station, cases.issued, period)
-
-    def from_other_years(numbers: np.ndarray) -> np.ndarray:
-        """A climatology that had seen a case would make its anomaly look too small."""
-        usual, folds = np.empty(scores.shape), year_folds(numbers, period)
-        for fold, each in enumerate(partial):
-            rows = folds == fold
-            usual[rows] = each.at(cases.station[rows], numbers[rows], period)
-        return usual
-
-    coming, labelled = from_other_years(cases.valid)[:, -1], cases.labelled
-    found = features(cases, event, transform, from_other_years(cases.issued), coming)
+    usual, ahead = (
+        from_other_years(partial, cases.station, numbers, period)
+        for numbers in (cases.issued, cases.valid)
+    )
+    coming, labelled = ahead[:, -1], cases.labelled
+    found = features(cases, event, transform, usual, coming)
     rows = np.transpose([feature.values[labelled] for feature in found])
     sources = np.array([feature.source for feature in found])
     weights = np.array([feature.weight for feature in found]) * is_usable(rows)
@@ -138,12 +133,15 @@ def fit_recommended(cases: Cases, event: Event, cuts: np.ndarray) -> Recommended
     is_predictor = np.isin(sources, cases.measured.columns)
     choices = PREDICTOR_WEIGHTS if event.lead else (1,)
     weightings = [weights * np.where(is_predictor, choice, 1) for choice in choices]
-    fits = [_ridge(rows * each, anomalies) for each in weightings]
-    losses = np.array([np.mean(errors**2) for _, errors in fits])
+    priors = np.array([feature.prior for feature in found]) * scaler.spread * (weights > 0)
+    # Stations bloom together, so a case's error only shows if its whole period is left out.
+    folds = np.unique(cases.valid[labelled], return_inverse=True)[1] % ERROR_FOLDS
+    fits = fit_ridges(rows, anomalies - rows @ priors, folds, weightings)
+    losses = np.array([np.mean(fit.errors**2) for fit in fits])
     losses[0] *= 1 - MIN_GAIN
-    ridge, errors = fits[losses.argmin()]
-    coefficients = ridge.coef_ * weightings[losses.argmin()]
-    uncertainty = Uncertainty.of(coming[labelled] + anomalies - errors, errors)
+    ridge = fits[losses.argmin()]
+    coefficients = priors + ridge.coefficients
+    uncertainty = Uncertainty.of(coming[labelled] + anomalies - ridge.errors, ridge.errors)
 
     needs = np.r_[is_usable(cases.measured.to_numpy(float)[labelled]), event.lead > 0]
     forecaster = Regression(
@@ -151,25 +149,18 @@ def fit_recommended(cases: Cases, event: Event, cuts: np.ndarray) -> Recommended
         climatology,
         scaler,
         coefficients,
-        ridge.intercept_,
+        ridge.bias,
         uncertainty,
         needs,
         cuts,
     )
-    parts = pd.DataFrame(rows * coefficients).T.groupby(sources).sum().T
-    parts[SEASON] += coming[labelled]
-    signs = np.sign(pd.Series(coefficients).groupby(sources).first())
-    return RecommendedFit(forecaster, parts.std() * signs * transform.scaler.spread[-1])
+    names, first = np.unique(sources, return_index=True)
+    parts = (rows * coefficients) @ (sources[:, None] == names)
+    parts[:, names == SEASON] += coming[labelled, None]
+    effects = parts.std(0) * np.sign(coefficients[first]) * transform.scaler.spread[-1]
+    return RecommendedFit(forecaster, pd.Series(effects, names))
 
 
 def _standardised(rows: np.ndarray, scaler: Scaler) -> np.ndarray:
     """A gap counts as average."""
     return np.asarray(np.nan_to_num(scaler.transform(rows).clip(-Z_LIMIT, Z_LIMIT)))
-
-
-def _ridge(rows: np.ndarray, anomalies: np.ndarray) -> tuple[Ridge, np.ndarray]:
-    """The fit, and the error that each case would have had if it had been left out."""
-    ridge, centred = Ridge(PENALTY).fit(rows, anomalies), rows - rows.mean(0)
-    inverse = np.linalg.inv(centred.T @ centred + PENALTY * np.eye(rows.shape[1]))
-    leverages = (centred @ inverse * centred).sum(1) + 1 / len(rows)
-    return ridge, (anomalies - ridge.predict(rows)) / (1 - leverages)

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr
 
 QUANTILES = 50
-BANDWIDTH = 0.25  # of the kernel that smooths the errors, in their standard deviations
-GROWTH_PENALTY = 100  # in cases
+BANDWIDTH = 0.15  # of the kernel that smooths the errors, in their standard deviations
+GROWTH_PENALTY = 300  # in cases
+# A record has not shown its worst error yet, so this share follows Student's t, with heavy tails.
+SURPRISES, DEGREES_OF_FREEDOM = 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Uncertainty:
     @cached_property
     def _distribution(self) -> tuple[np.ndarray, np.ndarray]:
         """A fine grid of errors, and the share of errors below each."""
-        width = max(BANDWIDTH * self.errors.std(), 1e-6)
-        grid = np.linspace(self.errors.min() - 5 * width, self.errors.max() + 5 * width, 1000)
-        return grid, ndtr((grid[:, None] - self.errors) / width).mean(1)
+        centre, spread = self.errors.mean(), max(self.errors.std(), 1e-6)
+        grid = np.sinh(np.linspace(-5, 5, 400))  # in standard deviations, finest in the middle
+        seen = ndtr((grid[:, None] - (self.errors - centre) / spread) / BANDWIDTH).mean(1)
+        shares = (1 - SURPRISES) * seen + SURPRISES * stdtr(DEGREES_OF_FREEDOM, grid)
+        return centre + spread * grid, shares

@@ -74,8 +74,10 @@ def make_cases(records: Records, target: str, event: Event) -> Cases:
 
 def shifted(values: pd.Series, periods: int) -> np.ndarray:
     """Each row's value at the same station, this many periods later by the calendar."""
-    later = values.index.set_levels(values.index.levels[1] + periods, level=1)
-    return np.asarray(values.reindex(later))
+    index = values.index
+    stations, numbers = index.codes[0].astype(np.int64), index.levels[1].to_numpy()[index.codes[1]]
+    keys = (stations << 32) + numbers  # far quicker to look up than pairs
+    return np.asarray(np.append(values, np.nan)[pd.Index(keys).get_indexer(keys + periods)])
 
 
 def validity(numbers: np.ndarray, period: str) -> dict[str, pd.DatetimeIndex]:

@@ -1,5 +1,7 @@
 """Columns that give the outcome away: the target restated, or its values from later periods."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,8 @@ RESTATED = 0.95
 # No measurement foretells algae this well, so the bar is lower for later periods.
 FORETOLD, SUSPECT = 0.9, 0.8
 PAIRS = 20_000
+# Most columns are seen to be far from those bars after this many pairs that differ.
+FEW_PAIRS, FAR_BELOW = 500, 0.6
 MIN_ROWS, MIN_UNUSUAL = 12, 4  # with fewer, a perfect agreement can be chance
 
 
@@ -59,17 +63,18 @@ def _references(
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """For each sample, the usual summaries of the target: of its own period, and of later ones."""
     own, where = records.samples[target], records.visits.loc[records.samples.index]
-    keys = pd.MultiIndex.from_frame(where[["station", "period"]])
-    by_period = own.groupby([where["station"], where["period"]])
+    stations = pd.factorize(where["station"])[0]
+    by_period = own.groupby([stations, where["period"]])
+    rows = by_period.ngroup().to_numpy()
     present = [own, own.groupby(where["period"]).transform("mean")]
     later = [
-        own.groupby(where["station"]).shift(-1),
-        own.groupby([where["station"], where["time"].dt.year]).transform("mean"),
+        own.groupby(stations).shift(-1),
+        own.groupby([stations, where["time"].dt.year]).transform("mean"),
     ]
     for summary in by_period.mean(), by_period.max():
-        ahead = [pd.Series(shifted(summary, k), summary.index) for k in {1, 2, 3, max(lead, 1)}]
-        present.append(summary.reindex(keys))
-        later += [each.reindex(keys) for each in (*ahead, summary.groupby(level=0).shift(-1))]
+        ahead = [shifted(summary, k) for k in {1, 2, 3, max(lead, 1)}]
+        present.append(summary.to_numpy()[rows])
+        later += [each[rows] for each in (*ahead, summary.groupby(level=0).shift(-1).to_numpy())]
     return [np.asarray(each, float) for each in present], [np.asarray(x, float) for x in later]
 
 
@@ -83,7 +88,18 @@ def _agreement(column: np.ndarray, reference: np.ndarray) -> float:
     column, reference = column[known], reference[known]
     if len(column) < MIN_ROWS or (column != np.median(column)).sum() < MIN_UNUSUAL:
         return 0
-    one, other = np.random.default_rng(0).integers(len(column), size=(2, PAIRS))
-    order = np.sign(column[one] - column[other])
-    agreeing = (order * np.sign(reference[one] - reference[other])).sum()
-    return float(abs(agreeing) / max(np.count_nonzero(order), 1))
+    for count in 2 * FEW_PAIRS, PAIRS:
+        one, other = (_draws()[:, :count] * len(column)).astype(int)
+        order = np.sign(column[one] - column[other])
+        agreeing = (order * np.sign(reference[one] - reference[other])).sum()
+        differing = np.count_nonzero(order)
+        agreement = abs(agreeing) / max(differing, 1)
+        if differing >= FEW_PAIRS and agreement < FAR_BELOW:
+            break
+    return float(agreement)
+
+
+@cache
+def _draws() -> np.ndarray:
+    """The two rows of each pair, as shares of the number of rows."""
+    return np.random.default_rng(0).random((2, PAIRS))

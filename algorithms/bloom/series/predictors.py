@@ -84,6 +84,10 @@ def _regular(gaps: pd.DataFrame) -> pd.Index:
 
 
 def _mostly_complete(gaps: pd.DataFrame) -> pd.Index:
-    while gaps.mean().max() > TOLERATED_GAPS and gaps.any(axis=1).mean() > 1 - MIN_COMPLETE:
-        gaps = gaps.drop(columns=gaps.mean().idxmax())
-    return gaps.columns
+    missing, kept = gaps.to_numpy(bool), np.ones(gaps.shape[1], bool)
+    shares = missing.sum(0) / max(len(missing), 1)
+    for column in np.argsort(-shares, kind="stable"):
+        if shares[column] <= TOLERATED_GAPS or missing[:, kept].any(1).mean() <= 1 - MIN_COMPLETE:
+            break
+        kept[column] = False
+    return gaps.columns[kept]

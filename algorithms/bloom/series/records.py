@@ -82,9 +82,7 @@ def read_records(
         raise InputError(tr("{table} has no row with a station and a date.", table=table.name))
     period = period or usual_period(rows)
     rows["period"] = period_numbers(rows["time"], period)
-    reach = rows.groupby(["station", "period"])["reach"].first().astype("string")
-    reach = reach.groupby(level=0).ffill().groupby(level=0).bfill().fillna("")
-    reach = reach.replace({name: " ".join(name.split()) for name in reach.unique()})
+    reach = _reaches(rows)
     visits = rows.drop(columns="reach").sort_values("time", kind="stable")
     where = visits[visits.index.isin(samples.index)]
     measured = samples.reindex(
@@ -94,6 +92,17 @@ def read_records(
     values = grouped.mean().assign(**{target: grouped[target].agg(statistic)})
     last_sample = grouped[target].last().reindex(reach.index)
     return Records(values.reindex(reach.index), last_sample, reach, visits, measured, period)
+
+
+def _reaches(rows: pd.DataFrame) -> pd.Series:
+    """Of each station and period. A blank takes the station's reach before, or else after."""
+    codes, names = pd.factorize(rows["reach"])
+    numbers = pd.Series(np.where(codes < 0, np.nan, codes), rows.index)
+    numbers = numbers.groupby([rows["station"], rows["period"]]).first()
+    if numbers.hasnans:
+        numbers = numbers.groupby(level=0).ffill().groupby(level=0).bfill().fillna(-1)
+    texts = np.array([*(" ".join(str(name).split()) for name in names), ""], object)
+    return pd.Series(texts[numbers.to_numpy(int)], numbers.index)
 
 
 def at_stations(rows: pd.DataFrame, table: Table, columns: KeyColumns) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Which sampling round a bulletin is issued from: not a stray date, nor a round just begun."""
 
+import numpy as np
 import pandas as pd
 
 from ...errors import InputError
@@ -14,9 +15,16 @@ STRAY_DAYS = 183  # a lone sample can be a stray only after a gap this long
 
 def current_round(visits: pd.DataFrame, period: str) -> int:
     """The number of the last complete period. `visits` has `station`, `time` and `period`."""
-    days = visits.assign(time=visits["time"].dt.normalize()).drop_duplicates(["station", "time"])
-    rounds = days.groupby("period").agg(
-        stations=("station", "nunique"), samples=("time", "size"), last=("time", "max")
+    days = visits.assign(
+        station=pd.factorize(visits["station"])[0], time=visits["time"].dt.normalize()
+    )
+    grouped = days.drop_duplicates(["station", "time"]).groupby("period")
+    rounds = pd.DataFrame(
+        {
+            "stations": grouped["station"].nunique(),
+            "samples": grouped.size(),
+            "last": grouped["time"].max(),
+        }
     )
     rounds["start"] = period_starts(rounds.index, period)
     past = rounds[rounds["start"] <= pd.Timestamp.now()]
@@ -37,15 +45,14 @@ def _is_stray(rounds: pd.DataFrame) -> bool:
 
 def _is_unfinished(rounds: pd.DataFrame, period: str) -> bool:
     """Few of the stations have reported, or only the first few days of the period."""
-    last, before, days = rounds.iloc[-1], rounds.iloc[:-1], PERIODS[period].days
-    counts = ["stations", "samples"]
-    recent = before[counts].tail(RECENT_ROUNDS).quantile(0.5, interpolation="higher")
+    last, days = rounds.iloc[-1], PERIODS[period].days
+    counts = np.c_[rounds["stations"], rounds["samples"]]
+    recent = np.quantile(counts[:-1][-RECENT_ROUNDS:], 0.5, axis=0, method="higher")
     # Many networks shrink in winter.
-    last_year = before[((last["start"] - before["start"]).dt.days - 365).abs() <= days / 2]
-    usual = pd.concat([recent.to_frame().T, last_year[counts]]).min()
-    few = last[counts] < MIN_SHARE * usual
+    last_year = counts[abs((last["start"] - rounds["start"]).dt.days.to_numpy() - 365) <= days / 2]
+    few_stations, few_samples = counts[-1] < MIN_SHARE * np.vstack([recent, last_year]).min(0)
     is_early = (last["last"] - last["start"]).days < days / 2
-    return bool(few["stations"] or (few["samples"] and is_early))
+    return bool(few_stations or (few_samples and is_early))
 
 
 def chosen_round(visits: pd.DataFrame, event: Event, warned_of: str) -> int:
