@@ -9,7 +9,7 @@ from scipy.special import ndtr, stdtr
 
 QUANTILES = 50
 BANDWIDTH = 0.15  # of the kernel that smooths the errors, in their standard deviations
-GROWTH_PENALTY = 300  # in cases
+GROWTH_PENALTY = 100  # in cases
 # A record has not shown its worst error yet, so this share follows Student's t, with heavy tails.
 SURPRISES, DEGREES_OF_FREEDOM = 0.05, 3
 

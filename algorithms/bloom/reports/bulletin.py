@@ -41,6 +41,7 @@ def bulletin(result: BloomWarnings) -> Report:
         figure.legend(loc="outside upper center", ncols=len(RISKS) + 1)
         if mapped:
             _map(panels[0], latest)
+            figure.set_layout_engine(None)  # placing the names has laid it out already
     # Only stations without a warning are ever cut from the page.
     rows = pd.concat([warned, unknown, latest.drop(warned.index.union(unknown.index))])
     _add_table(report, rows, result, max(MAX_ROWS, len(warned) + len(unknown)))
