@@ -97,8 +97,9 @@ def one_row_of_each(layer: QgsVectorLayer, field: str, only: str | None = None) 
     if only:
         request.setFilterExpression(only)
     ids: dict[str, int] = {}
+    wanted = len(layer.uniqueValues(layer.fields().indexOf(field), MAX_LABELS + 1))
     for feature in layer.getFeatures(request):
         ids.setdefault(str(feature[field]), feature.id())
-        if len(ids) > MAX_LABELS:
+        if len(ids) > MAX_LABELS or len(ids) == wanted:
             break
     return ids

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from ..colours import GREY
@@ -25,25 +24,27 @@ def label_points(
     figure, points = axes.figure, np.column_stack([x, y])
     figure.draw_without_rendering()  # type: ignore[union-attr]
     scale, pixels = figure.dpi / 72, axes.transData.transform(points)
-    taken = [Bbox([pixel, pixel]).padded(scale) for pixel in pixels[np.isfinite(pixels).all(1)]]
-    others = [*axes.texts, axes.get_legend()]
-    taken += [other.get_window_extent() for other in others if other is not None]
-    frame = axes.get_window_extent()
-    names = np.asarray(names, object)
-    for row in np.flatnonzero(pd.notna(names) & np.isfinite(pixels).all(1))[:limit]:
-        name, point, pixel = names[row], points[row], pixels[row]
-        probe = axes.text(0, 0, name, size=8, transform=None)
+    placed = np.isfinite(pixels).all(1)
+    others = [each for each in (*axes.texts, axes.get_legend()) if each is not None]
+    # Boxes, as rows of left, bottom, right and top.
+    taken = np.vstack(
+        [
+            np.c_[pixels[placed] - scale, pixels[placed] + scale],
+            *(other.get_window_extent().extents for other in others),
+        ]
+    )
+    frame, names = axes.get_window_extent(), np.asarray(names, object)
+    for row in np.flatnonzero(pd.notna(names) & placed)[:limit]:
+        probe = axes.text(0, 0, names[row], size=8, transform=None)
         half = np.divide(probe.get_window_extent().size, 2)
         probe.remove()
-        for gap, side in ((gap, np.array(side)) for gap in GAPS for side in SIDES):
-            shift = side * (half + gap * scale)
-            room = Bbox([pixel + shift - half, pixel + shift + half]).padded(PADDING * scale)
-            if all(
-                frame.contains(*corner) for corner in room.get_points()
-            ) and not room.count_overlaps(taken):
-                taken.append(room)
-                _write(axes, name, point, shift / scale)
-                break
+        shifts = np.vstack([np.multiply(SIDES, half + gap * scale) for gap in GAPS])
+        low, high = (pixels[row] + shifts + sign * (half + PADDING * scale) for sign in (-1, 1))
+        inside = ((low >= frame.min) & (high <= frame.max)).all(1)
+        covers = ((low[:, None] < taken[:, 2:]) & (high[:, None] > taken[:, :2])).all(2).any(1)
+        for best in np.flatnonzero(inside & ~covers)[:1]:
+            taken = np.vstack([taken, np.r_[low[best], high[best]]])
+            _write(axes, names[row], points[row], shifts[best] / scale)
 
 
 def _write(axes: Axes, name: str, point: np.ndarray, shift: np.ndarray) -> None:

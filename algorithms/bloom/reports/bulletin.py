@@ -119,18 +119,23 @@ def _level_of(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _history(axes: Axes, result: BloomWarnings) -> None:
-    rows = result.rows[result.rows["valid_for"] <= result.latest["valid_for"].iloc[0]]
+    rows = result.rows[["station", "valid_for", "risk"]]
+    rows = rows[rows["valid_for"] <= result.latest["valid_for"].iloc[0]]
     rows = rows[rows["valid_for"].isin(rows["valid_for"].unique()[-RECENT_PERIODS:])]
     rows = rows[~rows["station"].isin(result.retired)]
-    counts = pd.crosstab(rows["valid_for"], _level_of(rows))
-    (names, colours), below = _levels(), np.zeros(len(counts))
+    places, starts = pd.factorize(rows["valid_for"], sort=True)
+    (names, colours), below = _levels(), np.zeros(len(starts))
+    edges = np.arange(len(starts) + 1) - 0.5
+    # One shape for each level, cut into bars by white lines, is far quicker than a shape a bar.
     for level in [*reversed(range(len(RISKS))), len(RISKS)]:
-        heights = np.broadcast_to(counts.get(level, 0), len(counts))
-        axes.bar(range(len(counts)), heights, 0.8, below, color=colours[level], label=names[level])
-        below = below + heights
-    dates = period_codes(counts.index, result.model.event.period)
-    axes.set_xticks(range(len(counts)), dates, rotation=40, ha="right", size=7.5)
-    axes.set(ylabel=tr("Stations"), xlim=(-0.6, RECENT_PERIODS - 0.4))
+        top = below + np.bincount(places, _level_of(rows) == level)
+        look = {"color": colours[level], "label": names[level], "lw": 0}
+        axes.stairs(top, edges, baseline=below, fill=True, **look)
+        below = top
+    axes.vlines(edges, 0, below.max(), "white", lw=4)
+    dates = period_codes(starts, result.model.event.period)
+    axes.set_xticks(range(len(starts)), dates, rotation=40, ha="right", size=7.5)
+    axes.set(ylabel=tr("Stations"), xlim=(-0.6, RECENT_PERIODS - 0.4), ylim=0)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
 
 
@@ -144,10 +149,10 @@ def _map(axes: Axes, latest: gpd.GeoDataFrame) -> None:
     axes.set(xticks=[], yticks=[], xlabel=tr("Stations in this period, north up"))
     axes.margins(0.14)
     axes.spines[:].set_visible(True)
-    # Among many stations only the warned are named, the likeliest first.
+    # Among many stations only those of the first sentence are named.
     named = few | (rows["warning"].fillna(0) == 1).to_numpy(bool)
     names = _short(rows["station"]).where(named)
-    label_points(axes, names[::-1], points.x[::-1], points.y[::-1], MAX_LABELS)
+    label_points(axes, names[::-1], points.x[::-1], points.y[::-1], None if few else MAX_NAMES)
 
 
 def _add_table(report: Report, rows: pd.DataFrame, result: BloomWarnings, max_rows: int) -> None:
