@@ -129,8 +129,7 @@ def _history(axes: Axes, result: BloomWarnings) -> None:
     # One shape for each level, cut into bars by white lines, is far quicker than a shape a bar.
     for level in [*reversed(range(len(RISKS))), len(RISKS)]:
         top = below + np.bincount(places, _level_of(rows) == level)
-        look = {"color": colours[level], "label": names[level], "lw": 0}
-        axes.stairs(top, edges, baseline=below, fill=True, **look)
+        axes.stairs(top, edges, baseline=below, fill=True, fc=colours[level], label=names[level])
         below = top
     axes.vlines(edges, 0, below.max(), "white", lw=4)
     dates = period_codes(starts, result.model.event.period)
