@@ -13,8 +13,10 @@ from ..algorithms.rasters.reading import Raster
 from ..algorithms.vectors.reading import read_features
 from ..scripts.headless import run
 from .accuracy import Check
+from .accuracy_quality import regions
 
 MERSEY_CLASSES = ["Arable", "Heath", "Grassland", "Urban", "Wetland"]
+LOWER_MERSEY_KM2 = 1500  # no other river on its DEM drains as much
 
 
 def checks(data: Path, folder: Path) -> Iterator[Check]:
@@ -80,6 +82,21 @@ def checks(data: Path, folder: Path) -> Iterator[Check]:
         "Piave: areas above three gauges, on cells of about 1.5 km",
         ", ".join(f"{area:.0f}" for area in gauges.up_km2) + " km²",
         "GRDC " + ", ".join(f"{area:.0f}" for area in gauges["area"]) + " km²",
+    )
+
+    informed = regions(data)["Mersey"] | {"RIVALS": False}
+    blind = {key: informed[key] for key in informed.keys() - {"STATIONS", "AREA_FIELD"}}
+    with_areas, without = (
+        result("mapwaterquality", **inputs).query(f"up_km2 > {LOWER_MERSEY_KM2}")
+        for inputs in (informed, blind)
+    )
+    lower = pd.concat([with_areas, without])
+    yield Check(
+        "Mersey below Manchester, which has no station: classes of its basins",
+        " ".join(with_areas["wq_name"].str[0]),
+        "without the stations' areas " + " ".join(without["wq_name"].str[0]),
+        "none A; none measured",
+        bool(len(lower) and (lower["wq_class"] > 1).all() and not lower["measured"].any()),
     )
 
 

@@ -192,15 +192,16 @@ def streams_style(streams: "pd.DataFrame", caption: str) -> Style:
     quarter = max(streams["up_km2"], default=1) / 4
     decade = 10.0 ** math.floor(math.log10(quarter))
     large = max(step * decade for step in (1, 2, 5) if step == 1 or step * decade <= quarter)
-    limits = {"large": f"{large:,.10g}", "small": f"{large / 10:,.10g}"}
+    small = large / 10
+    between = tr("{small:,.10g} to {large:,.10g} km²", small=small, large=large)
     classes = [
-        Class(3, tr("Over {large} km²", large=limits["large"]), BLUES[4], 0.9),
-        Class(2, tr("{small} to {large} km²", **limits), BLUES[4], 0.42),
-        Class(1, tr("Under {small} km²", small=limits["small"]), BLUES[3], 0.13),
+        Class(3, tr("Over {area:,.10g} km²", area=large), BLUES[4], 0.9),
+        Class(2, between, BLUES[4], 0.42),
+        Class(1, tr("Under {area:,.10g} km²", area=small), BLUES[3], 0.13),
     ]
     if streams["in_lake"].any():
         classes.append(Class(0, tr("Across a lake"), BLUES[2], 0.25))
-    size = f'if("in_lake", 0, 1 + ("up_km2" > {large / 10:g}) + ("up_km2" > {large:g}))'
+    size = f'if("in_lake", 0, 1 + ("up_km2" > {small:g}) + ("up_km2" > {large:g}))'
     aliases = {"length_km": tr("Length (km)"), "in_lake": tr("Across a lake")}
     title = tr("Rivers by drainage area")
     return Classes(size, classes, title=title, caption=caption, aliases=aliases)
