@@ -50,7 +50,7 @@ def checks(data: Path, folder: Path) -> Iterator[Check]:
     )
 
     piave_dem = f'NETCDF:"{piave / "staticmaps.nc"}":meta_subgrid_elevation'
-    regions = {
+    sources = {
         "Robit": (
             robit,
             "DEM/srtm_30m/hdr.adf",
@@ -60,7 +60,7 @@ def checks(data: Path, folder: Path) -> Iterator[Check]:
         "North Carolina": (carolina, "elev_ned_30m.tif", "streams.shp", "landuse_r.tif"),
         "Piave": (piave, None, "staticgeoms/rivers.geojson", "glcnmo.tif"),
     }
-    for name, (home, heights, rivers, landcover) in regions.items():
+    for name, (home, heights, rivers, landcover) in sources.items():
         dem = home / heights if heights else piave_dem
         basins = run("delineate", DEM=dem, RIVERS=home / rivers, OUTPUT=folder / "basins.gpkg")
         found = result(

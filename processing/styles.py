@@ -190,8 +190,8 @@ class Overlay:
             return QgsFillSymbol.createSimple(look | {"joinstyle": "round"})
         lines = QgsLinePatternFillSymbolLayer()
         lines.setDistance(1.3)
-        lines.setColor(QColor(GREY).darker(130))
-        lines.setLineWidth(0.12)
+        lines.setColor(QColor(GREY).darker(200))
+        lines.setLineWidth(0.13)
         return QgsFillSymbol([lines])
 
 
