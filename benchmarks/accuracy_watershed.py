@@ -84,7 +84,7 @@ def checks(data: Path, folder: Path) -> Iterator[Check]:
         "GRDC " + ", ".join(f"{area:.0f}" for area in gauges["area"]) + " km²",
     )
 
-    informed = regions(data)["Mersey"] | {"RIVALS": False}
+    informed = regions(data)["Mersey"] | {"RIVALS": False, "MODEL": folder / "mersey.egmodel"}
     blind = {key: informed[key] for key in informed.keys() - {"STATIONS", "AREA_FIELD"}}
     with_areas, without = (
         result("mapwaterquality", **inputs).query(f"up_km2 > {LOWER_MERSEY_KM2}")
