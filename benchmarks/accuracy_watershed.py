@@ -84,11 +84,12 @@ def checks(data: Path, folder: Path) -> Iterator[Check]:
         "GRDC " + ", ".join(f"{area:.0f}" for area in gauges["area"]) + " km²",
     )
 
-    informed = regions(data)["Mersey"] | {"RIVALS": False, "MODEL": folder / "mersey.egmodel"}
+    informed = regions(data)["Mersey"]
+    informed |= {"RIVALS": False, "MODEL": folder / "mersey.egmodel"}
     blind = {key: informed[key] for key in informed.keys() - {"STATIONS", "AREA_FIELD"}}
     with_areas, without = (
-        result("mapwaterquality", **inputs).query(f"up_km2 > {LOWER_MERSEY_KM2}")
-        for inputs in (informed, blind)
+        result("mapwaterquality", **given).query(f"up_km2 > {LOWER_MERSEY_KM2}")
+        for given in (informed, blind)
     )
     lower = pd.concat([with_areas, without])
     yield Check(
