@@ -114,11 +114,12 @@ class BasinConcentrations(Result):
             indicator=indicator.variable.label,
             stations=len(indicator.held_out),
         )
-        parts = [method, indicator.evaluation.verdict, hatching_note(self.hatched)]
-        if count := self.undecided(indicator).sum():
+        undecided = self.undecided(indicator)
+        parts = [method, indicator.evaluation.verdict, hatching_note(self.hatched | undecided)]
+        if count := undecided.sum():
             parts.append(
                 tr(
-                    "In {count:,} hatched basins the stations cannot tell a rise from a fall.",
+                    "In {count:,} of them the stations cannot tell a rise from a fall.",
                     count=count,
                 )
             )

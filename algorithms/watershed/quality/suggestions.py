@@ -25,7 +25,7 @@ from .model import BasinModel
 from .prediction import BasinPrediction, classify
 
 MAX_COUNT = 500
-MAX_CANDIDATES = 4000  # their covariances take 128 MB
+MAX_CANDIDATES = 4000  # their covariances take 128 MB, and up to 340 MB with the stations'
 # More than a regression's, since a class says less than a concentration. With little noise the
 # choice goes to odd basins, which teach nothing about the rest.
 NOISE = 2.0

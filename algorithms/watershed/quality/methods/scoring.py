@@ -68,9 +68,7 @@ class ValidatedRegressor:
     scores: list[IndicatorScore]
 
     def shifts(self, before: np.ndarray, after: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """How the z-scores move when the features change, then the ends of that 80% interval.
-
-        The axes are those three, the basins and the indicators.
+        """The z-scores' shift and the two ends of its 80% interval: 3 x basins x indicators.
 
         A model remembers a station's own water, and would forget it under any change. So a
         monitored basin's shift comes from the model that never saw it.
