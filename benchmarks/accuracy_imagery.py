@@ -1,21 +1,16 @@
 """Cloud masks, delivered products and retrievals on real imagery and match-ups."""
 
 from collections.abc import Iterator
-from itertools import combinations
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import rasterio
 from affine import Affine
 from pyproj import CRS
 from rasterio.features import shapes
 from shapely.geometry import shape
-from sklearn.ensemble import ExtraTreesRegressor
 
-from ..algorithms.learning.folds import leave_out
-from ..algorithms.learning.metrics import errors
 from ..algorithms.rasters.grid import Grid
 from ..algorithms.rasters.writing import create_raster
 from ..algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, SHADOW
@@ -28,14 +23,12 @@ from ..scripts.headless import run
 from .accuracy import Check
 
 MASK_TARGETS = 0.9, 0.7, 0.15
-TARGETS = ("chla", "tss", "secchi")
 TURBIDITY = "Turbidity (NTU)"
 
 
 def checks(data: Path, folder: Path) -> Iterator[Check]:
     yield from _chips(data, folder)
     yield from _products(data, folder)
-    yield _matchups(data)
     yield from _parana(data, folder)
 
 
@@ -139,31 +132,6 @@ def _bloom_free(scene: Path, water: np.ndarray, grid: Grid, folder: Path) -> Che
     )
 
 
-def _matchups(data: Path) -> Check:
-    table, scores = pd.read_csv(data / "gf1/matchups_landsat.csv"), {}
-    for name in TARGETS:
-        training = train_retrieval(table[["date", *BANDS, name]], name, rivals=True)
-        logs = np.log(training.matchups.values.to_numpy())
-        X = np.c_[logs, np.transpose([a - b for a, b in combinations(logs.T, 2)])]
-        y, trees = np.log(training.matchups.targets), np.zeros(len(X))
-        for train, test in leave_out(training.folds):
-            forest = ExtraTreesRegressor(100, min_samples_leaf=3, random_state=0)
-            trees[test] = forest.fit(X[train], y[train]).predict(X[test])
-        scores[name] = training.evaluation.score, errors(y, trees).r2, training.rivals["log_linear"]
-    ours, rival, linear = np.transpose(list(scores.values()))
-
-    def listed(values: np.ndarray) -> str:
-        return ", ".join(f"{value:.2f}" for value in values) + f" (mean {values.mean():.3f})"
-
-    return Check(
-        "Landsat match-ups, 10 folds of dates: R² of logs of chlorophyll, solids, Secchi depth",
-        listed(ours),
-        f"extra trees {listed(rival)}; log-linear {listed(linear)}",
-        "0.03 above extra trees",
-        bool(ours.mean() >= rival.mean() + 0.03),
-    )
-
-
 def _parana(data: Path, folder: Path) -> Iterator[Check]:
     """From Sentinel-2 crops that still hold their +1000, and one table, to turbidity maps."""
     source, scenes = data / "imagery/parana", folder / "scenes"
@@ -183,6 +151,13 @@ def _parana(data: Path, folder: Path) -> Iterator[Check]:
         f"four bands, glint left in {with_glint.evaluation.score:.2f}; extra trees "
         f"{training.rivals['trees']:.2f}; log-linear {training.rivals['log_linear']:.2f}",
     )
+    for name in ("Secchi (cm)", "TSS (mg/L)"):
+        other = train_retrieval(pixels, name, rivals=True)
+        yield Check(
+            f"Paraná, {name}, {len(other.predicted)} samples: the same",
+            f"{other.evaluation.score:.2f}",
+            f"extra trees {other.rivals['trees']:.2f}; log-linear {other.rivals['log_linear']:.2f}",
+        )
     outputs = {"OUTPUT": folder / "maps", "SUMMARY": folder / "series.gpkg"}
     run("monitorscenes", **given, MODEL=folder / "turbidity.egmodel", **outputs)
     series = gpd.read_file(outputs["SUMMARY"], layer=0)

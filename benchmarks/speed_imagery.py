@@ -101,5 +101,5 @@ def _retrieve(folder: Path, scene: Path, grid: Grid, rng: np.random.Generator) -
             raise ValueError(f"The maps typically differ by {typical}.")
         return f"median difference {typical:.1%}"
 
-    job = f"`retrievescene`, {SIZE}² x 4, every pixel ({len(model.network.biases)} hidden units)"
+    job = f"`retrievescene`, {SIZE}² x 4, every pixel ({len(model.network.outputs)} hidden units)"
     return Race(job, 20, ours, {"scikit-learn extra trees, 100 trees": peer}, agreement)

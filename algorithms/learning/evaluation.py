@@ -24,6 +24,7 @@ BASELINES = {
     "constant": mark("the usual value"),
     "nearest_station": mark("the nearest station"),
     "station": mark("each station's usual value"),
+    "region": mark("each region's usual value"),
     "calendar": mark("the calendar"),
     "station_calendar": mark("each station's own calendar"),
     "smooth_calendar": mark("each station's smoothed calendar"),

@@ -1,5 +1,6 @@
 """The models that read a scene's bands, and their .egmodel files."""
 
+import datetime
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -15,7 +16,10 @@ from ..learning.modelfile import ModelFile, load_model, require
 from ..progress import Progress
 from ..results import Brief
 from ..tables.schema.vocabulary import TERMS
+from ..vectors.places import global_places
 from .methods.network import ElmNetwork
+from .methods.radial import RadialNetwork
+from .methods.regions import RegionalBias
 from .methods.spectra import GLINT_BAND, SpectralRange, without_glint
 from .sensors.catalog import WAVELENGTHS
 from .sensors.layout import SURFACE, TOA
@@ -33,8 +37,10 @@ class BandModel(Brief):
 
     Attributes
     ----------
-    network : ElmNetwork
-        The kept members, merged into one network.
+    network : ElmNetwork or RadialNetwork
+        The members, merged into one network.
+    regions : RegionalBias
+        What each region adds to its scores. It is empty unless the training spanned several.
     variables : list of ModelInput
         The bands, with their ranges in training.
     level : str or None
@@ -47,7 +53,8 @@ class BandModel(Brief):
 
     KIND: ClassVar[str]
 
-    network: ElmNetwork
+    network: ElmNetwork | RadialNetwork
+    regions: RegionalBias
     variables: list[ModelInput]
     level: str | None
     months: list[int]
@@ -56,6 +63,17 @@ class BandModel(Brief):
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
+
+    @property
+    def verdict(self) -> str:
+        return self.evaluation.verdict
+
+    def log(self, progress: Progress) -> None:
+        """Tell the verdict, as a warning unless the model has skill."""
+        (progress.warn if self.evaluation.is_doubtful else progress.info)(self.verdict)
+
+    def _bias(self, pixels: pd.DataFrame) -> np.ndarray | float:
+        return self.regions.at(global_places(pixels)) if self.regions else 0.0
 
     def require_reflectance(self) -> None:
         """Refuse a model that cannot read a scene."""
@@ -87,7 +105,7 @@ class BandModel(Brief):
 
     def to_file(self) -> ModelFile:
         settings = {"method": self.network.method, "level": self.level, "months": self.months}
-        arrays = self.network.arrays()
+        arrays = self.network.arrays() | self.regions.arrays()
         return ModelFile(self.KIND, self.variables, settings, {}, arrays, self.evaluation)
 
     def save(self, path: str | Path) -> None:
@@ -106,7 +124,7 @@ class BandModel(Brief):
         raise NotImplementedError
 
 
-def _shared_fields(file: ModelFile, inputs: int) -> tuple[Any, ...]:
+def _shared_fields(file: ModelFile) -> tuple[Any, ...]:
     level = file.settings["level"]
     require(
         level in (None, SURFACE, TOA),
@@ -117,7 +135,7 @@ def _shared_fields(file: ModelFile, inputs: int) -> tuple[Any, ...]:
     evaluation = file.evaluation or Evaluation(
         "balanced_accuracy", file.scores["balanced_accuracy"], {"commonest": 0.5}
     )
-    return ElmNetwork.from_file(file, inputs), file.variables, level, months, evaluation
+    return RegionalBias.from_file(file), file.variables, level, months, evaluation
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,9 +144,14 @@ class PollutionModel(BandModel):
 
     KIND = "elm"
 
+    network: ElmNetwork
+
     def scores(self, pixels: pd.DataFrame) -> np.ndarray:
-        """Positive for polluted water, in float64. Columns are matched by name."""
-        return self.network.scores(pixels[self.names].to_numpy(float))[:, 0]
+        """Positive for polluted water, in float64. Columns are matched by name.
+
+        The regions' bias is added if the pixels are a GeoDataFrame.
+        """
+        return self.network.scores(pixels[self.names].to_numpy(float))[:, 0] + self._bias(pixels)
 
     def unfamiliar(self, values: np.ndarray) -> np.ndarray:
         """Which of variables x pixels lie well outside the training range."""
@@ -137,7 +160,7 @@ class PollutionModel(BandModel):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "PollutionModel":
-        return cls(*_shared_fields(file, len(file.variables)))
+        return cls(ElmNetwork.from_file(file, len(file.variables)), *_shared_fields(file))
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,13 +175,17 @@ class RetrievalModel(BandModel):
         The lowest and highest logarithm that it answers.
     spectra : SpectralRange
         The water that it knows.
+    campaign : list of str
+        If it learned from one or two dates, these: it holds for no other.
     """
 
     KIND = "retrieval"
 
+    network: RadialNetwork
     target: ModelInput
     bounds: np.ndarray
     spectra: SpectralRange
+    campaign: list[str]
 
     @property
     def title(self) -> str:
@@ -168,21 +195,37 @@ class RetrievalModel(BandModel):
             return name
         return f"{tr(TERMS[name].name)} ({unit})" if unit else tr(TERMS[name].name)
 
-    def predict(self, pixels: pd.DataFrame) -> np.ndarray:
-        """In float64, also for unfamiliar water. Columns are matched by name."""
-        bands = without_glint(pixels[self.names].to_numpy(float).T, self.names)
-        return np.asarray(np.exp(self.network.scores(bands.T)[:, 0].clip(*self.bounds)))
+    @property
+    def verdict(self) -> str:
+        if not self.campaign:
+            return self.evaluation.verdict
+        scope = tr(
+            "It holds only for {dates}: it was not tested on any other date.",
+            dates=listing(self.campaign),
+        )
+        return sentences(self.evaluation.verdict, scope)
 
-    def retrieve(self, bands: np.ndarray) -> np.ndarray:
+    def predict(self, pixels: pd.DataFrame) -> np.ndarray:
+        """In float64, also for unfamiliar water. Columns are matched by name.
+
+        The regions' bias is added if the pixels are a GeoDataFrame.
+        """
+        bands = without_glint(pixels[self.names].to_numpy(float).T, self.names)
+        logs = self.network.scores(bands.T) + self._bias(pixels)
+        return np.asarray(np.exp(logs.clip(*self.bounds)))
+
+    def retrieve(self, bands: np.ndarray, bias: np.ndarray | float = 0.0) -> np.ndarray:
         """For variables x pixels of a scene; NaN where the water is unlike the training's."""
         inputs = self.network.inputs(without_glint(bands, self.names).T).T
-        values = np.exp(self.network.input_scores(inputs).clip(*self.bounds.astype(np.float32)))
+        logs = self.network.input_scores(inputs)
+        logs += bias
+        values = np.exp(logs.clip(*self.bounds.astype(np.float32)))
         values[self.spectra.outside(inputs)] = np.nan
         return np.asarray(values)
 
     def to_file(self) -> ModelFile:
         file = super().to_file()
-        file.settings["target"] = vars(self.target)
+        file.settings.update(target=vars(self.target), campaign=self.campaign)
         file.arrays.update(bounds=self.bounds, spectra=self.spectra.limits)
         return file
 
@@ -194,7 +237,11 @@ class RetrievalModel(BandModel):
         bounds = file.array("bounds", 2)
         require(0 < target.low < target.high, bounds[0] < bounds[1], abs(bounds).max() < 80)
         spectra = SpectralRange(file.array("spectra", 2, inputs, inputs))
-        return cls(*_shared_fields(file, inputs), target, bounds, spectra)  # type: ignore[call-arg]
+        campaign = [
+            datetime.date.fromisoformat(day).isoformat() for day in file.settings["campaign"]
+        ]
+        network = RadialNetwork.from_file(file, inputs)
+        return cls(network, *_shared_fields(file), target, bounds, spectra, campaign)  # type: ignore[call-arg]
 
 
 def load_band_model(source: BandModel | str | Path) -> BandModel:

@@ -150,7 +150,7 @@ def monitor_scenes(
     level, evaluation = SURFACE, None
     if isinstance(method, ModelMethod):
         level, evaluation = method.model.level or SURFACE, method.model.evaluation
-        evaluation.log(progress)
+        method.model.log(progress)
     elif water is None:
         raise needs_water()
     polygons, zones = read_water(water), None if zones is None else read_polygons(zones)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..i18n import tr
-from ..learning.evaluation import Evaluation, evaluate
-from ..learning.folds import out_of_fold
+from ..learning.evaluation import Evaluation
+from ..learning.folds import HeldOut, out_of_fold
 from ..learning.inputs import ModelInput
+from ..learning.metrics import errors
 from ..limits import require_memory
 from ..progress import SILENT, Progress
 from ..rasters.cache import small_cache
@@ -27,6 +28,7 @@ from .maps.one_scene import SceneMap, map_scene
 from .masks.own import MaskSource
 from .matchups.pixels import TrainingPixels
 from .matchups.samples import read_matchups
+from .matchups.trials import Trial
 from .methods.spectra import SpectralRange, without_glint
 from .model import RetrievalModel
 
@@ -43,13 +45,14 @@ class RetrievalTraining(Result):
     model : RetrievalModel
         To `save`, or to pass to `retrieve_scene` and `monitor_scenes`.
     evaluation : Evaluation
-        The R² of the logarithms on held-out dates, beside the naive baselines.
+        The R² of the logarithms on held-out dates, or on held-out blocks of a campaign's stations.
     matchups : TrainingPixels
         A row for each sample.
     predicted, folds : numpy.ndarray
-        Each sample's value from the model that did not see its date, and the number of that fold.
+        Each sample's value from the model that did not see it, and the number of that fold.
     rivals : dict
-        The R² of "log_linear" on the same folds, and of "trees" if rivals were asked for.
+        The R² of "log_linear" on the same folds, and of "trees" if rivals were asked for. Both
+        read the bands alone; if this model knows regions, its own R² without them is "bands".
     """
 
     model: RetrievalModel
@@ -61,7 +64,7 @@ class RetrievalTraining(Result):
 
     @property
     def verdict(self) -> str:
-        return self.evaluation.verdict
+        return self.model.verdict
 
     def validation(self) -> pd.DataFrame:
         """Each sample's first row of the input, with `observed`, `predicted` and `fold`."""
@@ -106,6 +109,7 @@ def train_retrieval(
     *,
     level: str | None = None,
     folds: int | None = None,
+    regional: bool = True,
     rivals: bool = False,
     seed: int = 0,
     options: ReadOptions = DEFAULTS,
@@ -128,7 +132,10 @@ def train_retrieval(
         What the bands hold, if no `level` column says: "surface", "toa", or "rrs" for
         remote-sensing reflectance, which is then multiplied by pi.
     folds : int, optional
-        By default each of up to 20 dates is left out in turn, and more make 10 folds.
+        By default each of up to 20 dates is left out in turn, and more make 10 folds. With
+        one or two dates, 8 blocks of stations are left out, and the model holds for those dates.
+    regional : bool
+        If the samples lie in five or more regions, also learn what the bands miss in each.
     rivals : bool
         Also score extra trees, for the report. A log-linear fit is always scored.
     seed : int
@@ -145,7 +152,8 @@ def train_retrieval(
     Raises
     ------
     InputError
-        If bands or dates are missing, or there are fewer than 12 samples or 3 dates.
+        If bands or dates are missing, there are fewer than 12 samples, or one or two dates have
+        no coordinates.
     """
     from .elm import ELMEnsembleRegressor  # scikit-learn is slow to import, and maps need none
     from .methods.rivals import score_regressors
@@ -154,39 +162,44 @@ def train_retrieval(
     target = table.variable(target_field)
     matchups = read_matchups(table, target, fields, date_field, level)
     X = without_glint(matchups.values.to_numpy().T, list(matchups.values)).T
-    logs, dates = np.log(matchups.targets), matchups.dates
-    require_memory(len(X) * 2048 * thread_count(), tr("Extract smaller windows or fewer scenes."))
+    require_memory(len(X) * 16384 * thread_count(), tr("Extract smaller windows or fewer scenes."))
+    trial, no_places = Trial.of(matchups, folds, seed), matchups.without_places().places
+    logs, places = trial.observed, matchups.places if regional else no_places
 
-    def fit(rows: np.ndarray) -> ELMEnsembleRegressor:
-        return ELMEnsembleRegressor(random_state=seed).fit(
-            X[rows], logs[rows], dates[rows], progress
+    def fit(rows: np.ndarray, places: np.ndarray) -> ELMEnsembleRegressor:
+        elm = ELMEnsembleRegressor(random_state=seed)
+        return elm.fit(X[rows], logs[rows], matchups.dates[rows], progress, places[rows])
+
+    def held_out(places: np.ndarray, part: Progress) -> HeldOut[ELMEnsembleRegressor]:
+        return out_of_fold(
+            lambda train: fit(train, places),
+            lambda elm, test: elm.predict(X[test], places[test]),
+            trial.folds,
+            part,
         )
 
-    splits = matchups.date_folds(folds, seed)
-    held = out_of_fold(fit, lambda elm, test: elm.predict(X[test]), splits, progress.part(0.1, 0.7))
-    baselines = {"constant": np.full(len(logs), logs.mean())}
-    usual = matchups.station_means(logs, splits)
-    if usual is not None:
-        baselines["station"] = usual
-    evaluation = evaluate(
-        "log_r2", logs, held.predicted, baselines, dates, "dates", cross_validated=True
-    )
-    evaluation.log(progress)
-    elm = fit(np.arange(len(X)))
+    held, elm = held_out(places, progress.part(0.1, 0.5)), fit(np.arange(len(X)), places)
     model = RetrievalModel(
         elm.network_,
+        elm.regions_,
         matchups.inputs(),
         matchups.level,
         matchups.months,
-        evaluation,
+        trial.evaluate(held.predicted),
         ModelInput.of(target.key, matchups.targets, target.unit),
         elm.bounds_,
         SpectralRange.of(elm.network_.inputs(X).T),
+        trial.campaign,
     )
+    model.log(progress)
     model.warn_if_unusable(progress)
-    others = score_regressors(X, logs, splits, rivals, seed, progress.part(0.7, 1))
+    others = score_regressors(X, logs, trial.folds, rivals, seed, progress.part(0.5, 0.8))
+    if elm.regions_:
+        others["bands"] = float(
+            errors(logs, held_out(no_places, progress.part(0.8, 1)).predicted).r2
+        )
     return RetrievalTraining(
-        model, evaluation, matchups, np.exp(held.predicted), held.folds, others
+        model, model.evaluation, matchups, np.exp(held.predicted), held.folds, others
     )
 
 

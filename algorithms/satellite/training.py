@@ -47,7 +47,7 @@ class ElmTraining(Result):
         Each row's score from the model that did not see its date, and the number of that fold.
     rivals : dict
         The balanced accuracies of the other method, "single" and "svm", and this model's in
-        "pixel_folds". Empty unless they were asked for.
+        "pixel_folds" and, if it knows regions, from the "bands" alone. Empty unless asked for.
     """
 
     model: PollutionModel
@@ -96,6 +96,7 @@ def train_elm(
     kept: int = 7,
     hidden: int | None = None,
     folds: int | None = None,
+    regional: bool = True,
     rivals: bool = False,
     seed: int = 0,
     options: ReadOptions = DEFAULTS,
@@ -125,6 +126,8 @@ def train_elm(
         Hidden units. By default they are chosen on folds of dates, or are 20 as published.
     folds : int, optional
         By default each of up to 20 dates is left out in turn, and more make 10 folds.
+    regional : bool
+        If the samples lie in five or more regions, also learn what the bands miss in each.
     rivals : bool
         Also score the other method, one ELM and an SVM, for the report.
     seed : int
@@ -145,6 +148,7 @@ def train_elm(
     """
     table = read_table(source, options, progress.part(0, 0.1))
     pixels = read_pixels(table, fields, label_field, polluted_value, date_field)
+    pixels = pixels if regional else pixels.without_places()
     X = pixels.values.to_numpy()
     require_memory(
         len(X) * (hidden or 64) * 32 * thread_count(),
@@ -169,22 +173,20 @@ def train_elm(
         cross_validated=True,
     )
     evaluation.log(progress)
-    estimator.fit(X, pixels.targets, pixels.dates, progress)
+    estimator.fit(X, pixels.targets, pixels.dates, progress, pixels.places)
     _check_merged_network(estimator, X[:: len(X) // 1000 + 1])
-    network = estimator.network_
-    model = PollutionModel(network, pixels.inputs(), pixels.level, pixels.months, evaluation)
+    learned = estimator.network_, estimator.regions_
+    model = PollutionModel(*learned, pixels.inputs(), pixels.level, pixels.months, evaluation)
     model.warn_if_unusable(progress)
     others = score_rivals(estimator, pixels, splits, progress.part(end, 1)) if rivals else {}
     return ElmTraining(model, evaluation, estimator, pixels, held.predicted, held.folds, others)
 
 
 def _baselines(pixels: TrainingPixels, folds: list[Fold]) -> dict[str, np.ndarray]:
-    """What can be said without imagery: the commonest class, and each station's usual class."""
-    baselines = {"commonest": commonest(pixels.targets)}
-    usual = pixels.station_means(pixels.targets, folds)
-    if usual is not None:
-        baselines["station"] = (usual > 0.5).astype(int)
-    return baselines
+    """What can be said without imagery: the commonest class, and each place's usual class."""
+    usual = pixels.usual_values(pixels.targets, folds)
+    classes = {name: (share > 0.5).astype(int) for name, share in usual.items()}
+    return {"commonest": commonest(pixels.targets), **classes}
 
 
 def _check_merged_network(estimator: ELMEnsembleClassifier, X: np.ndarray) -> None:

@@ -88,11 +88,6 @@ def compress() -> p.Definition:
     return p.flag("COMPRESS", tr("Compress the output"), help, advanced=True)
 
 
-def date_folds() -> p.Definition:
-    help = tr("Left empty, each of up to 20 dates is left out in turn; more make 10 folds.")
-    return p.number("FOLDS", tr("Folds of dates"), help, None, 2, 1000, whole=True, advanced=True)
-
-
 def ndvi_threshold() -> p.Definition:
     help = tr("Lower it to take in thinner scum, at the risk of false alarms.")
     return p.number("NDVI_THRESHOLD", tr("NDVI threshold"), help, 0.2, -1, 1)

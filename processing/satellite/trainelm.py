@@ -5,7 +5,7 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from . import shared
+from . import trainer
 from .styling.symbols import PixelClasses
 
 
@@ -66,19 +66,10 @@ class TrainElm(Algorithm):
                 1,
                 1000,
             ),
-            shared.date_folds(),
-            p.rivals(),
-            p.seed(),
-            *tables.reading(),
-            p.model_output(tr("For Classify scene and Monitor scenes.")),
-            p.layer_output(
-                "VALIDATION",
-                tr("Validation"),
+            *trainer.parameters(
+                tr("For Classify scene and Monitor scenes."),
                 tr("Each pixel's observed class, and that predicted while its date was held out."),
-                p.TABLE,
-                by_default=False,
             ),
-            p.report_output(tr("Accuracy on held-out dates, beside other models.")),
             p.number_output("BALANCED_ACCURACY", tr("Balanced accuracy")),
             p.skill_output(),
         ]
@@ -97,15 +88,9 @@ class TrainElm(Algorithm):
             members=job["MEMBERS"],
             kept=job["KEEP"],
             hidden=job["HIDDEN"],
-            folds=job["FOLDS"],
-            rivals=job.wants_rivals,
-            seed=job["SEED"],
-            options=tables.read_options(job),
-            progress=job.progress,
+            **trainer.arguments(job),
         )
-        training.model.save(job.path("MODEL"))
-        job.numbers["BALANCED_ACCURACY"] = training.evaluation.score
-        job.numbers["SKILL"] = training.evaluation.skill
+        trainer.save(job, training, "BALANCED_ACCURACY")
         if job.wants("VALIDATION"):
             style = PixelClasses(
                 "predicted",
@@ -116,4 +101,3 @@ class TrainElm(Algorithm):
                 aliases=looks.pixel_aliases(),
             )
             job.save_layer("VALIDATION", training.validation(), style)
-        job.save_report(training.report)

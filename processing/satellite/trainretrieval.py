@@ -5,7 +5,7 @@ from .. import tables
 from ..base import Algorithm
 from ..job import Job
 from ..styles import Plain
-from . import shared
+from . import trainer
 
 LEVELS = ("surface", "toa", "rrs")
 
@@ -18,8 +18,10 @@ class TrainRetrieval(Algorithm):
         "the pixels from Extract bands at stations, or your own match-ups. The pixels of one "
         "sample count once, with their median.\n\n"
         "The score is the R² of the logarithms on dates that the model had not seen, beside a "
-        "log-linear fit and each station's usual value. At least 12 samples on 3 dates are needed. "
-        "The model holds only for waters and seasons like those of its samples."
+        "log-linear fit and each station's usual value. At least 12 samples are needed. The model "
+        "holds only for waters and seasons like those of its samples.\n\n"
+        "A campaign of one or two dates is tested on blocks of its stations instead, so it needs "
+        "coordinates. Its model holds only for those dates."
     )
     keywords = mark("retrieval,inversion,chlorophyll,turbidity,suspended solids,Secchi,satellite")
 
@@ -56,19 +58,10 @@ class TrainRetrieval(Algorithm):
                     tr("Remote-sensing reflectance (Rrs)"),
                 ],
             ),
-            shared.date_folds(),
-            p.rivals(),
-            p.seed(),
-            *tables.reading(),
-            p.model_output(tr("For Map concentration and Monitor scenes.")),
-            p.layer_output(
-                "VALIDATION",
-                tr("Validation"),
-                tr("Each sample's observed value, and that predicted while its date was held out."),
-                p.TABLE,
-                by_default=False,
+            *trainer.parameters(
+                tr("For Map concentration and Monitor scenes."),
+                tr("Each sample's observed value, and that predicted while it was held out."),
             ),
-            p.report_output(tr("Accuracy on held-out dates, beside other models.")),
             p.number_output("R2", tr("R² of logarithms")),
             p.skill_output(),
         ]
@@ -83,18 +76,12 @@ class TrainRetrieval(Algorithm):
             job["FIELDS"],
             job["DATE_FIELD"],
             level=None if job["LEVEL"] is None else LEVELS[job["LEVEL"]],
-            folds=job["FOLDS"],
-            rivals=job.wants_rivals,
-            seed=job["SEED"],
-            options=tables.read_options(job),
-            progress=job.progress,
+            **trainer.arguments(job),
         )
-        training.model.save(job.path("MODEL"))
-        job.numbers |= {"R2": training.evaluation.score, "SKILL": training.evaluation.skill}
+        trainer.save(job, training, "R2")
         if job.wants("VALIDATION"):
-            title = tr("Predicted on held-out dates")
+            title = tr("Predicted while held out")
             style = Plain(
                 BLUE, 2, title=title, caption=training.verdict, time="date", aliases=pixel_aliases()
             )
             job.save_layer("VALIDATION", training.validation(), style)
-        job.save_report(training.report)

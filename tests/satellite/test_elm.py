@@ -54,6 +54,17 @@ def test_a_recommended_elm_is_a_class_weighted_ridge_regression():
     np.testing.assert_allclose(elm.decision_function(X), peer.predict(hidden), atol=1e-6)
 
 
+def test_a_date_with_many_rows_counts_for_less():
+    X, y = spectra(300)
+    dates = np.arange(300).clip(max=199)  # the last has 101 rows, which count as 101 / 31
+    elm = ELMClassifier(12, ridge=0.01, random_state=0).fit(X, y, dates)
+    sums = elm.network_.inputs(X) @ elm.network_.weights + elm.network_.biases
+    hidden, weights = sums / (1 + abs(sums)), np.where(dates == 199, 1 / 31, 1)
+    weights /= 2 * np.where(y, weights[y == 1].sum(), weights[y == 0].sum())
+    peer = Ridge(0.01).fit(hidden, 2 * y - 1, weights)
+    np.testing.assert_allclose(elm.decision_function(X), peer.predict(hidden), atol=1e-6)
+
+
 def test_members_are_ranked_on_groups_that_they_did_not_see():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 20)

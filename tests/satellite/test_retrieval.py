@@ -46,7 +46,7 @@ def retrieval(tmp_path_factory):
 
 
 def test_the_regressor_is_a_scikit_learn_estimator():
-    check_estimator(ELMEnsembleRegressor(3, 2, n_hidden=32))
+    check_estimator(ELMEnsembleRegressor(n_hidden=32))
 
 
 def test_the_headline_comes_from_the_validation_rows(tmp_path):
@@ -95,8 +95,9 @@ def test_a_window_counts_once_and_a_bridge_in_it_not_at_all():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t[:24], "samples: 24; dates: 2.* Add the samples"),
-        (lambda t: t.assign(**{TARGET: 7}), "differing samples"),
+        (lambda t: t[::8], "too few samples of .*: 9.* Add the samples"),
+        (lambda t: t[:24], "fewer than 3 dates.* longitude and latitude"),
+        (lambda t: t.assign(**{TARGET: 7}), "differing ones"),
         (lambda t: t.drop(columns="nir"), "nir"),
     ],
 )

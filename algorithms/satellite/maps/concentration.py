@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 from rasterio.windows import Window
 
-from ...i18n import tr
+from ...i18n import listing, tr
 from ...tables.schema.vocabulary import TERMS
 from ..masks.cover import CLEAR, DOUBTFUL
 from ..masks.water import WaterMask
@@ -14,6 +14,8 @@ from ..model import RetrievalModel
 from ..scene import Scene
 from ..zonal.zones import ZoneAreas
 from .method import Block, ModelMethod, spread_over
+
+CAMPAIGN_DAYS = 3  # between a sample and the scene that it is matched with
 
 
 class ConcentrationMethod(ModelMethod[RetrievalModel]):
@@ -32,7 +34,8 @@ class ConcentrationMethod(ModelMethod[RetrievalModel]):
         if pixels is None:
             return Block(cover)
         water = cover == CLEAR
-        values = spread_over(water, _rounded(self.model.retrieve(pixels)))
+        bias = self.regional_bias(mask, window, water)
+        values = spread_over(water, _rounded(self.model.retrieve(pixels, bias)))
         unfamiliar = water & np.isnan(values)
         cover[unfamiliar] = DOUBTFUL
         return Block(cover, values, int(np.count_nonzero(unfamiliar)))
@@ -41,6 +44,23 @@ class ConcentrationMethod(ModelMethod[RetrievalModel]):
         target = self.model.target
         table = areas.statistics().assign(variable=target.name, unit=target.unit)
         return areas.summary(table, date)
+
+    def run_warnings(self, lacks_polygons: bool, dates: list[datetime.date]) -> list[str]:
+        days = [datetime.date.fromisoformat(day) for day in self.model.campaign]
+        if not days:
+            return super().run_warnings(lacks_polygons, dates)
+        found = super().run_warnings(lacks_polygons, [])
+        gaps = [min(abs(date - day).days for day in days) for date in dates]
+        if not gaps or max(gaps) > CAMPAIGN_DAYS:
+            found.append(
+                tr(
+                    "The model learned from the campaign of {dates} alone. On another date the "
+                    "haze and the water differ, and its values may be far off. Train it with "
+                    "samples of that date too.",
+                    dates=listing(self.model.campaign),
+                )
+            )
+        return found
 
     def unfamiliar_warning(self, share: float, name: str) -> str:
         return tr(

@@ -90,7 +90,7 @@ class ModelMethod(MapMethod, Generic[Model]):
 
     @property
     def caption(self) -> str:
-        return self.model.evaluation.verdict
+        return self.model.verdict
 
     def fingerprint(self) -> list[object]:
         file = self.model.to_file()
@@ -110,6 +110,14 @@ class ModelMethod(MapMethod, Generic[Model]):
             bands = bands[[names.index(name) for name in self.model.names]]
         pixels = bands.reshape(len(bands), -1)
         return cover, pixels if water.all() else pixels.compress(water.ravel(), axis=1)
+
+    def regional_bias(
+        self, mask: WaterMask, window: Window, water: np.ndarray
+    ) -> np.ndarray | float:
+        """What their region adds to the scores of the cells of water."""
+        return (
+            self.model.regions.over(mask.scene.grid, window)[water] if self.model.regions else 0.0
+        )
 
     def scene_warnings(self, totals: Totals, name: str) -> list[str]:
         if totals.unfamiliar <= MAX_UNFAMILIAR * totals.water:

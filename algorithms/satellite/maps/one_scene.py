@@ -78,7 +78,7 @@ def map_scene(
     progress: Progress,
 ) -> SceneMap:
     if isinstance(method, ModelMethod):
-        method.model.evaluation.log(progress)
+        method.model.log(progress)
     polygons = read_water(water)
     with open_prepared(source) as scene:
         method.check(scene)

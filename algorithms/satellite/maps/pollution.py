@@ -30,7 +30,9 @@ class PollutionMethod(ModelMethod[PollutionModel]):
         if pixels is None:
             return Block(cover)
         unfamiliar = self.model.unfamiliar(pixels[:, ::CHECK_EVERY]).mean() * pixels.shape[1]
-        scores = spread_over(cover == CLEAR, self.model.network.pixel_scores(pixels).clip(-1, 1))
+        water, scores = cover == CLEAR, self.model.network.pixel_scores(pixels)
+        scores += self.regional_bias(mask, window, water)
+        scores = spread_over(water, scores.clip(-1, 1))
         cover += scores > 0  # from CLEAR to FLAGGED
         return Block(cover, scores, unfamiliar)
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -15,6 +16,8 @@ from ...learning.folds import Fold, group_folds, out_of_fold
 from ...learning.inputs import ModelInput
 from ...tables.schema.spelling import plain
 from ...tables.table import Table
+from ...vectors.places import global_places
+from ..methods.regions import RegionalBias
 from ..sensors.catalog import BANDS, WAVELENGTHS
 from ..sensors.layout import LEVELS, RADIANCE
 
@@ -35,6 +38,7 @@ class TrainingPixels:
     dates: np.ndarray
     stations: np.ndarray | None
     level: str | None
+    places: np.ndarray  # as from `global_places`
 
     @property
     def months(self) -> list[int]:
@@ -43,16 +47,25 @@ class TrainingPixels:
     def inputs(self) -> list[ModelInput]:
         return [ModelInput.of(str(name), band.to_numpy()) for name, band in self.values.items()]
 
+    def without_places(self) -> "TrainingPixels":
+        return replace(self, places=np.full_like(self.places, np.nan))
+
     def date_folds(self, count: int | None, seed: int) -> list[Fold]:
         dates = len(np.unique(self.dates))
         return group_folds(self.dates, count or (dates if dates <= FEW_DATES else DATE_FOLDS), seed)
 
-    def station_means(self, values: np.ndarray, folds: list[Fold]) -> np.ndarray | None:
-        """Each row's mean at its station on other dates. None unless there are several stations."""
-        if self.stations is None or len(np.unique(self.stations)) < 2:
-            return None
-        means = partial(group_means, values, [self.stations])
-        return np.asarray(out_of_fold(lambda train: train, means, folds).predicted)
+    def usual_values(self, values: np.ndarray, folds: list[Fold]) -> dict[str, np.ndarray]:
+        """Each row's mean on other dates at its "station" and in its "region", if several.
+
+        A model that knows where it is has skill only if its bands add to these.
+        """
+        keys = {}
+        if self.stations is not None and len(np.unique(self.stations)) > 1:
+            keys["station"] = self.stations
+        if regions := RegionalBias.around(self.places):
+            keys["region"] = regions.nearest(self.places)
+        means = {name: partial(group_means, values, [key]) for name, key in keys.items()}
+        return {name: out_of_fold(np.asarray, means[name], folds).predicted for name in keys}
 
 
 def read_bands(
@@ -98,6 +111,7 @@ def read_bands(
         dates.to_numpy()[rows],
         None if stations is None else stations.cat.codes.to_numpy()[rows],
         _level(table, rows),
+        _places(table, rows),
     )
     _require_one_scale(pixels)
     return pixels
@@ -117,6 +131,12 @@ def _numbered_bands(table: Table) -> dict[str, str]:
         )
     )
     return dict(zip(headers, BANDS, strict=True))
+
+
+def _places(table: Table, rows: np.ndarray) -> np.ndarray:
+    if table.usable_places is None:
+        return np.full((len(rows), 3), np.nan)
+    return global_places(gpd.GeoDataFrame(geometry=table.usable_places.iloc[rows].array))
 
 
 def _level(table: Table, rows: np.ndarray) -> str | None:

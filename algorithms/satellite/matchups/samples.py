@@ -15,7 +15,7 @@ from .pixels import TrainingPixels, read_bands
 RRS = "rrs"  # remote-sensing reflectance, which is the water's reflectance divided by pi
 # The red edge shows chlorophyll, and the short-wave infrared shows glint.
 EXTRA_BANDS = ("rededge1", "swir1")
-MIN_DATES, MIN_MATCHUPS = 3, 12
+MIN_MATCHUPS = 12
 
 
 def read_matchups(
@@ -38,20 +38,16 @@ def read_matchups(
     values = np.where((target.values > 0) & table.surface_rows(), target.values, np.nan)
     pixels = read_bands(table, fields, target.header, values, date_field, EXTRA_BANDS)
     matchups = _at_level(_window_medians(pixels), level)
-    dates, count = len(np.unique(matchups.dates)), len(matchups.rows)
-    if dates < MIN_DATES or count < MIN_MATCHUPS or np.ptp(matchups.targets) == 0:
+    if len(matchups.rows) < MIN_MATCHUPS or np.ptp(matchups.targets) == 0:
         raise InputError(
             tr(
-                "{table} has too few samples of {column} (samples: {count}; dates: {dates}). To "
-                "test a model on dates that it has not seen, at least {min_count} differing "
-                "samples on {min_dates} dates are needed. Add the samples and scenes of other "
-                "dates.",
+                "{table} has too few samples of {column}: {count}. To test a model on samples that "
+                "it has not seen, at least {min_count} differing ones are needed. Add the samples "
+                "and scenes of other dates.",
                 table=table.name,
-                count=count,
+                count=len(matchups.rows),
                 column=target.header,
-                dates=dates,
                 min_count=MIN_MATCHUPS,
-                min_dates=MIN_DATES,
             )
         )
     return matchups
@@ -69,6 +65,7 @@ def _window_medians(pixels: TrainingPixels) -> TrainingPixels:
         targets=pixels.targets[first],
         dates=pixels.dates[first],
         stations=pixels.stations[first],
+        places=pixels.places[first],
     )
 
 

@@ -1,7 +1,4 @@
-"""The two ways to fit a set of ELMs.
-
-Targets have a column for each score. For classes they are +1 or -1, and otherwise standardised.
-"""
+"""The two ways to fit a set of ELMs to classes. Targets have a column of ±1 for each score."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -20,6 +17,7 @@ USUAL_SIZE, USUAL_RIDGE = 32, 0.03
 # A few dates rank the settings mostly by chance, so another must cut the error by this share.
 MIN_GAIN = 0.1
 TUNING_MEMBERS = 3
+SHARED = 0.3  # of its error, that a row has in common with the others of its date
 OFFSET = 0.25  # of the bands' common median
 GAIN = 5  # the spread of a unit's input, which reaches well past the bend of the softsign
 
@@ -45,6 +43,13 @@ class Members:
 def predicted_classes(scores: np.ndarray) -> np.ndarray:
     """The position of the class that each row's scores name."""
     return (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(1)
+
+
+def class_weights(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The rows' weights, scaled so that they add up to 1, and to the same for each class."""
+    classes = predicted_classes(targets)
+    sums = np.bincount(classes, weights)
+    return np.asarray(weights / (sums[classes] * np.count_nonzero(sums)))
 
 
 def fit_published(
@@ -80,22 +85,24 @@ def fit_published(
 def fit_recommended(
     X: np.ndarray,
     targets: np.ndarray,
+    dates: np.ndarray,
     folds: list[Fold],
     count: int,
     size: int | None,
     ridge: float | None,
     rng: np.random.RandomState,
     progress: Progress,
-    is_regression: bool = False,
 ) -> Members:
     """Ridge ELMs on log bands and band ratios, with classes weighted equally.
 
-    The folds choose the size and the ridge, and score the members. Without folds they are
-    the usual ones, and members are scored on their training rows.
+    The more rows a date has, the less each counts; `dates` are codes from 0. The folds choose the
+    size and the ridge, and score the members. Without folds they are the usual ones, and members
+    are scored on their training rows.
     """
     floor, offset = floor_and_offset(X)
     inputs = logarithms(X, floor, offset)
-    problem = _LeastSquares(inputs, targets, folds, is_regression)
+    shares = 1 / (1 + SHARED * (np.bincount(dates)[dates] - 1))
+    problem = _LeastSquares(inputs, targets, class_weights(targets, shares), folds)
     sizes = [size] if size else list(SIZES if folds else [USUAL_SIZE])
     ridges = [ridge] if ridge is not None else list(RIDGES if folds else [USUAL_RIDGE])
     layers = _draw_layers(inputs, count, max(sizes), rng)
@@ -110,18 +117,26 @@ def fit_recommended(
     return Members(networks, np.array(accuracies), ridge)
 
 
-def floor_and_offset(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def floor_and_offset(X: np.ndarray, share: float = OFFSET) -> tuple[np.ndarray, np.ndarray]:
     """What `logarithms` needs for these bands."""
     floor = np.minimum(np.quantile(X, 0.01, axis=0), 0)
     # Bands share one noise level. A column on a scale far below the others keeps its own.
     typical = np.median(X - floor, axis=0)
-    return floor, OFFSET * _nonzero(np.minimum(np.median(typical), 10 * (X - floor).mean(0)))
+    return floor, share * _nonzero(np.minimum(np.median(typical), 10 * (X - floor).mean(0)))
 
 
 def logs_and_ratios(count: int) -> np.ndarray:
     """Features x bands: the weights that give each logarithm, and each difference of two."""
     bands = np.eye(count)
     return np.array([*bands, *(a - b for a, b in combinations(bands, 2))])
+
+
+def standard_features(inputs: np.ndarray) -> np.ndarray:
+    """`logs_and_ratios`, each scaled to a spread of 1 among these rows of logarithms."""
+    features = logs_and_ratios(inputs.shape[1])
+    centred = inputs - inputs.mean(0)
+    variances = ((features @ (centred.T @ centred / len(inputs))) * features).sum(1)
+    return np.asarray(features / _nonzero(np.sqrt(variances.clip(0).round(12)))[:, None])
 
 
 HiddenLayer = tuple[np.ndarray, np.ndarray]  # weights and biases
@@ -134,10 +149,7 @@ def _draw_layers(
 
     Both are linear in the logarithms, so a unit needs only one weight for each band.
     """
-    features = logs_and_ratios(inputs.shape[1])
-    centred = inputs - inputs.mean(0)
-    variances = ((features @ (centred.T @ centred / len(inputs))) * features).sum(1)
-    features /= _nonzero(np.sqrt(variances.clip(0).round(12)))[:, None]
+    features = standard_features(inputs)
     layers = []
     for _ in range(count):
         weights = features.T @ rng.normal(0, GAIN / len(features) ** 0.5, (len(features), size))
@@ -155,13 +167,9 @@ class _LeastSquares:
     """
 
     def __init__(
-        self, inputs: np.ndarray, targets: np.ndarray, folds: list[Fold], is_regression: bool
+        self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, folds: list[Fold]
     ) -> None:
         held = [test for _, test in folds] or [np.arange(len(inputs))]
-        self._is_regression = is_regression
-        classes = np.zeros(len(targets), int) if is_regression else predicted_classes(targets)
-        counts = np.bincount(classes)
-        weights = 1 / (counts[classes] * np.count_nonzero(counts))
         self.parts = [(inputs[rows], targets[rows], weights[rows, None]) for rows in held]
 
     def _equations(self, layer: HiddenLayer) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
@@ -200,9 +208,8 @@ class _LeastSquares:
                 solutions = _solve(grams[:-1, :end, :end], moments[:-1, :end], ridge)
                 for mean, hidden, solution in zip(means, units, solutions, strict=True):
                     mean[k] += hidden[:, :end] @ solution / len(layers)
-        bound = np.inf if self._is_regression else 1
         errors = [
-            (weights * (mean.clip(-bound, bound) - targets) ** 2).sum((1, 2))
+            (weights * (mean.clip(-1, 1) - targets) ** 2).sum((1, 2))
             for mean, (_, targets, weights) in zip(means, self.parts, strict=True)
         ]
         usual = [
@@ -214,7 +221,7 @@ class _LeastSquares:
     def fit(
         self, weights: np.ndarray, biases: np.ndarray, ridge: float
     ) -> tuple[np.ndarray, float]:
-        """The intercept and output weights from all rows, and the held-out accuracy or R²."""
+        """The intercept and output weights from all rows, and the held-out accuracy."""
         units, grams, moments = self._equations((weights, biases))
         *solutions, whole = _solve(grams, moments, ridge)
         accuracy = 0.0
@@ -222,10 +229,7 @@ class _LeastSquares:
             units, solutions, self.parts, strict=True
         ):
             scores = hidden @ solution
-            if self._is_regression:
-                accuracy += float((shares * (1 - (scores - targets) ** 2)).sum())
-            else:
-                accuracy += shares[predicted_classes(scores) == predicted_classes(targets)].sum()
+            accuracy += shares[predicted_classes(scores) == predicted_classes(targets)].sum()
         return whole, accuracy
 
 

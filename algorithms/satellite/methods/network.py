@@ -1,7 +1,7 @@
 """A fitted ELM, or a whole ensemble, as plain arrays that predict without scikit-learn."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -45,11 +45,6 @@ class ElmNetwork:
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: array for name, array in vars(self).items() if array is not None}
 
-    def rescaled(self, factor: np.ndarray, shift: np.ndarray) -> "ElmNetwork":
-        """The network whose scores are these times a factor, plus a shift."""
-        intercept = self.intercept * factor + shift
-        return replace(self, outputs=self.outputs * factor, intercept=intercept)
-
     def inputs(self, X: np.ndarray) -> np.ndarray:
         if self.floor is None or self.offset is None:
             return X
@@ -65,13 +60,9 @@ class ElmNetwork:
 
     def pixel_scores(self, bands: np.ndarray) -> np.ndarray:
         """The first score of bands x pixels: the same as `scores`, for whole scenes."""
-        return self.input_scores(self.inputs(bands.T).T)
-
-    def input_scores(self, bands: np.ndarray) -> np.ndarray:
-        """`pixel_scores` of bands that have been through `inputs`."""
         # A pseudo-inverse gives huge weights that nearly cancel, which float32 cannot add up.
         dtype = np.float64 if self.floor is None else np.float32
-        inputs = np.ascontiguousarray(bands, dtype)
+        inputs = np.ascontiguousarray(self.inputs(bands.T).T, dtype)
         if len(bands) % 4:  # the kernel takes four at a time
             inputs = np.pad(inputs, ((0, -len(bands) % 4), (0, 0)))
         units = np.zeros((len(self.biases), len(inputs) + 2), dtype)

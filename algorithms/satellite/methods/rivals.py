@@ -17,28 +17,32 @@ from .network import logarithms
 PIXEL_FOLDS = 4
 MAX_SVM_PIXELS = 2000  # its training time grows with their square
 
-# Takes the positions of the training rows, and returns a fitted classifier.
-Fit = Callable[[np.ndarray], Any]
+# Takes the positions of the training rows, and returns what scores the rows at other positions.
+Fit = Callable[[np.ndarray], Callable[[np.ndarray], np.ndarray]]
 
 
 def held_out_scores(
     fit: Fit, pixels: TrainingPixels, folds: list[Fold], progress: Progress
 ) -> HeldOut[Any]:
     """Each row's score from the fold that held it out. Positive is polluted."""
-    X = pixels.values.to_numpy()
 
     def fit_scorer(train: np.ndarray) -> Any:
         classes = np.unique(pixels.targets[train])
         if len(classes) == 1:
-            return lambda rows: np.full(len(rows), 2.0 * classes[0] - 1)
-        return fit(train).decision_function
+            return lambda test: np.full(len(test), 2.0 * classes[0] - 1)
+        return fit(train)
 
-    return out_of_fold(fit_scorer, lambda scorer, test: scorer(X[test]), folds, progress)
+    return out_of_fold(fit_scorer, lambda scorer, test: scorer(test), folds, progress)
 
 
 def fit_elm(estimator: ELMClassifier, pixels: TrainingPixels, progress: Progress) -> Fit:
-    X, y, dates = pixels.values.to_numpy(), pixels.targets, pixels.dates
-    return lambda train: clone(estimator).fit(X[train], y[train], dates[train], progress)
+    X, y, dates, places = pixels.values.to_numpy(), pixels.targets, pixels.dates, pixels.places
+
+    def fit(train: np.ndarray) -> Any:
+        elm = clone(estimator).fit(X[train], y[train], dates[train], progress, places[train])
+        return lambda test: elm.decision_function(X[test], places[test])
+
+    return fit
 
 
 def fit_svm(pixels: TrainingPixels, seed: int) -> Fit:
@@ -53,7 +57,8 @@ def fit_svm(pixels: TrainingPixels, seed: int) -> Fit:
         if len(train) > MAX_SVM_PIXELS:
             mixed = np.random.default_rng(seed).permutation(train)
             train = np.concatenate([mixed[y[mixed] == k][: MAX_SVM_PIXELS // 2] for k in (0, 1)])
-        return make_pipeline(StandardScaler(), SVC(class_weight="balanced")).fit(X[train], y[train])
+        svm = make_pipeline(StandardScaler(), SVC(class_weight="balanced")).fit(X[train], y[train])
+        return lambda test: svm.decision_function(X[test])
 
     return fit
 
@@ -61,18 +66,24 @@ def fit_svm(pixels: TrainingPixels, seed: int) -> Fit:
 def score_rivals(
     ours: ELMEnsembleClassifier, pixels: TrainingPixels, folds: list[Fold], progress: Progress
 ) -> dict[str, float]:
-    """Balanced accuracies on the same folds of dates, and ours in the paper's folds of pixels."""
+    """Balanced accuracies on the same folds of dates, and ours in the paper's folds of pixels.
+
+    `ours` is fitted. The rivals read the bands alone, and so does ours as "bands".
+    """
+    bands = pixels.without_places()
     seed = ours.random_state
     method = "published" if ours.method == "recommended" else "recommended"
     other = clone(ours).set_params(method=method)
     single = ELMClassifier(ours.n_hidden, method=ours.method, random_state=seed)
     pixel_folds = group_folds(np.arange(len(pixels.targets)), PIXEL_FOLDS, seed)
     trials = {
-        method: (fit_elm(other, pixels, progress), folds),
-        "single": (fit_elm(single, pixels, progress), folds),
+        method: (fit_elm(other, bands, progress), folds),
+        "single": (fit_elm(single, bands, progress), folds),
         "svm": (fit_svm(pixels, seed), folds),
         "pixel_folds": (fit_elm(ours, pixels, progress), pixel_folds),
     }
+    if ours.regions_:
+        trials["bands"] = fit_elm(ours, bands, progress), folds
     scores = {}
     for k, (name, (fit, splits)) in enumerate(trials.items()):
         part = progress.part(k / len(trials), (k + 1) / len(trials))

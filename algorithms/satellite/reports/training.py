@@ -12,11 +12,14 @@ from ...reports.page import Report
 from ...tables.reports.reading import add_reading
 from ...tables.schema.vocabulary import TERMS
 from ..maps.pollution import POLLUTED_ABOVE
+from ..methods.regions import REACH, RegionalBias
 from ..sensors.catalog import BANDS
 from ..sensors.layout import LEVEL_NAMES
 from ..training import ElmTraining
 
+BANDS_ALONE = mark("This model, from the bands alone")
 RIVALS = {
+    "bands": BANDS_ALONE,
     "recommended": mark("ELM ensemble, recommended"),
     "published": mark("ELM ensemble, as published"),
     "single": mark("One ELM"),
@@ -98,6 +101,18 @@ def level_sentence(level: str | None) -> str:
     return tr("It applies to scenes of {level}.", level=tr(LEVEL_NAMES[level]))
 
 
+def regions_sentence(regions: RegionalBias) -> str:
+    if not regions:
+        return ""
+    return tr(
+        "It also corrects what the bands miss in each of {count} regions of its samples. That "
+        "correction fades over about {reach} km, so in other waters expect at best the score from "
+        "the bands alone.",
+        count=len(regions),
+        reach=REACH,
+    )
+
+
 def _model(report: Report, training: ElmTraining) -> None:
     pixels, estimator = training.pixels, training.estimator
     facts = [
@@ -117,6 +132,7 @@ def _model(report: Report, training: ElmTraining) -> None:
             hidden=estimator.n_hidden_,
             ridge=estimator.ridge_,
         ),
+        regions_sentence(estimator.regions_),
         level_sentence(pixels.level),
     ]
     report.section(tr("The model"), sentences(*facts))
