@@ -146,25 +146,19 @@ def _first_stage(
 ) -> tuple[dict[str, Regression], Predictors, np.ndarray, np.ndarray]:
     """The regressions, and the predictors, targets and weights of the hours to learn from."""
     share = max_rows / sum(training.sum() for _, training in selection)
-
-    def fit(number: int) -> tuple[Regression, Predictors, np.ndarray, np.ndarray]:
+    regressions, parts, targets, weights = {}, [], [], []
+    for number, (whole, chosen) in enumerate(selection):
         progress.check()
-        whole, chosen = selection[number]
         hours, training = whole.up_to(chosen)
         regression, conditions, expected = fit_regression(hours, roles, training)
         kept = training[np.random.default_rng([seed, number]).random(len(training)) < share]
-        found = predictors_of(conditions, expected, kept, regression, number)
+        regressions[hours.station] = regression
+        parts.append(predictors_of(conditions, expected, kept, regression, number))
+        targets.append(regression.target(hours)[kept])
         # An error in a square root costs more where the concentration is higher.
-        weights = (found.base + 0.2) * regression.means[0]
-        return regression, found, regression.target(hours)[kept], weights
-
-    regressions, parts, targets, weights = zip(*in_threads(fit, range(len(selection))), strict=True)
-    return (
-        {hours.station: each for (hours, _), each in zip(selection, regressions, strict=True)},
-        Predictors(*map(np.hstack, zip(*(vars(part).values() for part in parts), strict=True))),
-        np.concatenate(targets),
-        np.concatenate(weights),
-    )
+        weights.append((parts[-1].base + 0.2) * regression.means[0])
+    found = Predictors(*map(np.hstack, zip(*(vars(part).values() for part in parts), strict=True)))
+    return regressions, found, np.concatenate(targets), np.concatenate(weights)
 
 
 def _fit_spread(inputs: np.ndarray, errors: np.ndarray) -> np.ndarray:

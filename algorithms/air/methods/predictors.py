@@ -40,6 +40,8 @@ class Encoding:
     @classmethod
     def of(cls, columns: np.ndarray, stations: int) -> "Encoding":
         scaler = Scaler.standard(columns.T)
+        # A constant that differs by rounding alone must not be blown up.
+        scaler = Scaler(scaler.centre, np.maximum(scaler.spread, 1e-6))
         ends = scaler.transform(np.array([columns.min(axis=1), columns.max(axis=1)]))
         ends = ends.clip(-MAX_SCORE, MAX_SCORE)
         return cls(np.array([scaler.centre, scaler.spread, *ends]), stations)

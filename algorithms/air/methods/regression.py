@@ -176,10 +176,9 @@ def fit_regression(
     """
     regression = _unweighted(hours, roles, training)
     conditions, size = regression.conditions(hours, roles), len(regression.weights)
+    departures = regression.target(hours) - regression.profile[hours.week_hours]
     residuals = np.full(len(hours), np.nan, np.float32)
-    residuals[training] = (regression.target(hours) - regression.profile[hours.week_hours])[
-        training
-    ]
+    residuals[training] = departures[training]
     rows = np.flatnonzero(~np.isnan(conditions.wind))
     fold_of = np.searchsorted(training, rows) // min(FORTNIGHT, len(training) // FOLDS) % FOLDS
     folds = [list(regression.design(conditions, rows[fold_of == k])) for k in range(FOLDS)]
@@ -191,7 +190,7 @@ def fit_regression(
             grams[fold] += design @ design.T
             moments[fold] += design @ np.nan_to_num(wanted)
     gram, moment = grams.sum(axis=0), moments.sum(axis=0)
-    variance, total = 0.0, np.square(residuals[training], dtype=float).sum()
+    variance, total = 0.0, departures[training] @ departures[training]
     for _ in range(2):  # the noisier the first fit shows the station to be, the higher the penalty
         penalised = gram + max(MIN_PENALTY, PENALTY_PER_VARIANCE * variance) * np.eye(size)
         regression.weights[:] = np.linalg.solve(penalised, moment)

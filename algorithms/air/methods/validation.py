@@ -64,8 +64,8 @@ def backtest(
     fold = cases.fold(span)
     calibration = cases.fold((cases.last_fifth(span[0]), span[0]))
     folds = [fold, calibration]
-    if refit:  # with nothing to test; first, since it takes longest
-        folds.insert(0, (cases.training(ENDLESS), fold[0][:1]))
+    if refit:  # with nothing to test; last, since its trees and network can share idle cores
+        folds.append((cases.training(ENDLESS), fold[0][:1]))
 
     def fit(rows: np.ndarray) -> Predictor:
         most = CALIBRATION_ROWS if rows is calibration[0] else MAX_ROWS
@@ -75,7 +75,7 @@ def backtest(
         fit, lambda model, rows: _predict(model, cases, rows), folds, progress.part(0, 0.7)
     )
     found = held_out.predicted.assign(case=held_out.rows, ordinary=cases.is_ordinary[held_out.rows])
-    tested, earlier = (found[held_out.folds == n] for n in (len(folds) - 1, len(folds)))
+    tested, earlier = (found[held_out.folds == n] for n in (1, 2))
     ordinary = [part[part["ordinary"]] for part in (earlier, tested)]
     if ordinary[0].empty:
         raise too_short(span[0])
@@ -95,7 +95,7 @@ def backtest(
         updates = fit_updates(_forecasts(cases, ordinary[0]), lead)
         horizons = _score_horizons(_forecasts(cases, tested), updates, limits[0], lead)
         updates = fit_updates(_forecasts(cases, pd.concat(ordinary)), lead)
-    final, scored = held_out.models[0], held_out.models[-2]
+    scored, final = held_out.models[0], held_out.models[-1 if refit else 0]
     cart = scored if isinstance(scored, Cart) else None
     if rivals and published_keys(cases.roles):
         other, columns = _rivals(cases, fold, published, seed, progress.part(0.7, 1))
