@@ -15,7 +15,7 @@ TARGET = "<target>"  # the key of whatever is forecast; NOx can itself be a pred
 CALM = 0.5  # m/s; below it, vanes give no direction
 FRESH_HOURS = 12
 MAX_WEATHER_STEP = 6 * HOUR  # between rows of weather that still say something of the hours between
-BYTES_PER_HOUR = 5000  # predictors and their copies in three fits
+BYTES_PER_HOUR = 7000  # the regression's terms, the predictors and their copies, in three fits
 
 
 @dataclass(frozen=True)
