@@ -1,4 +1,4 @@
-"""`delineate` beside whitebox-workflows and pyflwdir; `basinstatistics` beside exactextract."""
+"""`delineate` beside whitebox-workflows and pyflwdir."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..algorithms.vectors.reading import read_features
 from ..scripts.headless import run
 from .timing import Race
 
-SIZE, CELL, BASINS, RASTERS = 4000, 30, 1000, 10
+SIZE, CELL, BASINS = 4000, 30, 1000
 STREAM_CELLS = 8000  # gives the peers about as many basins
 GRID = Grid(SIZE, SIZE, Affine(CELL, 0, 400_000, 0, -CELL, 3_500_000), pyproj.CRS(32650).to_wkt())
 
@@ -43,22 +43,6 @@ def races(folder: Path) -> Iterator[Race]:
     basins = str(folder / "basins.gpkg")
     for name, terrain in terrains.items():
         yield drainage_race(name, save(folder / "dem.tif", terrain, -9999), basins, folder)
-
-    field = smooth_noise(GRID.shape, 15, rng)
-    rasters = [
-        save(folder / f"r{i}.tif", np.roll(field, 331 * i, axis=0) + np.float32(10 + i), -9999)
-        for i in range(RASTERS)
-    ]
-    classes = np.digitize(field, np.linspace(-1.5, 1.5, 7)).astype(np.uint8) + 1
-    cover = save(folder / "cover.tif", classes, 0)
-    inputs = {"INPUT": basins, "RASTERS": rasters, "LANDCOVER": cover}
-    yield Race(
-        f"`basinstatistics`, those basins, {RASTERS} rasters and land cover",
-        20,
-        lambda: run("basinstatistics", OUTPUT=folder / "described.gpkg", **inputs)["OUTPUT"],
-        {"exactextract": lambda: with_exactextract(basins, rasters, cover, folder)},
-        same_statistics,
-    )
 
 
 def drainage_race(name: str, dem: str, basins: str, folder: Path) -> Race:
@@ -126,24 +110,3 @@ def same_drainage(inputs: dict[str, Any], theirs: Any, folder: Path) -> str:
 def read(path: Path) -> np.ndarray:
     with Raster(path) as raster:
         return raster.read()
-
-
-def with_exactextract(basins: str, rasters: list[str], cover: str, folder: Path) -> Any:
-    from exactextract import exact_extract
-
-    zones = read_features(basins)
-    described = zones.join(exact_extract(rasters, zones, "mean", output="pandas"))
-    found = exact_extract(cover, zones, ["unique", "frac"], output="pandas")
-    for code in np.unique(np.concatenate(found["unique"])):
-        pairs = zip(found["unique"], found["frac"], strict=True)
-        described[f"lc_{code}"] = [100 * shares[codes == code].sum() for codes, shares in pairs]
-    described.to_file(folder / "exactextract.gpkg")
-    return described.rename(columns=lambda name: name.removesuffix("_mean"))
-
-
-def same_statistics(ours: str, peers: dict[str, Any]) -> str:
-    theirs = peers["exactextract"].filter(regex=r"^(r|lc_)\d")
-    gap = float(np.abs(read_features(ours)[theirs.columns] - theirs).to_numpy().max())
-    if not gap < 1e-4:
-        raise ValueError(f"the statistics differ from exactextract's by {gap}")
-    return f"{theirs.shape[1]} fields differ by at most {gap:.1g}"
