@@ -26,7 +26,7 @@ class Plugin:
     def initProcessing(self) -> None:
         if self.provider is None:
             self.provider = Provider()
-            self.provider.register()
+            QgsApplication.processingRegistry().addProvider(self.provider)
 
     def initGui(self) -> None:
         self.initProcessing()

@@ -1,4 +1,7 @@
-"""What every algorithm shares: the dependency check, the worker, errors, safe writing, styles."""
+"""What every algorithm shares: the dependency check, the worker, errors, safe writing, styles.
+
+This is loaded at every start of QGIS, so what only a run needs is imported by the run.
+"""
 
 from abc import abstractmethod
 from contextlib import closing
@@ -19,16 +22,9 @@ from .. import dependencies
 from ..algorithms.errors import CancelledError, InputError
 from ..algorithms.files import RASTER_SUFFIXES, is_in_use, unwritable
 from ..algorithms.i18n import listing, tr
-from ..algorithms.threads import one_blas_thread
-from .delivery.geopackage import locked
-from .delivery.guard import check_run
-from .delivery.loaded import detached, layers_of_same_data
-from .delivery.transfer import maps_in_folders
 from .groups import GROUPS, icon, icon_path
 from .job import Job
 from .parameters import Definition
-from .stacking import height
-from .stylefiles import ORIGIN, origin_of, style_not_saved
 from .styles import CAPTION, SYNTHETIC, Style
 from .worker import Worker, running
 
@@ -119,6 +115,11 @@ class Algorithm(QgsProcessingAlgorithm):
     def perform(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any
     ) -> dict[str, Any]:
+        from ..algorithms.threads import one_blas_thread
+        from .delivery.guard import check_run
+        from .delivery.loaded import detached
+        from .delivery.transfer import maps_in_folders
+
         if unmet := dependencies.unmet():
             raise InputError(
                 tr(
@@ -150,6 +151,11 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: Any) -> dict[str, Any]:
         """Styling here holds in the Toolbox, in models, in memory and in files opened later."""
+        from .delivery.geopackage import locked
+        from .delivery.loaded import layers_of_same_data
+        from .stacking import height
+        from .stylefiles import ORIGIN, origin_of, style_not_saved
+
         for address, (key, style) in self._styled.items():
             file, hints = Path(address.partition("|layername=")[0]), QgsProcessingUtils.LayerHint
             hint = hints.Raster if file.suffix.lower() in RASTER_SUFFIXES else hints.Vector

@@ -8,8 +8,6 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 
 from ..algorithms.errors import InputError
 from ..algorithms.i18n import mark, tr
-from .delivery.destinations import read_destination
-from .delivery.guard import check_run
 
 FOLDER = Path(__file__).parent / "models"
 GROUP = mark("Whole workflows (models)")
@@ -44,13 +42,38 @@ CHAINS = {
 }
 
 
+# What the Toolbox and the menus ask of every algorithm when QGIS starts.
+_LISTING = {
+    *("id", "name", "displayName", "shortDescription", "tags", "group", "groupId"),
+    *("icon", "svgIconPath", "provider", "create", "createInstance"),
+}
+
+
 class Chain(QgsProcessingModelAlgorithm):
-    """A model whose id stays the same in every language."""
+    """A model whose id stays the same in every language.
+
+    Its file takes about 10 ms to read, so that waits until more is asked than its listing.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self._name = name
-        self.fromFile(str(FOLDER / f"{name}.model3"))
+        self._name, self._is_read = name, False
+
+    def __getattribute__(self, attribute: str) -> Any:
+        if not attribute.startswith("_") and attribute not in _LISTING:
+            self._read()
+        return super().__getattribute__(attribute)
+
+    def flags(self) -> Any:
+        """C++ asks for these or for the help before it reads parameters, which we cannot see."""
+        self._read()
+        return super().flags()
+
+    def _read(self) -> None:
+        if self._is_read:
+            return
+        self._is_read = True
+        self.fromFile(str(FOLDER / f"{self._name}.model3"))
         self._translate()
         self._sort_outputs()  # which also hands the translated labels to the Results Viewer
 
@@ -76,6 +99,9 @@ class Chain(QgsProcessingModelAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any
     ) -> bool:
         """A late step does not know what an early one read, so the whole model is guarded too."""
+        from .delivery.destinations import read_destination
+        from .delivery.guard import check_run
+
         try:
             with ExitStack() as stack:
                 outputs = self.destinationParameterDefinitions()
@@ -93,7 +119,9 @@ class Chain(QgsProcessingModelAlgorithm):
         return {}
 
     def createInstance(self) -> "Chain":
-        return Chain(self._name)
+        chain = Chain(self._name)
+        chain._read()
+        return chain
 
     def name(self) -> str:
         return self._name
@@ -105,6 +133,7 @@ class Chain(QgsProcessingModelAlgorithm):
         return tr(CHAINS[self._name][1])
 
     def shortHelpString(self) -> str:
+        self._read()
         return f"{self.shortDescription()}\n\n" + tr(
             "This model chains EnviroGauge's single steps with their default settings. To change "
             "it, open {file} from the plugin's processing/models folder in the model designer, "

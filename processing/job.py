@@ -9,10 +9,6 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingContext
 
 from ..algorithms.progress import Progress
-from ..algorithms.synthetic import is_synthetic, label_synthetic
-from .delivery.destinations import Destination, read_destination
-from .delivery.transfer import deliver
-from .inputs import describe_input, read_input
 from .parameters import Definition
 from .styles import Style
 
@@ -20,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..algorithms.reports.page import Report
+    from .delivery.destinations import Destination
 
 
 class Job:
@@ -32,6 +29,9 @@ class Job:
         context: QgsProcessingContext,
         progress: Progress,
     ) -> None:
+        from .delivery.destinations import read_destination
+        from .inputs import describe_input, read_input
+
         self.progress = progress
         self.numbers: dict[str, float] = {}
         self.styles: dict[str, Style] = {}
@@ -52,7 +52,7 @@ class Job:
                     self._settings[definition.description()] = describe_input(definition, value)
 
     @property
-    def destinations(self) -> list[Destination]:
+    def destinations(self) -> "list[Destination]":
         return list(self._destinations.values())
 
     def __getitem__(self, key: str) -> Any:
@@ -108,11 +108,15 @@ class Job:
     @cached_property
     def synthetic(self) -> bool:
         """Whether any input is sample data, or was made from it."""
+        from ..algorithms.synthetic import is_synthetic
+
         labelled = any(getattr(value, "synthetic", False) for value in self._inputs.values())
         return labelled or any(is_synthetic(file, layer) for file, layer in self._input_files())
 
     def label_outputs(self) -> None:
         """Pass the synthetic label on to the outputs that later runs can read."""
+        from ..algorithms.synthetic import label_synthetic
+
         for key, output in self._written.items():
             if key != "REPORT" and output.staging.path.is_file() and self.synthetic:
                 label_synthetic(output.staging.path)
@@ -127,6 +131,8 @@ class Job:
         return found
 
     def deliver(self) -> dict[str, Any]:
+        from .delivery.transfer import deliver
+
         self.progress.check()
         numbers = {k: float(v) if math.isfinite(v) else None for k, v in self.numbers.items()}
         return deliver(self._written, self._context, self.progress) | numbers

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from qgis import core
-from qgis.core import QgsApplication, QgsProcessingProvider
+from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..algorithms.files import LAYER_SUFFIXES, RASTER_SUFFIXES
@@ -21,8 +21,8 @@ def algorithm_classes() -> list[type[Algorithm]]:
     for group in GROUPS:
         package = import_module(f"{__package__}.{group}")
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-            for _, kind in inspect.getmembers(import_module(module.name), inspect.isclass):
-                if issubclass(kind, Algorithm) and kind.__module__ == module.name:
+            for kind in filter(inspect.isclass, vars(import_module(module.name)).values()):
+                if kind.__module__ == module.name and issubclass(kind, Algorithm):
                     found.append(kind)
     return found
 
@@ -57,15 +57,5 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
-        if QgsApplication.processingRegistry().providerById(self.id()):  # on a refresh
-            self._add_chains()
-
-    def register(self) -> None:
-        """A model finds its steps in the registry, so the models are added after we are in it."""
-        QgsApplication.processingRegistry().addProvider(self)
-        self._add_chains()
-        self.algorithmsLoaded.emit()
-
-    def _add_chains(self) -> None:
         for name in CHAINS:
             self.addAlgorithm(Chain(name))

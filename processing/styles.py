@@ -40,9 +40,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.colours import BLUE, GREY, INK, UNKNOWN
 from ..algorithms.i18n import tr
-from .aliases import alias_of
 from .labels import add_labels, escape_expressions
-from .stylefiles import save_style
 
 # Layer properties that a printed map reads.
 TITLE, CAPTION, TIME = "envirogauge/title", "envirogauge/caption", "envirogauge/time"
@@ -51,7 +49,8 @@ SYNTHETIC = "envirogauge/synthetic"  # set on a temporary layer that was made fr
 BORDERS = "60,70,82,130"
 
 
-@dataclass(frozen=True, kw_only=True)
+# Each method that a dataclass writes for itself adds to the plugin's loading time.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Style:
     """On its own it keeps QGIS's default look, which suits a table."""
 
@@ -75,6 +74,8 @@ class Style:
 
     def apply(self, layer: QgsMapLayer) -> bool:
         """Style a layer. False if the style could not be saved with the layer's file."""
+        from .stylefiles import save_style
+
         if layer.isSpatial() and (renderer := self.renderer(layer)):
             if self.drawn:
                 _draw_only(renderer, self.drawn)
@@ -95,6 +96,8 @@ class Style:
         return save_style(layer)
 
     def _describe_fields(self, layer: QgsVectorLayer) -> None:
+        from .aliases import alias_of
+
         names = layer.fields().names()
         for position, name in enumerate(names):
             layer.setFieldAlias(position, self.aliases.get(name) or alias_of(name))
@@ -149,7 +152,7 @@ def symbol(
     return QgsFillSymbol.createSimple({"color": colour} | outline)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plain(Style):
     colour: str = BLUE
     size: float | None = None
@@ -207,7 +210,7 @@ def _with_overlays(renderer: Any, overlays: Sequence[Overlay], layer: QgsVectorL
     return rules
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Classes(Style):
     """One symbol for each value of a field. Rows without a value show grey, under `other`."""
 
@@ -231,7 +234,7 @@ class Classes(Style):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranges(Style):
     """One symbol for each range of a field. A value on a boundary takes the lower range."""
 
@@ -256,7 +259,7 @@ def ranges_between(edges: Sequence[float], colours: Sequence[str], spec: str = "
     ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RasterClasses(Style):
     classes: Sequence[Class]
     band: int = 1
@@ -267,7 +270,7 @@ class RasterClasses(Style):
         return QgsPalettedRasterRenderer(layer.dataProvider(), self.band, entries)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RasterRamp(Style):
     low: float
     high: float
@@ -292,7 +295,7 @@ class RasterRamp(Style):
         return renderer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RasterPicture(Style):
     """Three bands as red, green and blue, each stretched over its (low, high)."""
 

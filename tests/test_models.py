@@ -1,5 +1,8 @@
 """The shipped models, batches, and chains with QGIS's own algorithms."""
 
+import json
+import subprocess
+
 import geopandas as gpd
 import pandas as pd
 import pytest
@@ -62,6 +65,22 @@ def test_a_shipped_model_is_valid_and_up_to_date(name):
     assert stored.fromFile(str(FOLDER / f"{name}.model3"))
     assert stored.validate() == (True, [])
     assert described(stored) == described(build(name)), "run scripts.build_models"
+
+
+def test_a_model_is_listed_without_its_file_and_read_when_used(monkeypatch, tmp_path):
+    monkeypatch.setattr("envirogauge.processing.chains.FOLDER", tmp_path)
+    model = Chain("bloomworkflow")
+    assert model.id() and model.displayName() and model.group() and model.tags()
+    monkeypatch.undo()
+    assert set(model.childAlgorithms()) == {"trainbloom", "warnbloom"}
+
+
+def test_qgis_process_sees_the_parameters_of_a_model():
+    model = "envirogauge:gradingworkflow"
+    described = json.loads(subprocess.check_output(["qgis_process", "help", model, "--json"]))
+    assert {"INPUT", "grades"} <= described["parameters"].keys()
+    refused = subprocess.run(["qgis_process", "run", model], capture_output=True, text=True)
+    assert "mandatory parameters" in refused.stderr and "grades" in refused.stderr
 
 
 def test_a_model_keeps_its_id_in_chinese(chinese):
