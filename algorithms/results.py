@@ -12,8 +12,8 @@ from typing import Any, ParamSpec, TypeVar
 from .errors import InputError
 from .files import already_taken
 from .progress import SILENT, Progress
-from .sources import tables_in
-from .synthetic import is_synthetic
+from .sources import named_file, flattened, tables_in
+from .synthetic import is_from_sample
 from .threads import one_blas_thread
 
 Arguments = ParamSpec("Arguments")
@@ -61,14 +61,6 @@ def _labelling(render: Callable[..., Any]) -> Callable[..., Any]:
     return report
 
 
-def _is_from_sample(argument: object) -> bool:
-    if isinstance(argument, list | tuple):
-        return any(map(_is_from_sample, argument))
-    if isinstance(argument, str | Path):
-        return is_synthetic(Path(argument))
-    return isinstance(argument, Result) and argument.synthetic
-
-
 def _brief(value: Any) -> str:
     if shape := getattr(value, "shape", None):
         return f"<{type(value).__name__} {' x '.join(map(str, shape))}>"
@@ -113,7 +105,7 @@ def public(
                 raise
             if isinstance(result, Result):  # frozen, and complete only now
                 object.__setattr__(result, "notes", tuple(dict.fromkeys(notes)))
-                object.__setattr__(result, "synthetic", _is_from_sample([*call.arguments.values()]))
+                object.__setattr__(result, "synthetic", is_from_sample(call.arguments.values()))
             return result
 
         run.argument_names = names  # type: ignore[attr-defined]
@@ -125,22 +117,15 @@ def public(
 def _refuse_clash(values: Mapping[str, Any], outputs: Iterable[str]) -> None:
     for output in outputs:
         others = [value for name, value in values.items() if name != output]
-        for written in _files_of(values.get(output)):
+        for written in _files_of([values.get(output)]):
             if os.path.realpath(written) in map(os.path.realpath, _files_of(others)):
                 raise already_taken(written.name)
 
 
-def _files_of(value: Any) -> Iterator[Path]:
-    """The files that an argument may stand for."""
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _files_of(item)
-    elif isinstance(value, str | Path) and value:
-        path = Path(str(value).partition("|layername=")[0])
+def _files_of(values: Iterable[Any]) -> Iterator[Path]:
+    """A folder stands for its tables."""
+    for path, _ in filter(None, map(named_file, flattened(values))):
         yield from tables_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112  any text
-    elif dataclasses.is_dataclass(value):  # a source, an earlier result, or options
-        files = [field.name for field in dataclasses.fields(value) if field.metadata.get("is_file")]
-        yield from _files_of([getattr(value, name, None) for name in ("path", *files)])
 
 
 def _arguments_by_key(signature: inspect.Signature) -> Iterable[tuple[str, str]]:

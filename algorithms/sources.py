@@ -3,8 +3,9 @@
 Library users can pass a path or a frame wherever one of these is taken.
 """
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -66,3 +67,24 @@ class Extent:
 
     bounds: tuple[float, float, float, float]  # west, south, east, north
     crs: str | None = None  # WKT or a code such as EPSG:4326
+
+
+def flattened(values: Iterable[Any]) -> Iterator[Any]:
+    """Each input among these, also from lists and from the fields of options marked `is_file`."""
+    for value in values:
+        if isinstance(value, list | tuple):
+            yield from flattened(value)
+            continue
+        yield value
+        if is_dataclass(value):
+            yield from (getattr(value, f.name) for f in fields(value) if f.metadata.get("is_file"))
+
+
+def named_file(value: Any) -> tuple[Path, object] | None:
+    """The file or folder that an address, a source or a result may stand for, and its layer."""
+    if isinstance(value, str | Path):
+        name, _, layer = str(value).partition("|layername=")
+        return (Path(name), layer or None) if name else None
+    if is_dataclass(value) and (path := getattr(value, "path", None)):
+        return Path(path), getattr(value, "layer", None)
+    return None

@@ -7,8 +7,11 @@ file in GDAL's companion file, which is removed when the output is replaced.
 
 import sqlite3
 import zipfile
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
+
+from .sources import named_file, flattened
 
 NOTICE = "SYNTHETIC.txt"
 LABEL = "Made from EnviroGauge's synthetic sample data"
@@ -39,6 +42,15 @@ def label_synthetic(file: Path) -> None:
                 archive.comment = LABEL.encode()
         case _:
             _companion(file).write_text(_COMPANION, encoding="ascii")
+
+
+def is_from_sample(values: Iterable[object]) -> bool:
+    """Whether any of a run's inputs is sample data, or was made from it."""
+    inputs = list(flattened(values))
+    # A frame can have a column of that name.
+    if any(getattr(value, "synthetic", False) is True for value in inputs):
+        return True
+    return any(is_synthetic(*file) for file in map(named_file, inputs) if file)
 
 
 def is_synthetic(path: Path, layer: object = None) -> bool:

@@ -107,11 +107,9 @@ class Job:
 
     @cached_property
     def synthetic(self) -> bool:
-        """Whether any input is sample data, or was made from it."""
-        from ..algorithms.synthetic import is_synthetic
+        from ..algorithms.synthetic import is_from_sample
 
-        labelled = any(getattr(value, "synthetic", False) for value in self._inputs.values())
-        return labelled or any(is_synthetic(file, layer) for file, layer in self._input_files())
+        return is_from_sample(self._inputs.values())
 
     def label_outputs(self) -> None:
         """Pass the synthetic label on to the outputs that later runs can read."""
@@ -120,15 +118,6 @@ class Job:
         for key, output in self._written.items():
             if key != "REPORT" and output.staging.path.is_file() and self.synthetic:
                 label_synthetic(output.staging.path)
-
-    def _input_files(self) -> list[tuple[Path, object]]:
-        """Each input's file or folder, and its layer there."""
-        found = []
-        for value in self._inputs.values():
-            for item in value if isinstance(value, list) else [value]:
-                if path := item if isinstance(item, Path) else getattr(item, "path", None):
-                    found.append((Path(path), getattr(item, "layer", None)))
-        return found
 
     def deliver(self) -> dict[str, Any]:
         from .delivery.transfer import deliver

@@ -99,6 +99,13 @@ def test_a_report_of_sample_data_is_labelled_synthetic(sample):
     assert "Synthetic" in eg.grade_water(sample / "water_records.csv", "river").report().html()
 
 
+def test_a_layer_of_a_sample_file_is_synthetic_too(sample):
+    records = pd.DataFrame({"station": ["S01"], "TP (mg/L)": [0.1], "synthetic": [1]})
+    assert not eg.summarize_stations(records).synthetic
+    stations = f"{sample / 'stations.gpkg'}|layername=stations"
+    assert eg.summarize_stations(records, stations=stations).synthetic
+
+
 def test_the_examples_of_this_manual_and_the_released_one_run(sample, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(sample, tmp_path / "sample"))
     pages = [ROOT / "tests" / "released" / "examples-0.1.0.md", *sorted(ROOT.glob("docs/**/*.md"))]

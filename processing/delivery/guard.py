@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import QgsProcessingContext
 
 from ...algorithms.files import RASTER_SUFFIXES, already_taken
-from ...algorithms.sources import tables_in
+from ...algorithms.sources import flattened, tables_in
 from ..parameters import Definition
 from ..stylefiles import STYLE_FILE_SUFFIXES, was_written_by
 from .destinations import Destination
@@ -25,7 +25,7 @@ def check_run(
     context: QgsProcessingContext,
 ) -> None:
     inputs = [values.get(d.name()) for d in definitions if d.type() in _DATA_TYPES]
-    folders = [Path(x).resolve() for x in _flat(inputs) if isinstance(x, str) and _is_folder(x)]
+    folders = [Path(x).resolve() for x in flattened(inputs) if _is_folder(x)]
     taken = list(places_read(inputs, context))
     for destination in destinations:
         places = destination.places()
@@ -56,9 +56,6 @@ def _refuse_file_of_input_folder(destination: Destination, folders: list[Path]) 
         raise already_taken(path.name)
 
 
-def _flat(values: Iterable[Any]) -> list[Any]:
-    return [item for value in values for item in (value if isinstance(value, list) else [value])]
-
-
-def _is_folder(text: str) -> bool:
-    return os.path.isdir(text)  # noqa: PTH112  pathlib raises for a long address
+def _is_folder(value: object) -> bool:
+    # pathlib raises for a long address.
+    return isinstance(value, str) and os.path.isdir(value)  # noqa: PTH112
