@@ -56,3 +56,8 @@ INDICATORS = {
     ),
 }
 COUNTED = tuple(key for key, indicator in INDICATORS.items() if indicator.counts)
+
+
+def direction_of(key: str) -> int:
+    """1 where more of an indicator is worse, -1 where it is better, and 0 where it says nothing."""
+    return {"do": -1, "do_sat": -1, "secchi": -1, "ph": 0, "temp": 0}.get(key, 1)

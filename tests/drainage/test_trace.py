@@ -81,6 +81,11 @@ def test_the_worst_indicator_is_traced_and_less_oxygen_is_worse():
     assert trace.reaches.loc[0, ["station", "jump"]].tolist() == ["town", -5]
 
 
+def test_less_transparency_is_worse():
+    table = records("Secchi depth (m)", top=2, mill=2, brook=2, town=0.5, bridge=0.6)
+    assert eg.trace_upstream(table, BASINS, "bridge", stations=SITES).reaches.station[0] == "town"
+
+
 def test_stations_sampled_in_different_seasons_are_compared_in_the_same_months():
     table = records().query("station != 'mill' or date < '2021-06-01'")
     trace = eg.trace_upstream(table, BASINS, "mill", stations=SITES)

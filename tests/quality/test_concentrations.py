@@ -15,6 +15,7 @@ import envirogauge as eg
 from envirogauge.algorithms.tables.water_body import WaterBodies
 from envirogauge.algorithms.watershed.quality.methods import regression
 from envirogauge.algorithms.watershed.quality.methods.intervals import chance_above, half_width
+from envirogauge.algorithms.watershed.quality.methods.limits import exceeds
 from envirogauge.processing.watershed.quality import concentration_style
 from envirogauge.scripts.headless import run
 from envirogauge.tests.quality.landscape import make_landscape
@@ -270,3 +271,8 @@ def test_a_measured_median_settles_the_chance(found):
     assert tp["tp_p"].tolist() == (tp["tp_obs"] > 0.2).tolist()
     assert do["do_p"].tolist() == (do["do_obs"] < 5).tolist()
     assert set(do["do_p"]) == {0, 1}
+
+
+def test_a_median_on_the_limit_meets_it_in_single_precision_too():
+    lakes = np.array([False, False, True])
+    assert exceeds("tp", 3, lakes, np.float32([0.2, 0.201, 0.2])).tolist() == [False, True, True]

@@ -12,7 +12,7 @@ from ...i18n import listing, mark, tr
 from ...progress import SILENT, Progress
 from ...reports.page import Report
 from ...results import Result, public
-from ...standards.limits import INDICATORS
+from ...standards.limits import INDICATORS, direction_of
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...tables.values.variables import Variable
@@ -24,8 +24,6 @@ from .legend import MAX_CLASSES, SOURCES, WaterClass, describe, lettered
 from .summary import StationSummary, summarize, water_indicators
 
 MIN_STATIONS = 8
-# The indicators of which more is not worse: -1 where more is better, 0 where it says nothing.
-DIRECTIONS = {"do": -1, "do_sat": -1, "secchi": -1, "ph": 0, "temp": 0}
 DESCRIBED = 3  # indicators in a class's name
 # For legends, where the full name is long, or leaves open what a figure is a mass of.
 SHORT_LABELS = {
@@ -244,7 +242,7 @@ def _clean_to_polluted(
     found: Clustering, values: np.ndarray, scores: np.ndarray, variables: list[Variable]
 ) -> tuple[Clustering, list[WaterClass]]:
     means = np.array(pd.DataFrame(scores).groupby(found.labels).mean())
-    directions = np.array([DIRECTIONS.get(variable.key, 1) for variable in variables])
+    directions = np.array([direction_of(variable.key) for variable in variables])
     order = np.argsort(means @ directions, kind="stable")
     if directions.any():
         means[:, directions == 0] = 0  # so that pH does not describe a class

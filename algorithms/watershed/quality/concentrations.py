@@ -13,7 +13,7 @@ from ...learning.evaluation import Evaluation
 from ...progress import SILENT, Progress
 from ...reports.page import Report
 from ...results import Result, public
-from ...standards.limits import INDICATORS
+from ...standards.limits import INDICATORS, direction_of
 from ...standards.scale import GOOD
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
@@ -27,7 +27,6 @@ from .cases.matching import check_gaps
 from .cases.measurements import measured_cases, usable_indicators
 from .cases.scenario import passes_range, scenario_features
 from .cases.stations import Cases
-from .classes import DIRECTIONS
 from .legend import hatching_note
 from .methods.limits import chance_of_exceeding, exceeds, has_limit
 from .methods.scoring import IndicatorScore, evaluate_r2, validate_regressor
@@ -133,7 +132,7 @@ class BasinConcentrations(Result):
     def mapped(self, indicator: IndicatorScore) -> tuple[pd.Series, list[ValueRange]]:
         """What an indicator's map shows: its change, or else the measurement or the estimate."""
         key = indicator.variable.key
-        direction = DIRECTIONS.get(key, 1)
+        direction = direction_of(key)
         if self.has_scenario:
             return self.basins[f"{key}_chg"], change_ranges(direction)
         values = self.medians(indicator)

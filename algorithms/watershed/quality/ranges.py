@@ -37,7 +37,8 @@ def concentration_ranges(values: pd.Series, direction: int) -> list[ValueRange]:
 
 
 def change_ranges(direction: int) -> list[ValueRange]:
-    return _between(list(CHANGES), list(FALL_TO_RISE[:: direction or 1]), "+g")
+    colours = FALL_TO_RISE[::-1] if direction < 0 else FALL_TO_RISE
+    return _between(list(CHANGES), list(colours), "+g")
 
 
 def _between(edges: list[float], colours: list[str], spec: str) -> list[ValueRange]:

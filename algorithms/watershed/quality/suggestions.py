@@ -115,8 +115,7 @@ def suggest_stations(
     prepared = model.classifier.preparation.transform(values)
 
     monitored = model.domain.dissimilarity(prepared) < SAME_BASIN
-    if "measured" in table.frame:
-        monitored |= true_rows(table, "measured")
+    monitored |= true_rows(table, "measured")
     complete = check_gaps(table, prediction.values, model.domain.weights)[1]
     has_stream = feature_values(table, "strahler") != 0 if "strahler" in table.frame else True
     candidates = np.flatnonzero(complete & has_stream & ~monitored)

@@ -16,6 +16,7 @@ from ...vectors.places import metric_crs
 from ...vectors.reading import Layer, name_of, read_features
 from ..network import read_network
 from ..quality.cases.joining import BASIN_ID, EDGE_TOLERANCE, basin_rows
+from ..quality.cases.stations import true_rows
 from ..topology import sum_upstream, upstream_first
 
 
@@ -108,7 +109,8 @@ def _place_stations(
     if places is not None:
         sites = gpd.GeoDataFrame(sites, geometry=places.reindex(names).array)
     sites.attrs["name"] = table.name
-    rows = basin_rows(read_table(polygons), read_table(sites))
+    stations = read_table(sites)
+    rows = basin_rows(read_table(polygons), stations)
     points = polygons.geometry.iloc[rows].representative_point().set_axis(sites.index)
     if places is not None:
         points = sites.geometry.to_crs(polygons.crs).representative_point().fillna(points)
@@ -122,8 +124,7 @@ def _place_stations(
                 "outlet. It is safer to give the snapped outlets as Stations (STATIONS)."
             )
         )
-    doubtful = own.get("doubtful", pd.Series(False, names)).astype(str).str.lower()
-    columns = {"row": rows, "doubtful": doubtful.isin(["true", "1", "1.0"]).to_numpy()}
+    columns = {"row": rows, "doubtful": true_rows(stations, "doubtful")}
     return gpd.GeoDataFrame(columns, names.rename("station"), geometry=points.array)
 
 

@@ -13,7 +13,8 @@ from ...periods import period_numbers
 from ...progress import SILENT, Progress
 from ...reports.page import Report, show
 from ...results import Result, public
-from ...standards.limits import COUNTED
+from ...standards.limits import COUNTED, direction_of
+from ...standards.scale import GOOD
 from ...standards.single_factor import limit_of
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource, read_table
@@ -25,7 +26,6 @@ from ..drainage.outlets import feature_names
 from .catchment import find_catchment
 from .reaches import compare_reaches, is_consistent
 
-GRADE = 3  # whose river limits choose the indicator, and are drawn on the profile
 
 
 @dataclass(frozen=True, repr=False)
@@ -167,7 +167,7 @@ def trace_upstream(
 
     catchment = find_catchment(table, station_field, series.columns, section, basins, progress)
     progress.step(0.7)
-    reaches = compare_reaches(catchment, series, lower_is_worse=key in ("do", "do_sat"))
+    reaches = compare_reaches(catchment, series, lower_is_worse=direction_of(key) < 0)
     counts = samples.groupby("station")[key].count()
     above = catchment.stations.join(means[key], "station").join(
         counts.rename("n_samples"), "station"
@@ -233,7 +233,7 @@ def _period(text: str) -> pd.Period:
 
 def _limit(variable: Variable) -> float:
     has_limit = variable.key in COUNTED and variable.key != "ph" and variable.unit
-    return float(limit_of(variable.key, GRADE)) if has_limit else np.nan
+    return float(limit_of(variable.key, GOOD)) if has_limit else np.nan
 
 
 def _worst(table: Table, variables: list[Variable], means: pd.Series) -> Variable:

@@ -84,7 +84,7 @@ def fit_to_train(
 
     If those are most of them, all stay, and `choose_features` leaves out such features instead.
     """
-    cut_off = cut_off_basins(basins)[found["row"].to_numpy()]
+    cut_off = true_rows(basins, "cut_off")[found["row"].to_numpy()]
     if not cut_off.any() or all(map(is_local, features or basins.frame)):
         return found
     if found["row"][~cut_off].nunique() < max(MIN_BASINS, found["row"].nunique() / 2):
@@ -103,13 +103,6 @@ def fit_to_train(
         )
     )
     return found[~cut_off]
-
-
-def cut_off_basins(basins: Table) -> np.ndarray:
-    """The basins whose upstream features leave out land beyond the DEM."""
-    return (
-        true_rows(basins, "cut_off") if "cut_off" in basins.frame else np.zeros(len(basins), bool)
-    )
 
 
 def _warn_of_misleading(
@@ -156,6 +149,8 @@ def _misleading(basins: Table, stations: Table, rows: np.ndarray) -> tuple[np.nd
 
 def true_rows(table: Table, header: str) -> np.ndarray:
     """One of our yes-or-no fields, which a shapefile or a CSV file turns into digits or words."""
+    if header not in table.frame:
+        return np.zeros(len(table), bool)
     return np.asarray(table.text(header).astype(str).str.lower().isin(["true", "1"]))
 
 
@@ -182,7 +177,7 @@ def cases_of(basins: Table, source: Table, found: pd.DataFrame) -> Cases:
                 "Neighbours resemble each other, so the scores may be too good."
             )
         )
-    return Cases(frame, rows, groups, places, bool(cut_off_basins(basins)[rows].any()))
+    return Cases(frame, rows, groups, places, bool(true_rows(basins, "cut_off")[rows].any()))
 
 
 def _places(frame: pd.DataFrame) -> np.ndarray | None:

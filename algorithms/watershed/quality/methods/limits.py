@@ -3,6 +3,7 @@
 import numpy as np
 
 from ....standards.limits import INDICATORS, PH_RANGE
+from ....standards.single_factor import indicator_class, limit_of
 from ....tables.values.variables import Basis, Variable
 from ..cases.measurements import LogScale
 from .intervals import chance_above
@@ -14,10 +15,7 @@ def has_limit(variable: Variable) -> bool:
 
 
 def exceeds(key: str, grade: int, lakes: np.ndarray, values: np.ndarray) -> np.ndarray:
-    if key == "ph":
-        return (values < PH_RANGE[0]) | (values > PH_RANGE[1])
-    limits = _limits(key, grade, lakes)
-    return values < limits if key == "do" else values > limits
+    return indicator_class(key, values, lakes) > grade
 
 
 def chance_of_exceeding(
@@ -30,10 +28,5 @@ def chance_of_exceeding(
 
     if key == "ph":
         return np.asarray(1 - above(PH_RANGE[0]) + above(PH_RANGE[1]))
-    chance = above(_limits(key, grade, lakes))
+    chance = above(limit_of(key, grade, lakes))
     return 1 - chance if key == "do" else chance
-
-
-def _limits(key: str, grade: int, lakes: np.ndarray) -> np.ndarray:
-    river, lake = (INDICATORS[key].limits_for(is_lake)[grade - 1] for is_lake in (False, True))
-    return np.where(lakes, lake, river)

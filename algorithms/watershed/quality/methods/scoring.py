@@ -24,9 +24,7 @@ class IndicatorScore:
 
     variable: Variable
     scale: LogScale
-    held_out: (
-        pd.DataFrame
-    )  # by case: observed, predicted, fold, block, half_width and the baselines
+    held_out: pd.DataFrame  # by case: observed, predicted, fold, block, half_width, baselines
     evaluation: Evaluation
 
     @classmethod
