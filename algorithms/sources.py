@@ -60,6 +60,12 @@ class LayerSource:
     numbered_by_line: bool = False  # the ids count blank lines too
     xy: tuple[str, str] | None = None  # the shown fields that place a delimited-text layer
 
+    @classmethod
+    def at(cls, address: str | Path) -> "LayerSource":
+        """A file or folder, or one layer or sheet as QGIS names it: file.xlsx|layername=Sheet."""
+        name, _, layer = str(address).partition("|layername=")
+        return cls(Path(name).name, path=Path(name), layer=layer or None)
+
 
 @dataclass(frozen=True)
 class Extent:
@@ -82,9 +88,8 @@ def flattened(values: Iterable[Any]) -> Iterator[Any]:
 
 def named_file(value: Any) -> tuple[Path, object] | None:
     """The file or folder that an address, a source or a result may stand for, and its layer."""
-    if isinstance(value, str | Path):
-        name, _, layer = str(value).partition("|layername=")
-        return (Path(name), layer or None) if name else None
+    if isinstance(value, str | Path) and value:
+        value = LayerSource.at(value)
     if is_dataclass(value) and (path := getattr(value, "path", None)):
         return Path(path), getattr(value, "layer", None)
     return None

@@ -106,6 +106,14 @@ def test_a_layer_of_a_sample_file_is_synthetic_too(sample):
     assert eg.summarize_stations(records, stations=stations).synthetic
 
 
+def test_one_sheet_of_a_workbook_is_named_as_in_qgis(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        for sheet in "May", "June":
+            rows = pd.DataFrame({"station": [f"{sheet} bridge"], "TP (mg/L)": [0.1]})
+            rows.to_excel(writer, sheet_name=sheet, index=False)
+    assert eg.read_table(f"{book}|layername=June").stations().tolist() == ["June bridge"]
+
+
 def test_the_examples_of_this_manual_and_the_released_one_run(sample, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(sample, tmp_path / "sample"))
     pages = [ROOT / "tests" / "released" / "examples-0.1.0.md", *sorted(ROOT.glob("docs/**/*.md"))]

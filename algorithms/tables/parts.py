@@ -62,10 +62,10 @@ def read_parts(
 
 def _files_of(source: TableSource) -> list[LayerSource | pd.DataFrame | Table]:
     if isinstance(source, str | Path):
-        source = LayerSource(Path(source).name, path=Path(source))
+        source = LayerSource.at(source)
     if not (isinstance(source, LayerSource) and source.path and source.path.is_dir()):
         return [source]
-    return [LayerSource(path.name, path=path) for path in tables_in(source.path)] or [source]
+    return [LayerSource.at(path) for path in tables_in(source.path)] or [source]
 
 
 def _file_name(source: LayerSource | pd.DataFrame) -> str:

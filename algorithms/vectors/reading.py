@@ -29,7 +29,7 @@ def read_layer(layer: Layer) -> pd.DataFrame:
     if isinstance(layer, pd.DataFrame):
         return layer
     if not isinstance(layer, LayerSource):
-        layer = LayerSource(Path(layer).name, path=Path(layer))
+        layer = LayerSource.at(layer)
     if layer.path is not None:
         frame = _read_file(layer.path, layer)
     else:
