@@ -68,10 +68,10 @@ def _table_file(value: Any) -> LayerSource | None:
     name, _, sheet = value.partition("|layername=")
     path = Path(name)
     if path.is_absolute() and path.is_dir() and tables_in(path):
-        return LayerSource(path.name, path=path)
+        return LayerSource.at(path)
     if path.suffix.lower() not in TABLE_SUFFIXES or "|" in sheet or not path.is_file():
         return None
-    return LayerSource(path.name, path=path, layer=sheet or None)
+    return LayerSource.at(value)
 
 
 def layer_source(

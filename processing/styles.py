@@ -287,12 +287,16 @@ class RasterRamp(Style):
         legend = QgsColorRampLegendNodeSettings()
         legend.setSuffix(self.suffix)
         ramp.setLegendSettings(legend)
-        shader = QgsRasterShader(self.low, self.high)
-        shader.setRasterShaderFunction(ramp)
-        renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
-        renderer.setClassificationMin(self.low)
-        renderer.setClassificationMax(self.high)
-        return renderer
+        return pseudocolour(layer, ramp, self.low, self.high)
+
+
+def pseudocolour(layer: QgsMapLayer, colours: QgsColorRampShader, low: float, high: float) -> Any:
+    shader = QgsRasterShader(low, high)
+    shader.setRasterShaderFunction(colours)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer.setClassificationMin(low)
+    renderer.setClassificationMax(high)
+    return renderer
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterCrs
 
+from ..algorithms.errors import InputError
 from ..algorithms.i18n import tr
+from ..algorithms.sources import flattened
 from ..algorithms.tables.options import Coordinates, DateOrder, DecimalMark, ReadOptions
 from . import parameters as p
 from .layers import TableParameter
@@ -38,7 +40,11 @@ def folder() -> Definition:
 
 
 def sources(job: "Job") -> list[Any]:
-    return [*(job["INPUT"] or []), *filter(None, [job["INPUT_FOLDER"]])]
+    """From INPUT, which is one table or several, and INPUT_FOLDER."""
+    found = [source for source in flattened([job["INPUT"], job["INPUT_FOLDER"]]) if source]
+    if not found:
+        raise InputError(tr("Choose a folder of tables (INPUT_FOLDER), or tables (INPUT)."))
+    return found
 
 
 def stations(help: str = "", **flags: bool) -> Definition:

@@ -148,6 +148,5 @@ def _aliases() -> dict[str, str]:
         "svr": tr("Rival: support vector regression"),
         "bp": tr("Rival: BP network"),
         "nox_obs": tr("Observed"),
-        "observed": tr("Observed"),
         "exceed": tr("Chance of passing the limit"),
     }

@@ -1,6 +1,7 @@
 from ...algorithms.colours import BLUE, ORANGE, RED, SKY
 from ...algorithms.i18n import mark, tr
 from .. import parameters as p
+from .. import tables
 from ..base import Algorithm
 from ..job import Job
 from ..styles import Class, Classes
@@ -42,7 +43,7 @@ class CompareWater(Algorithm):
         from ...algorithms.grading.comparison import compare_water
 
         comparison = compare_water(
-            shared.table_and_folder(job),
+            tables.sources(job),
             group_field=job["GROUP_FIELD"],
             **shared.period_options(job),
             **shared.reading_options(job),

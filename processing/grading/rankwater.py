@@ -1,6 +1,7 @@
 from ...algorithms.colours import CLEAN_TO_POLLUTED, spread
 from ...algorithms.i18n import mark, tr
 from .. import parameters as p
+from .. import tables
 from ..base import Algorithm
 from ..job import Job
 from ..styles import Class, Classes
@@ -43,7 +44,7 @@ class RankWater(Algorithm):
         from ...algorithms.grading.ranking import rank_water
 
         ranking = rank_water(
-            shared.table_and_folder(job),
+            tables.sources(job),
             group_field=job["GROUP_FIELD"],
             zones=job["ZONES"],
             **shared.period_options(job),

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ...algorithms.errors import InputError
 from ...algorithms.i18n import tr
 from ...algorithms.standards.scale import GRADES, LEVELS, grade_name
 from .. import parameters as p
@@ -22,13 +21,6 @@ def records(or_folder: bool = False) -> list[p.Definition]:
         tables.stations(),
         *water_parameters(),
     ]
-
-
-def table_and_folder(job: Job) -> list[Any]:
-    sources = [*filter(None, (job["INPUT"], job["INPUT_FOLDER"]))]
-    if not sources:
-        raise InputError(tr("Choose a folder of tables (INPUT_FOLDER), or tables (INPUT)."))
-    return sources
 
 
 def group_field(typed: bool = False) -> p.Definition:

@@ -1,6 +1,5 @@
 import re
 
-from ...algorithms.errors import InputError
 from ...algorithms.files import require_format
 from ...algorithms.i18n import mark, tr
 from ...algorithms.standards.scale import STATUS_COLOURS, STATUSES
@@ -93,18 +92,15 @@ class WriteBulletin(Algorithm):
     def work(self, job: Job) -> None:
         from ...algorithms.grading.bulletin import write_bulletin
 
-        if not tables.sources(job):
-            raise InputError(tr("Choose a folder of tables (INPUT_FOLDER), or tables (INPUT)."))
         require_format(job.destination("OUTPUT"), [".docx"])
+        groups = re.split("[;；]", job["GROUP_FIELDS"] or "")
         result = write_bulletin(
             tables.sources(job),
             water=water_bodies(job),
             workbook=job.path("BULLETIN"),
             issuer=job["ISSUER"],
             approval_number=job["APPROVAL_NUMBER"],
-            group_fields=[
-                *filter(None, map(str.strip, re.split("[;；]", job["GROUP_FIELDS"] or "")))
-            ],
+            group_fields=[name.strip() for name in groups if name.strip()],
             zones=job["ZONES"],
             stations=job["STATIONS"],
             station_field=job["STATION_FIELD"],

@@ -103,19 +103,20 @@ def _set_sizes(legend: QgsLayoutItemLegend, scale: float, words: str) -> None:
 
 def _wrap_clauses(text: str, letters: float) -> str:
     """Break between clauses where that is enough, so that a figure stays beside its name."""
-    lines = [""]
-    for clause in re.split(r"(?<=[,:;] )|(?<=[，：；、])", text):
-        if lines[-1] and text_width(lines[-1] + clause.rstrip()) > letters:
-            lines.append("")
-        lines[-1] += clause
-    return "\n".join(wrap(line, letters) for line in lines)
+    clauses = re.split(r"(?<=[,:;] )|(?<=[，：；、])", text)
+    return "\n".join(wrap(line, letters) for line in _lines(clauses, letters))
 
 
 def wrap(text: str, letters: float) -> str:
     """Break at spaces, or between Chinese characters, which are two letters wide."""
+    words = re.findall(r"[\u2e80-\u9fff（][，。；：、）]*|[^\s\u2e80-\u9fff（]+\s*|\s+", text)
+    return "\n".join(line.rstrip() for line in _lines(words, letters))
+
+
+def _lines(pieces: list[str], letters: float) -> list[str]:
     lines = [""]
-    for word in re.findall(r"[\u2e80-\u9fff（][，。；：、）]*|[^\s\u2e80-\u9fff（]+\s*|\s+", text):
-        if lines[-1] and text_width(lines[-1] + word.rstrip()) > letters:
+    for piece in pieces:
+        if lines[-1] and text_width(lines[-1] + piece.rstrip()) > letters:
             lines.append("")
-        lines[-1] += word
-    return "\n".join(line.rstrip() for line in lines)
+        lines[-1] += piece
+    return lines

@@ -67,7 +67,7 @@ class ImportScene(Algorithm):
                     "A zip, tar, XML or MTL file as delivered, a SAFE folder, or a raster of bands."
                 ),
             ),
-            p.extent("EXTENT", tr("Extent"), tr("Only this area is prepared. Empty means all.")),
+            shared.extent(),
             shared.mask(),
             p.choice(
                 "SENSOR",

@@ -43,7 +43,7 @@ class PrepareGf1(Algorithm):
                 + " (*.*)",
             ),
             dem,
-            p.extent("EXTENT", tr("Extent"), tr("Only this area is prepared. Empty means all.")),
+            shared.extent(),
             p.choice(
                 "LEVEL",
                 tr("Level"),

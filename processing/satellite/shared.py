@@ -83,6 +83,10 @@ def mask() -> p.Definition:
     return p.finish(definition, help, optional=True)
 
 
+def extent() -> p.Definition:
+    return p.extent("EXTENT", tr("Extent"), tr("Only this area is prepared. Empty means all."))
+
+
 def compress() -> p.Definition:
     help = tr("The file is about half the size, without loss, and slower to write and read.")
     return p.flag("COMPRESS", tr("Compress the output"), help, advanced=True)

@@ -58,7 +58,7 @@ class SuggestStations(Algorithm):
             title=tr("Suggested stations"),
             caption=found.caption,
             labels="rank",
-            aliases={"rank": tr("Rank"), "gain": tr("Uncertainty removed (%)")},
+            aliases={"gain": tr("Uncertainty removed (%)")},
         )
         job.save_layer("OUTPUT", found.basins, style)
         job.save_report(found.report)

@@ -10,16 +10,14 @@ from qgis.core import (
     QgsColorRampShader,
     QgsMapLayer,
     QgsMarkerSymbol,
-    QgsRasterShader,
     QgsRenderContext,
     QgsSimpleLineSymbolLayer,
-    QgsSingleBandPseudoColorRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor
 
 from ....algorithms.colours import INK
-from ...styles import Class, Classes, Ranges, Style
+from ...styles import Class, Classes, Ranges, Style, pseudocolour
 
 
 def _hollow(renderer: Any) -> Any:
@@ -72,9 +70,4 @@ class RasterSteps(Style):
         steps.setColorRampItemList(
             [item(c.value[1], QColor(c.colour), c.label) for c in self.classes]
         )
-        shader = QgsRasterShader(low, high)
-        shader.setRasterShaderFunction(steps)
-        renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
-        renderer.setClassificationMin(low)
-        renderer.setClassificationMax(high)
-        return renderer
+        return pseudocolour(layer, steps, low, high)
