@@ -34,7 +34,8 @@ def memory_limit() -> int:
 
 def require_memory(needed: float, remedy: str) -> None:
     """Refuse a job that needs more bytes than there are. `remedy` says what would fit."""
-    if needed > (limit := memory_limit()):
+    limit = memory_limit()
+    if needed > limit:
         cause = tr(
             "This job needs about {needed:.1f} GB of memory, and {limit:.1f} GB can be used.",
             needed=needed / GIGABYTE,

@@ -12,7 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 from .errors import InputError
 from .files import already_taken
 from .progress import SILENT, Progress
-from .sources import named_file, flattened, tables_in
+from .sources import flattened, named_file, tables_in
 from .synthetic import is_from_sample
 from .threads import one_blas_thread
 

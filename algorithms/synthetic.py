@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from .sources import named_file, flattened
+from .sources import flattened, named_file
 
 NOTICE = "SYNTHETIC.txt"
 LABEL = "Made from EnviroGauge's synthetic sample data"

@@ -23,7 +23,8 @@ class Check:
 
 
 def main() -> None:
-    known = sorted(file.stem[9:] for file in Path(__file__).parent.glob("accuracy_*.py"))
+    modules = Path(__file__).parent.glob("accuracy_*.py")
+    known = sorted(file.stem.removeprefix("accuracy_") for file in modules)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="laid out as docs/validation.md says")
     parser.add_argument("names", nargs="*", help=", ".join(known))

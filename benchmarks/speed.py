@@ -13,7 +13,8 @@ from .timing import timed
 
 
 def main() -> None:
-    known = sorted(file.stem[6:] for file in Path(__file__).parent.glob("speed_*.py"))
+    modules = Path(__file__).parent.glob("speed_*.py")
+    known = sorted(file.stem.removeprefix("speed_") for file in modules)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     names = parser.parse_args().names or known

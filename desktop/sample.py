@@ -96,8 +96,9 @@ def make_and_open(iface: Any, parent: Path) -> QgsProcessingAlgRunnerTask:
             if not feedback.isCanceled():
                 iface.messageBar().pushWarning("EnviroGauge", feedback.textLog().splitlines()[-1])
             return
-        add_inputs(project := QgsProject(), folder)
-        project.write(str(file := folder / "sample.qgz"))
+        project, file = QgsProject(), folder / "sample.qgz"
+        add_inputs(project, folder)
+        project.write(str(file))
         project.clear()
         if iface.newProject(True):  # offers to save the open project
             iface.addProject(str(file))

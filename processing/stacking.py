@@ -11,3 +11,7 @@ def height(layer: QgsMapLayer) -> int:
     heights = {kinds.Polygon: POLYGONS, kinds.Line: LINES, kinds.Point: POINTS}
     is_vector = isinstance(layer, QgsVectorLayer)
     return heights.get(layer.geometryType(), RASTER) if is_vector else RASTER
+
+
+def point_layers(layers: list[QgsMapLayer]) -> list[QgsVectorLayer]:
+    return [layer for layer in layers if height(layer) == POINTS]

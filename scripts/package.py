@@ -17,7 +17,8 @@ CONTACT = ["email", "homepage", "repository", "tracker"]
 def build_zip(folder: Path, contact: dict[str, str]) -> Path:
     metadata = (ROOT / "metadata.txt").read_text(encoding="utf-8")
     metadata += "".join(f"{key}={value}\n" for key, value in contact.items())
-    (parsed := ConfigParser(interpolation=None)).read_string(metadata)
+    parsed = ConfigParser(interpolation=None)
+    parsed.read_string(metadata)
     files = [ROOT / name for name in AT_THE_TOP] + sorted(ROOT.glob("README*.md"))
     for name in FOLDERS:
         files += sorted(file for file in (ROOT / name).rglob("*") if file.suffix in SUFFIXES)

@@ -17,17 +17,17 @@ from ..learning.modelfile import ModelFile, load_model, require
 from ..progress import SILENT, Progress
 from ..reports.page import show
 from ..results import Brief
-from .methods.classifier import Classifier
+from .methods.classifier import SvmClassifier
 from .methods.format1 import WindowClassifier, migrate
-from .methods.recommended import Regression
+from .methods.recommended import AnomalyRegression
 from .series.cases import Cases
 from .series.event import MAX_LEAD, PERIODS, STATISTICS, Event
 from .series.records import KeyColumns
 
 ANY_REACH = ""  # the forecaster trained on all reaches together
-FORECASTERS: dict[str, type[Regression | Classifier]] = {
-    "anomalies": Regression,
-    "svm": Classifier,
+FORECASTERS: dict[str, type[AnomalyRegression | SvmClassifier]] = {
+    "anomalies": AnomalyRegression,
+    "svm": SvmClassifier,
     "windows": WindowClassifier,
 }
 
@@ -58,7 +58,7 @@ class BloomModel(Brief):
     inputs: list[ModelInput]
     columns: KeyColumns
     published: bool
-    forecasters: Mapping[str, Regression | Classifier] = field(default_factory=dict)
+    forecasters: Mapping[str, AnomalyRegression | SvmClassifier] = field(default_factory=dict)
     months: list[int] = field(default_factory=list)
     normals: pd.DataFrame = field(default_factory=pd.DataFrame)
     evaluation: Evaluation = field(default_factory=lambda: Evaluation("accuracy", np.nan, {}))

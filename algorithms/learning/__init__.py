@@ -1,1 +1,1 @@
-"""What the models share: folds, metrics, predictors and the model file."""
+"""What the models share: folds, baselines, the evaluation, inputs and the model file."""

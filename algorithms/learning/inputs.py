@@ -60,14 +60,14 @@ class ModelInput:
 
     def is_on_another_scale(self, values: np.ndarray, unit_is_stated: bool = False) -> bool:
         """Whether the values lie outside the training data, and so far that the unit is wrong."""
-        if np.isnan(ratio := self.ratio_to(values)):
+        ratio = self.ratio_to(values)
+        if np.isnan(ratio):
             return False
         typical, peak = np.median(_magnitudes(values)), max(abs(self.low), abs(self.high))
         limit = STATED_UNIT_RATIO if unit_is_stated else UNIT_RATIO
         if ratio > 1:
-            return ratio >= limit and typical > peak * (
-                STATED_BEYOND_RANGE if unit_is_stated else 1
-            )
+            reach = STATED_BEYOND_RANGE * peak if unit_is_stated else peak
+            return ratio >= limit and typical > reach
         return 1 / ratio >= limit and typical < (self.floor or max(self.low, peak / 200))
 
     def outside(self, values: np.ndarray, margin: float = 0) -> np.ndarray:
@@ -132,7 +132,8 @@ def check_values(
     values: np.ndarray, trained: ModelInput, column: str, table: Table, unit_is_stated: bool = False
 ) -> None:
     """Refuse values on another scale than in training, and warn if most lie outside its range."""
-    if not len(known := values[np.isfinite(values)]):
+    known = values[np.isfinite(values)]
+    if not len(known):
         return
     facts = {"column": column, "median": np.median(known), "low": trained.low, "high": trained.high}
     if trained.is_on_another_scale(known, unit_is_stated):

@@ -66,7 +66,8 @@ class ModelFile:
         text = json.dumps(manifest, indent=1, ensure_ascii=False, default=lambda x: x.tolist())
         members = {MANIFEST: text.encode()}
         for name, array in self.arrays.items():
-            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            buffer = io.BytesIO()
+            np.save(buffer, array, allow_pickle=False)
             members[f"{name}.npy"] = buffer.getvalue()
         with staged(path) as target, zipfile.ZipFile(target, "w") as archive:
             for name, content in members.items():

@@ -120,23 +120,11 @@ def _minutes(series: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     minutes = np.arange(24 * 60)
     table = series.loc[[0] * len(minutes), ["station", "lon", "lat"]].reset_index(drop=True)
     table["time"] = START + pd.to_timedelta(minutes, "min")
-    for name, share in (
-        (WS, 0.15),
-        (TEMP, 0.005),
-        (NO, 0.12),
-        (NO2, 0.05),
-        (CO, 0.05),
-        (PM10, 0.05),
-    ):
+    for name, share in {WS: 0.15, TEMP: 0.005, NO: 0.12, NO2: 0.05, CO: 0.05, PM10: 0.05}.items():
         smooth = np.interp(minutes / 60 - 0.5, np.arange(25), series[name][:25])
         table[name] = (smooth * np.exp(share * _wander(len(minutes), 6, rng))).round(2)
-    for name, start, length in (
-        (PM10, 520, 4),
-        (PM10, 548, 7),
-        (PM10, 600, 55),
-        (CO, 840, 35),
-        (NO2, 300, 3),
-    ):
+    zeros = (PM10, 520, 4), (PM10, 548, 7), (PM10, 600, 55), (CO, 840, 35), (NO2, 300, 3)
+    for name, start, length in zeros:
         table.loc[start : start + length - 1, name] = 0
     table.loc[[519, 524, 555], PM10] = [-6, -11, -4]
     return table

@@ -72,7 +72,8 @@ class _Ground:
 
 
 def write(region: Region, folder: Path, rng: np.random.Generator, progress: Progress) -> None:
-    (archives := folder / "gf1").mkdir()
+    archives = folder / "gf1"
+    archives.mkdir()
     ground = _ground(region, rng)
     west, south, east, north = region.lake.bounds
     lon, lat = map(
@@ -145,8 +146,8 @@ def _ground(region: Region, rng: np.random.Generator) -> _Ground:
     candidates = candidates[shapely.contains_xy(region.lake.buffer(-700), *candidates.T)]
     room, stations = 1e5 - np.hypot(*(candidates - mouths[0]).T), []
     for _ in range(STATIONS):
-        stations.append(station := candidates[room.argmax()])
-        room = np.minimum(room, np.hypot(*(candidates - station).T))
+        stations.append(candidates[room.argmax()])
+        room = np.minimum(room, np.hypot(*(candidates - stations[-1]).T))
     return _Ground(transform, bare, mouths, np.array(sorted(stations, key=lambda place: place[0])))
 
 

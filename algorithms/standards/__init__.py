@@ -1,1 +1,1 @@
-"""The GB 3838-2002 scale, limits, colours and single-factor rule."""
+"""The national scales, limits and colours: of surface water, algal blooms and air."""

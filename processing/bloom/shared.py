@@ -54,9 +54,7 @@ def _aliases(model: "BloomModel") -> dict[str, str]:
         "note": tr("Note"),
     }
     event = model.event
-    for suffix, threshold in zip(
-        event.fields(""), map(event.stated, event.thresholds), strict=True
-    ):
+    for suffix, threshold in zip(event.suffixes, map(event.stated, event.thresholds), strict=True):
         aliases[f"prob{suffix}"] = tr("Chance of ≥ {threshold}", threshold=threshold)
         aliases[f"warning{suffix}"] = tr("Warning of ≥ {threshold}", threshold=threshold)
     return aliases

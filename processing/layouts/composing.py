@@ -152,8 +152,8 @@ def _choose_dates(layers: list[QgsMapLayer], options: MapOptions) -> tuple[list[
     spans = [span for span in spans if span.end > first and span.start <= last]
     repeated = len(observed) > len({place for _, place in observed})
     if not (options.by_date or repeated or (observed and (options.first or options.last))):
-        ends = [span.name for span in spans[:1] + spans[1:][-1:]]
-        return [], " – ".join(ends)
+        ends = [spans[0], spans[-1]] if len(spans) > 1 else spans
+        return [], " – ".join(span.name for span in ends)
     if not spans:
         raise InputError(tr("None of the layers has dates in the chosen period."))
     dates.filter_by_start(layers)

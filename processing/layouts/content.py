@@ -18,7 +18,7 @@ from ...algorithms.errors import InputError, no_crs
 from ...algorithms.i18n import tr
 from ...algorithms.standards.scale import GOOD
 from ..labels import MAX_ROWS, add_labels, escape_expressions, one_row_of_each
-from ..stacking import POINTS, POLYGONS, height
+from ..stacking import POLYGONS, height, point_layers
 from ..styles import CAPTION, TIME, TITLE
 
 DEGREES = "EPSG:4326"
@@ -61,7 +61,7 @@ def name_field(layer: QgsVectorLayer) -> str | None:
 def label_stations(layers: list[QgsMapLayer], wanted: bool, failing_only: bool) -> None:
     """Stations that are in several layers are named by the topmost."""
     named: set[str] = set()
-    for layer in (layer for layer in layers if height(layer) == POINTS):
+    for layer in point_layers(layers):
         field, only = name_field(layer), _failing(layer) if failing_only else None
         if field and (only or layer.labeling() is None):
             add_labels(layer, field, layer.temporalProperties().isActive(), only)
@@ -82,10 +82,10 @@ def _failing(layer: QgsVectorLayer) -> str | None:
 
 def shrink_markers(layers: list[QgsMapLayer]) -> None:
     """Make markers smaller where so many stations would overlap."""
-    for layer in (layer for layer in layers if height(layer) == POINTS and layer.renderer()):
+    for layer in point_layers(layers):
         rows = layer.getFeatures(QgsFeatureRequest().setNoAttributes().setLimit(MAX_ROWS))
         places = len({bytes(row.geometry().asWkb()) for row in rows})
-        if places > MAX_FULL_SIZE:
+        if places > MAX_FULL_SIZE and layer.renderer():
             for marker in layer.renderer().symbols(QgsRenderContext()):
                 smallest = min(marker.size(), 1.6)
                 marker.setSize(max(smallest, marker.size() * (MAX_FULL_SIZE / places) ** 0.5))

@@ -9,7 +9,7 @@ from qgis.core import (
 )
 
 from ...algorithms.i18n import listing, tr
-from ..stacking import POINTS, height
+from ..stacking import point_layers
 from . import dates
 from .content import name_field
 
@@ -27,7 +27,7 @@ def omissions(
     `extent` and `span` are None where the pages differ in them.
     """
     fates: dict[object, int] = {}
-    for layer in (layer for layer in layers if height(layer) == POINTS):
+    for layer in point_layers(layers):
         _add_fates(fates, layer, extent, span, project)
     counts = [list(fates.values()).count(fate) for fate in (_UNPLACED, _OTHER_DATE, _OUTSIDE)]
     if not any(counts):

@@ -36,7 +36,7 @@ class Span:
 
 def observations(layers: list[QgsMapLayer]) -> set[Observation]:
     found: set[Observation] = set()
-    for layer in (layer for layer in layers if _is_dated(layer)):
+    for layer in filter(_is_dated, layers):
         temporal = layer.temporalProperties()
         if not isinstance(layer, QgsVectorLayer):
             found.add((to_python(temporal.fixedTemporalRange().begin()), None))

@@ -63,7 +63,7 @@ class Scorer:
 
 
 @dataclass(frozen=True)
-class Classifier:
+class SvmClassifier:
     features: Features
     scorer: Scorer
     needs: np.ndarray  # the inputs without which a station is never called safe
@@ -99,7 +99,7 @@ class Classifier:
         return {name: array for name, array in stored.items() if array.dtype != object}
 
     @classmethod
-    def from_file(cls, file: ModelFile, prefix: str, event: Event) -> "Classifier":
+    def from_file(cls, file: ModelFile, prefix: str, event: Event) -> "SvmClassifier":
         def array(name: str, *shape: int | None) -> np.ndarray:
             return file.array(prefix + name, *shape)
 

@@ -10,13 +10,13 @@ from ...learning.inputs import ModelInput
 from ...learning.modelfile import ModelFile
 from ..series.cases import Cases, harmonics, level
 from ..series.event import Event
-from .classifier import Classifier
+from .classifier import SvmClassifier
 
 WINDOWS = {"D": (1, 7, 366), "W": (1, 4, 53), "M": (1, 13)}  # in periods
 SEASON_TERMS = 4
 
 
-class WindowClassifier(Classifier):
+class WindowClassifier(SvmClassifier):
     @property
     def reads(self) -> np.ndarray:
         read, predictors = self.features.projection.any(1), len(self.needs) - 1

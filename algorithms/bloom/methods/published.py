@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from ...learning.estimators.svm import SVCSearchCV
 from ...progress import Progress
 from ..series.cases import Cases, is_usable
-from .classifier import Classifier, Features, Scorer, platt, usable_scaler
+from .classifier import Features, Scorer, SvmClassifier, platt, usable_scaler
 
 MIN_RHO, SIGNIFICANCE, VARIANCE = 0.3, 0.05, 0.9
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
@@ -52,7 +52,7 @@ def screen(measured: np.ndarray, outcome: np.ndarray) -> Screen:
 
 @dataclass(frozen=True)
 class PublishedFit:
-    forecaster: Classifier
+    forecaster: SvmClassifier
     screen: Screen
     variance: np.ndarray  # the share of each component, kept or not
     search: SVCSearchCV
@@ -118,5 +118,5 @@ def fit_published(
     slope, intercept = platt(search.held_out_, blooms[searched])
     # The paper warns by the sign of the decision value, which is the probability at the intercept.
     intercept = float(np.clip(intercept, -20, 20))
-    classifier = Classifier(features, scorer, needs, slope, intercept, float(expit(intercept)))
+    classifier = SvmClassifier(features, scorer, needs, slope, intercept, float(expit(intercept)))
     return PublishedFit(classifier, screened, variance, search, rows, blooms, searched)

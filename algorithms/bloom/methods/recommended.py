@@ -28,7 +28,7 @@ RANGE = {"expected": 0.5, "low": 0.1, "high": 0.9}
 
 
 @dataclass(frozen=True)
-class Regression:
+class AnomalyRegression:
     transform: Transform
     climatology: Climatology
     scaler: Scaler  # of the features
@@ -76,7 +76,7 @@ class Regression:
         }
 
     @classmethod
-    def from_file(cls, file: ModelFile, prefix: str, event: Event) -> "Regression":
+    def from_file(cls, file: ModelFile, prefix: str, event: Event) -> "AnomalyRegression":
         def array(name: str, *shape: int | None) -> np.ndarray:
             return file.array(prefix + name, *shape)
 
@@ -106,7 +106,7 @@ class Regression:
 
 @dataclass(frozen=True)
 class RecommendedFit:
-    forecaster: Regression
+    forecaster: AnomalyRegression
     # By source: how far it typically moves the forecast's level. A predictor's has its sign.
     effects: pd.Series
 
@@ -144,15 +144,8 @@ def fit_recommended(cases: Cases, event: Event, cuts: np.ndarray) -> Recommended
     uncertainty = Uncertainty.of(coming[labelled] + anomalies - ridge.errors, ridge.errors)
 
     needs = np.r_[is_usable(cases.measured.to_numpy(float)[labelled]), event.lead > 0]
-    forecaster = Regression(
-        transform,
-        climatology,
-        scaler,
-        coefficients,
-        ridge.bias,
-        uncertainty,
-        needs,
-        cuts,
+    forecaster = AnomalyRegression(
+        transform, climatology, scaler, coefficients, ridge.bias, uncertainty, needs, cuts
     )
     names, first = np.unique(sources, return_index=True)
     parts = (rows * coefficients) @ (sources[:, None] == names)

@@ -143,7 +143,7 @@ def evaluate_chances(
 def held_out_scores(table: pd.DataFrame, event: Event) -> dict[str, float]:
     """What a model keeps of its validation table, to repeat in every bulletin."""
     scores = _brier_skill(table)
-    for suffix in event.fields(""):
+    for suffix in event.suffixes:
         found = warning_scores(table[f"observed{suffix}"], table[f"warning{suffix}"].fillna(0))
         scores |= {name + suffix: score for name, score in found.items()}
     for risk in range(len(RISKS)):

@@ -24,7 +24,7 @@ MAX_ROWS, MAX_NAMES, MAX_LABELS, MAX_NAME_LENGTH, RECENT_PERIODS = 12, 5, 20, 24
 def bulletin(result: BloomWarnings) -> Report:
     model, latest = result.model, result.latest.sort_values("prob", ascending=False, kind="stable")
     latest = latest[~latest["station"].isin(result.retired)]
-    warned, unknown = latest[latest["warning"].fillna(0) == 1], latest[latest["warning"].isna()]
+    warned, unknown = latest[_is_warned(latest)], latest[latest["warning"].isna()]
     verdict = _verdict(len(latest), _short(warned["station"]), _short(unknown["station"]))
     report = Report(
         tr("Bloom bulletin for {period}", period=result.latest_period),
@@ -78,10 +78,14 @@ def _add_dates(report: Report, result: BloomWarnings) -> None:
         text = tr(
             "Later records, dated {dates}, are not used here: {names}.", dates=dates, names=names
         )
-        warned = later.loc[later["warning"].fillna(0) == 1, "station"].unique()
+        warned = later.loc[_is_warned(later), "station"].unique()
         if len(warned):
             text = sentences(text, tr("They give a warning at {names}.", names=listing(warned)))
         report.caution(text)
+
+
+def _is_warned(rows: pd.DataFrame) -> np.ndarray:
+    return np.asarray(rows["warning"].fillna(0).to_numpy(bool))
 
 
 def _short(names: pd.Series) -> pd.Series:
@@ -149,7 +153,7 @@ def _map(axes: Axes, latest: gpd.GeoDataFrame) -> None:
     axes.margins(0.14)
     axes.spines[:].set_visible(True)
     # Among many stations only those of the first sentence are named.
-    named = few | (rows["warning"].fillna(0) == 1).to_numpy(bool)
+    named = few | _is_warned(rows)
     names = _short(rows["station"]).where(named)
     label_points(axes, names[::-1], points.x[::-1], points.y[::-1], None if few else MAX_NAMES)
 

@@ -89,7 +89,7 @@ def add_risk_levels(report: Report, model: BloomModel) -> None:
         }
         rows = [
             [event.stated(threshold), *(scores[name + suffix] for name in titles)]
-            for threshold, suffix in sorted(zip(event.thresholds, event.fields(""), strict=True))
+            for threshold, suffix in sorted(zip(event.thresholds, event.suffixes, strict=True))
         ]
         table = pd.DataFrame(rows, columns=[tr("Threshold"), *titles.values()])
         report.table(table, formats=dict.fromkeys(titles.values(), ".0%"))

@@ -132,10 +132,8 @@ def _add_comparison(report: Report, result: BloomTraining) -> None:
             "month. Persistence goes by the last period known, so it cannot foresee a new bloom."
         ),
     )
-    chances, calendar = (
-        result.rivals.chances if result.rivals else {},
-        {"calendar": rows["cal_prob"]},
-    )
+    chances = result.rivals.chances if result.rivals else {}
+    calendar = {"calendar": rows["cal_prob"]}
     scores = {name: evaluate_chances(rows, each, calendar).score for name, each in chances.items()}
     score_table(report, result.evaluation, scores)
     _add_scores(

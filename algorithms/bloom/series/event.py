@@ -58,9 +58,13 @@ class Event:
         """How old the newest target is that may be read: at lead 0 the present is the outcome."""
         return 0 if self.lead else 1
 
+    @property
+    def suffixes(self) -> list[str]:
+        return ["", *(f"_{k + 2}" for k in range(len(self.other_thresholds)))]
+
     def fields(self, name: str) -> list[str]:
         """A field for each threshold, such as prob, prob_2 and prob_3."""
-        return [name, *(f"{name}_{k + 2}" for k in range(len(self.other_thresholds)))]
+        return [name + suffix for suffix in self.suffixes]
 
     def stated(self, threshold: float) -> str:
         return f"{threshold / self.factor:,.10g} {self.unit}".strip()

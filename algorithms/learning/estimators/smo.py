@@ -79,12 +79,8 @@ def _improve(
     """Take some steps on pairs among these rows."""
     size = len(rows)
     # A row that cannot rise or fall is barred by an infinite term, which saves a branch.
-    errors, diagonal, no_rise, no_fall = (
-        np.empty(size),
-        np.empty(size),
-        np.empty(size),
-        np.empty(size),
-    )
+    no_rise, no_fall = np.empty(size), np.empty(size)
+    errors, diagonal = np.empty(size), np.empty(size)
     for k, row in enumerate(rows):
         errors[k], diagonal[k] = all_errors[row], gram[row, row]
         no_rise[k] = 0.0 if dual[row] < high[row] else np.inf

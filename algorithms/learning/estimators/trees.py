@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -36,19 +37,10 @@ class Trees:
     @classmethod
     def of_estimators(cls, estimators: Sequence[Any]) -> "Trees":
         """From scikit-learn's trees. They compare in float32, so pass `sum` rows of that type."""
-        return cls.joined(
-            [
-                (
-                    t.children_left,
-                    t.children_right,
-                    t.feature,
-                    t.threshold,
-                    t.missing_go_to_left,
-                    t.value[:, 0],
-                )
-                for t in (estimator.tree_ for estimator in estimators)
-            ]
+        parts = attrgetter(
+            "children_left", "children_right", "feature", "threshold", "missing_go_to_left"
         )
+        return cls.joined([(*parts(each.tree_), each.tree_.value[:, 0]) for each in estimators])
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
         return {f"{prefix}_{part.name}": getattr(self, part.name) for part in fields(self)}

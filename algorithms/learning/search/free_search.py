@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+STEPS, MAX_GENERATIONS, PRECISION = 5, 5000, 1e-7
+
 
 @dataclass(frozen=True)
 class Found:
@@ -20,18 +22,15 @@ def free_search(
     high: ArrayLike,
     rng: np.random.Generator,
     animals: int = 10,
-    steps: int = 5,
-    generations: int = 5000,
-    precision: float = 1e-7,
 ) -> Found:
     """Maximise within a box. `objective` takes positions as rows and returns a value for each.
 
-    Every animal tries `steps` places around its start and marks the best with pheromone. It then
+    Every animal tries STEPS places around its start and marks the best with pheromone. It then
     draws a sensibility, and starts next from any mark whose pheromone is at least that strong.
 
     The method leaves the radius of the walks open. Here the first animal always ranges over the
     whole box. The others walk at radii spread around a common scale, which shrinks while nothing
-    better is found. The search ends when that is `precision` of the box.
+    better is found. The search ends when that is PRECISION of the box.
     """
     low, high = np.asarray(low, float), np.asarray(high, float)
     span, everyone = high - low, np.arange(animals)
@@ -39,13 +38,13 @@ def free_search(
     best, best_value, scale = starts[0], -np.inf, 1.0
     history: list[float] = []
     spread = np.geomspace(2, 0.2, animals)
-    while len(history) < generations and scale > precision:
+    while len(history) < MAX_GENERATIONS and scale > PRECISION:
         radii = np.minimum(scale * spread, 1)
         radii[0] = 1
-        shape = animals, steps, len(span)
+        shape = animals, STEPS, len(span)
         reach = radii[:, None, None] * span * rng.random(shape)
         walks = np.clip(starts[:, None] - reach + 2 * reach * rng.random(shape), low, high)
-        values = objective(walks.reshape(-1, len(span))).reshape(animals, steps)
+        values = objective(walks.reshape(-1, len(span))).reshape(animals, STEPS)
         marks, marked = walks[everyone, values.argmax(axis=1)], values.max(axis=1)
         if marked.max() > best_value:
             best, best_value = marks[marked.argmax()].copy(), marked.max()

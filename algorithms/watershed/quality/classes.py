@@ -197,14 +197,15 @@ def _usable(summary: StationSummary) -> tuple[list[Variable], np.ndarray]:
     shares = medians.dropna(how="all").notna().mean()
     kept = medians.columns[(shares >= 0.5) & (medians.nunique() > 1)]
     classed = (medians[kept].notna().mean(axis=1) >= 0.5).to_numpy()
-    if min(len(medians), classed.sum() if len(kept) else np.inf) < MIN_STATIONS:
+    count = classed.sum() if len(kept) else len(medians)
+    if count < MIN_STATIONS:
         raise InputError(
             tr(
                 "Classes need at least {fewest} stations with measurements, and {name} has "
                 "{count}. Check the station field, or add stations.",
                 fewest=MIN_STATIONS,
                 name=table.name,
-                count=classed.sum() if len(kept) else len(medians),
+                count=count,
             )
         )
     kept = kept[medians.loc[classed, kept].nunique() > 1]
@@ -227,7 +228,8 @@ def _usable(summary: StationSummary) -> tuple[list[Variable], np.ndarray]:
                 stations=listing(medians.index[~classed]),
             )
         )
-    if len(gaps := medians.index[classed & medians[kept].isna().any(axis=1)]):
+    gaps = medians.index[classed & medians[kept].isna().any(axis=1)]
+    if len(gaps):
         table.note(
             tr(
                 "To class these stations, a missing indicator was estimated from similar "

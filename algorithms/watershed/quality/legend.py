@@ -32,10 +32,8 @@ class WaterClass:
 def lettered(names: Mapping[int, str]) -> list[WaterClass]:
     """SOM classes from 1, the cleanest. Letters keep them apart from GB 3838's numerals."""
     colours = spread(CLEAN_TO_POLLUTED, max(2, *names))
-    return [
-        WaterClass(value, letter := ascii_uppercase[value - 1], name or letter, colours[value - 1])
-        for value, name in sorted(names.items())
-    ]
+    letters = {value: ascii_uppercase[value - 1] for value in sorted(names)}
+    return [WaterClass(k, each, names[k] or each, colours[k - 1]) for k, each in letters.items()]
 
 
 def graded(grades: Sequence[int]) -> list[WaterClass]:

@@ -165,8 +165,9 @@ def _measured(
     # The model may lack a class that only stations with cut-off catchments have.
     for each in observed.of(observed.stations[~cut_off[observed.stations["row"]]]).classes:
         # A letter means something only within one clustering, whose descriptions identify it.
-        is_lettered = len({each.short, each.name, ours.get(each.short, each).name}) == 3
-        if each.short not in ours or (is_lettered and observed.header.lower() in OUR_HEADERS):
+        descriptions = {each.name, ours.get(each.short, each).name} - {each.short}
+        is_other_clustering = len(descriptions) > 1 and observed.header.lower() in OUR_HEADERS
+        if each.short not in ours or is_other_clustering:
             raise InputError(
                 tr(
                     "{table} has the class “{name}”, which the model does not know. Give the "

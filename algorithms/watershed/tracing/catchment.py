@@ -36,7 +36,7 @@ def find_catchment(
     basins: Layer,
     progress: Progress,
 ) -> Catchment:
-    """`names` are the stations that have values."""
+    """`names` are the stations that have values, among them the section."""
     polygons = read_features(basins).reset_index(drop=True)
     network = read_network(polygons, basins, progress)
     if network is None:
@@ -147,8 +147,6 @@ def _at_outlets(
 
 def _without_unordered(table: Table, sites: gpd.GeoDataFrame, section: str) -> gpd.GeoDataFrame:
     """Without the stations in no basin, and those that may lie above or below the section."""
-    if section not in sites.index:
-        raise InputError(tr("{station} has no usable values in this period.", station=section))
     if sites.loc[section, "row"] < 0:
         raise InputError(tr("{station} lies in none of the basins (BASINS).", station=section))
     outside = sites["row"] < 0

@@ -27,7 +27,6 @@ from .catchment import find_catchment
 from .reaches import compare_reaches, is_consistent
 
 
-
 @dataclass(frozen=True, repr=False)
 class Trace(Result):
     """The stations above a section, and the reaches between them.

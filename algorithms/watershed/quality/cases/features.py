@@ -128,7 +128,7 @@ def _reason_to_exclude(
             return RESULT
         is_water = (kind is Kind.WATER and key != "temp") or _has_water_unit(name)
         is_water |= not chosen and is_water_chemistry(stem)
-        if is_water or {squeezed(stem), squeezed(key) or None} & targets:
+        if is_water or squeezed(stem) in targets or (key and squeezed(key) in targets):
             return INDICATOR
         # A column “city” or “lake” holds either codes or the share of such land.
         is_code = (is_identifier(name) or kind is Kind.ROLE) and not np.any(values % 1 > 0)

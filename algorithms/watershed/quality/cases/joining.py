@@ -53,7 +53,8 @@ def look_up(ids: pd.Series, wanted: pd.Series) -> np.ndarray:
 
 def _by_basin_id(basins: Table, stations: Table) -> np.ndarray:
     ids, wanted = (table.text(BASIN_ID).astype(object) for table in (basins, stations))
-    if len(repeated := ids[ids.duplicated() & ids.isin(wanted.dropna())]):
+    repeated = ids[ids.duplicated() & ids.isin(wanted.dropna())]
+    if len(repeated):
         raise InputError(
             tr(
                 "{name} has several rows with the same basin_id: {ids}. Give each basin one row.",

@@ -1,7 +1,6 @@
 """Classes of rows: a SOM, then k-means on its units (Vesanto and Alhoniemi 2000)."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,12 +58,7 @@ def cluster(
         if published:
             labels = k_means(units, count, seed).labels_
         else:
-            options = list(_partitions(units, hits, count, min_size, max_classes))
-            labels = (
-                options[-1]
-                if np.bincount(options[-1], hits, count).min() >= min_size
-                else options[0]
-            )
+            labels = _partition(units, hits, count, min_size, max_classes)
         sizes = np.bincount(labels, hits, count)
         if sizes.min() >= (1 if published or classes else min_size):
             scored = (units, labels) if published else (scores, labels[winners])
@@ -88,20 +82,22 @@ def _best_count(indexes: dict[int, float], published: bool) -> int:
     return min(counts, key=indexes.__getitem__)
 
 
-def _partitions(
+def _partition(
     units: np.ndarray, hits: np.ndarray, count: int, min_size: int, max_classes: int
-) -> Iterator[np.ndarray]:
-    """K-means on units weighted by their rows, until every class has `min_size` rows.
+) -> np.ndarray:
+    """K-means on units weighted by their rows, with `min_size` rows in each class if possible.
 
     When a few outliers take a class, spare centres are added for them and then left out.
     """
+    tried = []
     for centres in range(count, min(count + 2, max_classes) + 1):
         means = k_means(units, centres, 0, STARTS, hits)
         largest = np.argsort(-np.bincount(means.labels_, hits, centres), kind="stable")[:count]
         labels = nearest(units, means.cluster_centers_[largest])
-        yield labels
         if np.bincount(labels, hits, count).min() >= min_size:
-            return
+            return labels
+        tried.append(labels)
+    return tried[0]
 
 
 def stability(
