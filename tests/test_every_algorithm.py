@@ -18,7 +18,10 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.synthetic import is_synthetic
+from envirogauge.processing.job import Job
+from envirogauge.processing.layouts import printing
 from envirogauge.processing.provider import algorithm_classes
 from envirogauge.processing.styles import TITLE
 from envirogauge.scripts.headless import run, run_as_tasks
@@ -179,6 +182,39 @@ def left_in(folder, name):
     if name == "monitorscenes":
         shutil.rmtree(folder / "monitoring", ignore_errors=True)
     return files_in(folder)
+
+
+@every_algorithm
+def test_a_failure_after_all_is_written_changes_nothing(name, steps, tmp_path, monkeypatch):
+    def fail(*_):
+        assert list(tmp_path.rglob(".envirogauge*"))
+        raise InputError("The last step failed.")
+
+    values, before = with_old_files(steps[name], tmp_path), files_in(tmp_path)
+    monkeypatch.setattr(Job, "deliver", fail)
+    print_layout = printing.print_layout  # exportmap has no job
+    monkeypatch.setattr(printing, "print_layout", lambda *given: fail(print_layout(*given)))
+    with pytest.raises(QgsProcessingException, match=r"^The last step failed"):
+        run(name, **values)
+    assert left_in(tmp_path, name) == before
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "sampledata"])
+def test_a_damaged_input_gets_a_message_and_changes_nothing(name, steps, tmp_path):
+    """The first file that it reads is all zeros, as after a download that failed."""
+    values = with_old_files(steps[name], tmp_path)
+    for key, value in values.items():
+        path = value[0] if isinstance(value, list) else value
+        if isinstance(path, Path) and path.is_file():
+            (damaged := tmp_path / f"damaged{path.suffix}").write_bytes(bytes(4096))
+            values[key] = [damaged] if isinstance(value, list) else damaged
+            break
+    before = files_in(tmp_path)
+    with pytest.raises(QgsProcessingException) as raised:
+        run(name, **values)
+    assert "Traceback" not in str(raised.value)
+    assert re.search(rf"damaged|{key}|The camera records cannot", str(raised.value))
+    assert left_in(tmp_path, name) == before
 
 
 @every_algorithm
