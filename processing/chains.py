@@ -17,15 +17,39 @@ CHAINS = {
         mark("Watershed map, step by step"),
         mark("From a DEM, land cover and samples to a map of every sub-basin's water quality."),
     ),
+    "basinworkflow": (
+        mark("Basin concentrations and new stations"),
+        mark("From a DEM, land cover and samples to concentrations and where to monitor next."),
+    ),
+    "tracingworkflow": (
+        mark("Delineate and trace upstream"),
+        mark("From a DEM and monitoring files to the reach in which the water gets worse."),
+    ),
     "gradingworkflow": (
         mark("Import and grade"),
         mark("From monitoring files to grades by GB 3838 and projection pursuit, and a bulletin."),
+    ),
+    "bulletinworkflow": (
+        mark("Monthly bulletin, changes and ranking"),
+        mark("From files that cover both periods to the bulletin, the changes and the ranking."),
     ),
     "satelliteworkflow": (
         mark("GF-1 archives to pollution maps"),
         mark(
             "From a folder of scenes and station records to a map of polluted water for each date."
         ),
+    ),
+    "scumworkflow": (
+        mark("Product to daily bloom report"),
+        mark("From a Sentinel-2 or Landsat product to the map of scum and the day's report."),
+    ),
+    "retrievalworkflow": (
+        mark("Scenes and samples to concentration maps"),
+        mark("From a folder of scenes and station records to a model and a map for each date."),
+    ),
+    "concentrationworkflow": (
+        mark("Product to concentration map"),
+        mark("From a Sentinel-2 or Landsat product and a retrieval model to the day's map."),
     ),
     "bloomworkflow": (
         mark("Train and warn of blooms"),
@@ -38,6 +62,10 @@ CHAINS = {
     "trafficworkflow": (
         mark("Count traffic and forecast air quality"),
         mark("From roadside series and camera records to hourly forecasts."),
+    ),
+    "controlsworkflow": (
+        mark("Repair series and evaluate controls"),
+        mark("From a station's raw export to the effect of traffic controls or a lockdown."),
     ),
 }
 

@@ -1,7 +1,7 @@
 """Write processing/models/*.model3. Inputs take their labels and help from the algorithms."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QPointF, QSizeF
 
 from ..algorithms.i18n import mark
+from ..processing import parameters as p
 from ..processing.chains import CHAINS, FOLDER, GROUP
 from .headless import start_qgis
 
@@ -37,12 +38,31 @@ class Step:
 
 # QGIS makes an output's key from its label, so "Water quality" is `water_quality` in scripts.
 MODEL = {"MODEL": mark("Model"), "REPORT": mark("Model report")}
+BY_ZONE = {"SUMMARY": mark("Summary by zone"), "REPORT": mark("Report")}
 # Answers to the reader's questions, for each step that reads a user's table. COORDINATES is apart:
 # it also moves points that an earlier step made, so only one step on a path may have it.
 READING = "UNITS YEAR DATE_ORDER TIME_ZONE TABLE_CRS DECIMAL_MARK IGNORE COLUMNS ENCODING"
 SCENES = "SCENE_FOLDER WATER DEM GAINS LATEST_GAINS ELEVATION AOT"
 LAKE_RECORDS = f"STATIONS STATION_FIELD DATE_FIELD {READING} COORDINATES"
 REPAIR = Step("repairseries", f"INPUT TIME_FIELD STATION_FIELD {READING}")
+IMPORT = Step(
+    "importtable",
+    f"INPUT INPUT_FOLDER STATIONS {READING} COORDINATES",
+    outputs={"REPORT": mark("Import report")},
+)
+SUMMARIZE = Step("summarizestations", f"INPUT STATIONS STATION_FIELD {READING} COORDINATES")
+CLUSTER = Step("clusterstations", "CLASSES WATER_BODY LAKES", "INPUT=summarizestations.OUTPUT")
+DELINEATE = Step(
+    "delineate",
+    "DEM RIVERS AREA_FIELD BASIN_COUNT",
+    "OUTLETS=clusterstations.OUTPUT",
+    {"STREAMS": mark("Streams"), "REPORT": mark("Placement report")},
+)
+DESCRIBE = Step("basinstatistics", "DEM RASTERS LANDCOVER LEGEND", "INPUT=delineate.OUTPUT")
+DESCRIBED = "INPUT=basinstatistics.OUTPUT STATIONS=delineate.SNAPPED"
+PERIODS = "WATER_BODY LAKES BULLETIN_PERIOD BASE_PERIOD LEVELS TARGET"
+EXTRACT = Step("extractbands", f"STATIONS RECORDS WATER_BODY {SCENES} {READING} COORDINATES")
+IMPORT_SCENE = Step("importscene", "INPUT EXTENT MASK", outputs={"OUTPUT": mark("Prepared scene")})
 
 
 def _forecast_from(series: str) -> list[Step]:
@@ -63,40 +83,57 @@ def _forecast_from(series: str) -> list[Step]:
 
 STEPS = {
     "watershedworkflow": [
-        Step("summarizestations", f"INPUT STATIONS STATION_FIELD {READING} COORDINATES"),
-        Step(
-            "clusterstations",
-            "CLASSES WATER_BODY LAKES",
-            "INPUT=summarizestations.OUTPUT",
-            {"OUTPUT": mark("Classed stations"), "REPORT": mark("Class report")},
+        SUMMARIZE,
+        replace(
+            CLUSTER, outputs={"OUTPUT": mark("Classed stations"), "REPORT": mark("Class report")}
         ),
-        Step(
-            "delineate",
-            "DEM RIVERS BASIN_COUNT",
-            "OUTLETS=clusterstations.OUTPUT",
-            {"STREAMS": mark("Streams")},
-        ),
-        Step("basinstatistics", "DEM RASTERS LANDCOVER LEGEND", "INPUT=delineate.OUTPUT"),
-        Step(
-            "trainforest",
-            "LEGEND",
-            "INPUT=basinstatistics.OUTPUT STATIONS=delineate.SNAPPED",
-            MODEL,
-        ),
+        DELINEATE,
+        DESCRIBE,
+        Step("trainforest", "LEGEND", DESCRIBED, MODEL),
         Step(
             "predictbasins",
             "",
-            "INPUT=basinstatistics.OUTPUT MODEL=trainforest.MODEL STATIONS=delineate.SNAPPED",
+            f"{DESCRIBED} MODEL=trainforest.MODEL",
             {"OUTPUT": mark("Water quality"), "REPORT": mark("Report")},
         ),
     ],
-    "gradingworkflow": [
+    # QGIS runs every step, so in the model above these could not be skipped, and might stop it.
+    "basinworkflow": [
+        SUMMARIZE,
+        CLUSTER,
+        DELINEATE,
+        DESCRIBE,
+        Step("trainforest", "LEGEND", DESCRIBED),
         Step(
-            "importtable",
-            f"INPUT STATIONS {READING} COORDINATES",
-            "",
-            {"REPORT": mark("Import report")},
+            "suggeststations",
+            "COUNT",
+            "INPUT=basinstatistics.OUTPUT MODEL=trainforest.MODEL",
+            {"OUTPUT": mark("Suggested stations"), "REPORT": mark("Suggestion report")},
         ),
+        Step(
+            "basinconcentrations",
+            "TARGET LEGEND WATER_BODY LAKES",
+            DESCRIBED,
+            {"OUTPUT": mark("Concentrations by basin"), "REPORT": mark("Report")},
+        ),
+    ],
+    "tracingworkflow": [
+        IMPORT,
+        Step("summarizestations", "", "INPUT=importtable.OUTPUT"),
+        replace(DELINEATE, links="OUTLETS=summarizestations.OUTPUT"),
+        Step(
+            "traceupstream",
+            "STATION FIELD SOURCES START END",
+            "INPUT=importtable.OUTPUT BASINS=delineate.OUTPUT STATIONS=delineate.SNAPPED",
+            {
+                "OUTPUT": mark("Stations upstream"),
+                "REACHES": mark("Reaches"),
+                "REPORT": mark("Report"),
+            },
+        ),
+    ],
+    "gradingworkflow": [
+        IMPORT,
         Step(
             "gradewater",
             "WATER_BODY LAKES PERIOD",
@@ -110,8 +147,30 @@ STEPS = {
             {"OUTPUT": mark("Projection pursuit grades")},
         ),
     ],
+    "bulletinworkflow": [
+        IMPORT,
+        Step(
+            "comparewater",
+            PERIODS,
+            "INPUT=importtable.OUTPUT",
+            {"OUTPUT": mark("Changes"), "REPORT": mark("Report")},
+        ),
+        Step(
+            "rankwater",
+            f"{PERIODS} ZONES GROUP_FIELD",
+            "INPUT=importtable.OUTPUT",
+            {"OUTPUT": mark("Ranking"), "REPORT": mark("Ranking report")},
+        ),
+        Step(  # It reads the files itself, since its annexes list what was left out of them.
+            "writebulletin",
+            f"{IMPORT.inputs} {PERIODS} ZONES GROUP_FIELDS=GROUP_FIELD "
+            "ISSUER APPROVAL_NUMBER TEMPLATE",
+            "",
+            {"OUTPUT": mark("Bulletin document"), "BULLETIN": mark("Bulletin workbook")},
+        ),
+    ],
     "satelliteworkflow": [
-        Step("extractbands", f"STATIONS RECORDS WATER_BODY {SCENES} {READING} COORDINATES"),
+        EXTRACT,
         Step("trainelm", "", "INPUT=extractbands.OUTPUT", MODEL),
         Step(
             "monitorscenes",
@@ -123,6 +182,39 @@ STEPS = {
                 "SUMMARY": mark("Zones by date"),
                 "REPORT": mark("Report"),
             },
+        ),
+    ],
+    "scumworkflow": [
+        IMPORT_SCENE,
+        Step(
+            "bloomextent",
+            "WATER ZONES NDVI_THRESHOLD SHORE_CELLS",
+            "INPUT=importscene.OUTPUT",
+            {"OUTPUT": mark("Algal scum"), **BY_ZONE},
+        ),
+    ],
+    "retrievalworkflow": [
+        EXTRACT,
+        Step("trainretrieval", "TARGET_FIELD", "INPUT=extractbands.OUTPUT", MODEL),
+        Step(
+            "monitorscenes",
+            f"ZONES {SCENES}",
+            "MODEL=trainretrieval.MODEL",
+            {
+                "OUTPUT": mark("Folder of maps"),
+                "FREQUENCY": mark("Mean concentration"),
+                "SUMMARY": mark("Zones by date"),
+                "REPORT": mark("Report"),
+            },
+        ),
+    ],
+    "concentrationworkflow": [
+        IMPORT_SCENE,
+        Step(
+            "retrievescene",
+            "MODEL WATER ZONES",
+            "INPUT=importscene.OUTPUT",
+            {"OUTPUT": mark("Concentration"), **BY_ZONE},
         ),
     ],
     "bloomworkflow": [
@@ -142,6 +234,15 @@ STEPS = {
         Step("counttraffic", f"INPUT=CAMERAS {READING}", "SERIES=repairseries.OUTPUT"),
         *_forecast_from("counttraffic"),
     ],
+    "controlsworkflow": [
+        REPAIR,
+        Step(
+            "evaluatecontrols",
+            f"START END TARGET_FIELD HOLIDAYS STATIONS {READING} COORDINATES",
+            "INPUT=repairseries.OUTPUT",
+            {"OUTPUT": mark("Observed and expected"), "REPORT": mark("Report")},
+        ),
+    ],
 }
 BOX = QSizeF(250, 34)
 
@@ -154,6 +255,17 @@ def _placed(component: Any, column: int, y: float) -> Any:
     component.setPosition(QPointF(160 + 320 * column, y))
     component.setSize(BOX)
     return component
+
+
+def _as_input(definition: Any, name: str, model: QgsProcessingModelAlgorithm) -> Any:
+    """A field is typed where the model has no one layer whose columns QGIS could list."""
+    if definition.type() == "field":
+        parent = model.parameterDefinition(definition.parentLayerParameterName())
+        if parent is None or parent.type() != "source":
+            optional = bool(definition.flags() & Qgis.ProcessingParameterFlag.Optional)
+            return p.text(name, definition.description(), definition.help(), optional=optional)
+    stored = definition.toVariantMap() | {"name": name}
+    return QgsProcessingParameters.parameterFromVariantMap(stored)
 
 
 def build(name: str) -> QgsProcessingModelAlgorithm:
@@ -170,8 +282,7 @@ def build(name: str) -> QgsProcessingModelAlgorithm:
         child.setDescription(algorithm.displayName())
         for key, input_name in _pairs(step.inputs):
             if input_name not in input_names:
-                stored = algorithm.parameterDefinition(key).toVariantMap() | {"name": input_name}
-                definition = QgsProcessingParameters.parameterFromVariantMap(stored)
+                definition = _as_input(algorithm.parameterDefinition(key), input_name, model)
                 advanced = bool(definition.flags() & Qgis.ProcessingParameterFlag.Advanced)
                 column = 0 if advanced else 1
                 top = 60 + 64 * next(rows[column])

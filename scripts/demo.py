@@ -13,11 +13,19 @@ from .workflows import workflows
 
 LAND = ["sample/rivers.gpkg", "sample/lake.gpkg", "sample/dem.tif"]
 DEFAULT_FOLDER = Path(__file__).resolve().parents[1] / "demo"
-# Each workflow's title, and the files on its map, topmost first.
+# Each map's title and files, topmost first.
 MAPS = {
     "watershed": (
         mark("Water quality of the sub-basins"),
         ["station_classes.gpkg", *LAND, "water_quality.gpkg"],
+    ),
+    "tracing": (
+        mark("Reaches above a failing section"),
+        ["upstream.gpkg", "sample/rivers.gpkg", "reaches.gpkg"],
+    ),
+    "concentrations": (
+        mark("Phosphorus in the sub-basins"),
+        ["sample/rivers.gpkg", "concentrations.gpkg"],
     ),
     "grading": (
         mark("River grades by GB 3838"),
@@ -30,6 +38,8 @@ MAPS = {
         ["air_days.gpkg", "sample/roads.gpkg", "sample/lake.gpkg"],
     ),
 }
+# The maps that are not named after their workflow.
+MADE_BY = {"tracing": "watershed steps", "concentrations": "watershed steps"}
 
 
 def run_demo(folder: Path, names: list[str]) -> None:
@@ -37,8 +47,8 @@ def run_demo(folder: Path, names: list[str]) -> None:
     print("The first run also compiles, which adds half a minute. All the data are synthetic.")
     _run_step("sampledata", {"OUTPUT": sample})
     steps = workflows(sample, folder)
-    for name in names:
-        for step in steps[name]:
+    for workflow in dict.fromkeys(MADE_BY.get(name, name) for name in names):
+        for step in steps[workflow]:
             _run_step(step.algorithm, step.values(folder))
     # A group for each map comes first in the Layers panel, then the inputs, then the layouts' own.
     drawn = {}
@@ -67,7 +77,7 @@ def run_demo(folder: Path, names: list[str]) -> None:
 
 
 def _run_step(algorithm: str, values: dict[str, object]) -> None:
-    print(f"  {algorithm:18}", end="", flush=True)
+    print(f"  {algorithm:20}", end="", flush=True)
     start = time.perf_counter()
     run(algorithm, **values)
     print(f"{time.perf_counter() - start:6.1f} s")

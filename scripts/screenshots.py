@@ -18,6 +18,7 @@ REPORTS = {
     "watershed": "water_quality",
     "grading": "grades",
     "satellite": "monitoring",
+    "scum": "scum",
     "bloom": "bloom_warnings",
     "air": "nox_forecast",
 }
@@ -79,10 +80,10 @@ def main() -> None:
         subprocess.run([*demo, f"{scratch}/zh", "--language", "zh", "watershed"], check=True)  # nosec B603
         save(f"{scratch}/zh/watershed-map.png", "watershed-map-zh", 1400)
         subprocess.run([*demo, folder := Path(scratch, "demo")], check=True)  # nosec B603
+        for page in folder.glob("*-map.png"):
+            save(page, page.stem, 1400)
         for name, report in REPORTS.items():
-            save(folder / f"{name}-map.png", f"{name}-map", 1400)
             picture_report(folder / f"{report}.html", name)
-        picture_report(folder / "scum.html", "scum")
         picture_bulletin(folder / "monthly_bulletin.docx")
         call_in_desktop(__file__, "picture_desktop", folder)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 RASTERS = ["ndvi", "et", "rainfall", "heat_sum", "population", "gdp", "soil_ph", "soil_oc"]
+SECTION = "S59"  # the one to trace
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
                     "INPUT": records,
                     "BASINS": results / "basins.gpkg",
                     "STATIONS": results / "snapped.gpkg",
-                    "STATION": "S59",
+                    "STATION": SECTION,
                 },
                 _with_report("upstream.gpkg") | {"REACHES": "reaches.gpkg"},
             ),
@@ -246,15 +247,24 @@ def _trained(name: str) -> dict[str, str]:
     }
 
 
-def chain_inputs(sample: Path) -> dict[str, dict[str, Any]]:
-    """The inputs of each shipped model: those of its steps that come from the sample folder."""
-    given = {s.algorithm: s.inputs for steps in workflows(sample, Path()).values() for s in steps}
+def chain_inputs(sample: Path, results: Path) -> dict[str, dict[str, Any]]:
+    """The inputs of each shipped model. Only the saved retrieval model comes from `results`."""
+    given = {s.algorithm: s.inputs for steps in workflows(sample, results).values() for s in steps}
     air = given["repairseries"] | {"FUTURE": given["forecastnox"]["FUTURE"]}
+    archive = given["monitorscenes"] | given["extractbands"]
+    terrain = {key: given["delineate"][key] for key in ("DEM", "RIVERS")}
     return {
         "watershedworkflow": given["mapwaterquality"],
+        "basinworkflow": given["mapwaterquality"],
+        "tracingworkflow": given["importtable"] | terrain | {"STATION": SECTION},
         "gradingworkflow": given["gradewater"] | given["importtable"],
-        "satelliteworkflow": given["monitorscenes"] | given["extractbands"],
+        "bulletinworkflow": given["writebulletin"],
+        "satelliteworkflow": archive,
+        "scumworkflow": given["bloomextent"] | given["importscene"],
+        "retrievalworkflow": archive | {"TARGET_FIELD": given["trainretrieval"]["TARGET_FIELD"]},
+        "concentrationworkflow": given["retrievescene"] | given["importscene"],
         "bloomworkflow": given["trainbloom"],
         "airworkflow": air,
         "trafficworkflow": air | {"CAMERAS": given["counttraffic"]["INPUT"]},
+        "controlsworkflow": given["evaluatecontrols"] | given["repairseries"],
     }

@@ -22,18 +22,31 @@ from envirogauge.processing.chains import CHAINS, FOLDER, Chain
 from envirogauge.processing.styles import TITLE
 from envirogauge.scripts.build_models import build
 from envirogauge.scripts.headless import run, run_as_task
-from envirogauge.scripts.workflows import chain_inputs
+from envirogauge.scripts.workflows import chain_inputs, workflows
 
 Source = QgsProcessingModelChildParameterSource
 # The main output of each, and the rows that the sample must give.
 RESULTS = {
     "watershedworkflow": ("water_quality", range(250, 400)),
+    "basinworkflow": ("concentrations_by_basin", range(250, 400)),
+    "tracingworkflow": ("stations_upstream", range(3, 71)),
     "gradingworkflow": ("grades", [71 * 36]),
+    "bulletinworkflow": ("changes", [71]),
     "satelliteworkflow": ("zones_by_date", range(3 * 8, 3 * 20)),
+    "scumworkflow": ("summary_by_zone", [3]),
+    "retrievalworkflow": ("zones_by_date", range(3 * 8, 3 * 20)),
+    "concentrationworkflow": ("summary_by_zone", [3]),
     "bloomworkflow": ("bloom_warnings", range(900, 1300)),
     "airworkflow": ("nox_forecast", range(4 * 24, 10**5)),
     "trafficworkflow": ("nox_forecast", range(4 * 24, 10**5)),
+    "controlsworkflow": ("observed_and_expected", range(5 * 72, 6 * 72 + 1)),
 }
+
+
+def run_steps(sample, folder, *names):
+    steps = {s.algorithm: s for workflow in workflows(sample, folder).values() for s in workflow}
+    for name in names:
+        run(name, **steps[name].values(folder))
 
 
 @pytest.mark.parametrize("name", CHAINS)
@@ -45,7 +58,9 @@ def test_a_shipped_model_runs_with_its_styles(name, sample, tmp_path):
     }
     outputs |= {key: tmp_path / "a.gpkg", "report": tmp_path / "report.html"}
     assert all(definition.help() for definition in model.parameterDefinitions())
-    results = run_as_task(name, **chain_inputs(sample)[name], **outputs)
+    if name == "concentrationworkflow":
+        run_steps(sample, tmp_path, "extractbands", "trainretrieval")
+    results = run_as_task(name, **chain_inputs(sample, tmp_path)[name], **outputs)
     layer = QgsVectorLayer(results[key])
     assert layer.featureCount() in rows
     assert layer.customProperty(TITLE) and layer.renderer().type() != "singleSymbol"
@@ -81,6 +96,29 @@ def test_qgis_process_sees_the_parameters_of_a_model():
     assert {"INPUT", "grades"} <= described["parameters"].keys()
     refused = subprocess.run(["qgis_process", "run", model], capture_output=True, text=True)
     assert "mandatory parameters" in refused.stderr and "grades" in refused.stderr
+
+
+def test_the_monthly_model_gives_what_its_steps_give_alone(sample, tmp_path):
+    run_steps(sample, tmp_path, "comparewater", "rankwater")
+    outputs = {key: tmp_path / f"model_{key}.gpkg" for key in ("changes", "ranking")}
+    inputs = chain_inputs(sample, tmp_path)["bulletinworkflow"]
+    run("bulletinworkflow", **inputs, **outputs, bulletin_document=tmp_path / "bulletin.docx")
+    for key, fields in ("changes", ["station", "change", "new_fail"]), ("ranking", ["group", "cwqi"]):
+        files = tmp_path / f"{key}.gpkg", outputs[key]
+        alone, chained = (gpd.read_file(file, layer=0) for file in files)
+        pd.testing.assert_frame_equal(chained[fields], alone[fields])
+
+
+def test_a_model_takes_typed_headers_past_the_steps_that_rename_them(sample, tmp_path):
+    records = pd.read_csv(sample / "water_records.csv")
+    records["Catchment (km²)"] = records["station"].map({"S01": 10**6})
+    records.to_csv(path := tmp_path / "records.csv", index=False)
+    header = next(name for name in records if name.startswith("TN"))
+    typed = {"INPUT": [path], "AREA_FIELD": "Catchment (km²)", "FIELD": header}
+    outputs = {"stations_upstream": tmp_path / "up.gpkg", "placement_report": tmp_path / "p.html"}
+    run("tracingworkflow", **chain_inputs(sample, tmp_path)["tracingworkflow"] | typed, **outputs)
+    assert "tn" in gpd.read_file(outputs["stations_upstream"], layer=0)
+    assert "Differs from the known area" in outputs["placement_report"].read_text(encoding="utf-8")
 
 
 def test_a_model_keeps_its_id_in_chinese(chinese):

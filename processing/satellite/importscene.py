@@ -64,7 +64,8 @@ class ImportScene(Algorithm):
             p.finish(
                 FileOrFolder("INPUT", tr("Product or stack")),
                 tr(
-                    "A zip, tar, XML or MTL file as delivered, a SAFE folder, or a raster of bands."
+                    "A zip, tar, XML or MTL file as delivered, or a raster of bands. For a SAFE "
+                    "folder, choose the XML file in it."
                 ),
             ),
             shared.extent(),
