@@ -103,7 +103,10 @@ def test_the_monthly_model_gives_what_its_steps_give_alone(sample, tmp_path):
     outputs = {key: tmp_path / f"model_{key}.gpkg" for key in ("changes", "ranking")}
     inputs = chain_inputs(sample, tmp_path)["bulletinworkflow"]
     run("bulletinworkflow", **inputs, **outputs, bulletin_document=tmp_path / "bulletin.docx")
-    for key, fields in ("changes", ["station", "change", "new_fail"]), ("ranking", ["group", "cwqi"]):
+    for key, fields in (
+        ("changes", ["station", "change", "new_fail"]),
+        ("ranking", ["group", "cwqi"]),
+    ):
         files = tmp_path / f"{key}.gpkg", outputs[key]
         alone, chained = (gpd.read_file(file, layer=0) for file in files)
         pd.testing.assert_frame_equal(chained[fields], alone[fields])
