@@ -21,11 +21,11 @@ MAPS = {
     ),
     "tracing": (
         mark("Reaches above a failing section"),
-        ["upstream.gpkg", "sample/rivers.gpkg", "reaches.gpkg"],
+        ["upstream.gpkg", "sample/rivers.gpkg", "sample/lake.gpkg", "reaches.gpkg"],
     ),
     "concentrations": (
         mark("Phosphorus in the sub-basins"),
-        ["sample/rivers.gpkg", "concentrations.gpkg"],
+        ["sample/rivers.gpkg", "sample/lake.gpkg", "concentrations.gpkg"],
     ),
     "grading": (
         mark("River grades by GB 3838"),
