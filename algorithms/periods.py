@@ -95,6 +95,10 @@ def year_earlier(number: int, unit: str) -> int:
     return earlier
 
 
+def day_of_week(days: np.ndarray) -> np.ndarray:
+    """0 is Monday. Days are counted from 1970, which began on a Thursday."""
+    return (days + 3) % 7
+
+
 def hour_of_week(hours: np.ndarray) -> np.ndarray:
-    """0 is Monday's first hour. Hours are counted from 1970, which began on a Thursday."""
-    return (hours + 72) % WEEK_HOURS
+    return 24 * day_of_week(hours // 24) + hours % 24

@@ -68,3 +68,8 @@ def in_threads(
                 progress.step((done + 1) / total)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(*jobs: Callable[[], Any], progress: Progress = SILENT) -> list[Any]:
+    """The results of jobs of different kinds."""
+    return list(in_threads(lambda job: job(), jobs, progress))

@@ -1,1 +1,1 @@
-"""Roadside NOx: repairing series, counting traffic and forecasting."""
+"""Air quality: repairing series, counting traffic, forecasting and evaluating controls."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..i18n import listing, sentences, tr
+from ..i18n import sentences, tr
 from ..learning.evaluation import Evaluation
 from ..learning.inputs import check_months
 from ..progress import SILENT, Progress
@@ -19,7 +19,7 @@ from ..tables.schema.vocabulary import Kind
 from ..tables.table import Table
 from .assessment.limits import Pollutant
 from .methods.calendars import with_calendar
-from .methods.cases import Cases
+from .methods.cases import Cases, warn_of_left_out
 from .methods.placebos import MIN_HOURS_BEFORE, effect_of, expected_hours
 from .methods.validation import evaluate_hours
 from .series.clock import months_of
@@ -215,11 +215,5 @@ def _usable_cases(stations: list[Hours], roles: Roles, span: Span, table: Table)
         )
     if is_usable.all():
         return cases
-    left_out = [stations[number].station for number in np.flatnonzero(~is_usable)]
-    table.warn(
-        tr(
-            "These stations have too few readings with weather, and were left out: {stations}.",
-            stations=listing(left_out),
-        )
-    )
+    warn_of_left_out(table, [stations[number].station for number in np.flatnonzero(~is_usable)])
     return Cases([stations[number] for number in np.flatnonzero(is_usable)], roles, span)

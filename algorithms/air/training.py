@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..i18n import listing, mark, tr
+from ..i18n import mark, tr
 from ..learning.evaluation import Evaluation
 from ..learning.inputs import ModelInput
 from ..learning.metrics import errors
@@ -22,7 +22,7 @@ from ..tables.values.variables import Variable
 from .assessment.episodes import Episodes, score_episodes
 from .assessment.limits import Pollutant
 from .methods.calendars import with_calendar
-from .methods.cases import MIN_TRAINING_HOURS, TRAINING_SHARE, Cases
+from .methods.cases import MIN_TRAINING_HOURS, TRAINING_SHARE, Cases, warn_of_left_out
 from .methods.intervals import chance_above, saved_limits, shape_of
 from .methods.published import published_keys
 from .methods.validation import BOUNDS, Backtest, backtest, coverage, evaluate_hours
@@ -198,14 +198,7 @@ def train_nox(
 
     training = cases.training(start if published else ENDLESS)
     names = [hours.station for hours, _ in cases.by_station(training)]
-    left_out = [name or table.sole_station for name in timelines if name not in names]
-    if left_out:
-        table.warn(
-            tr(
-                "These stations have too few readings with weather, and were left out: {stations}.",
-                stations=listing(left_out),
-            )
-        )
+    warn_of_left_out(table, [name or table.sole_station for name in timelines if name not in names])
     evaluation = evaluate_hours(validation, target.unit)
     evaluation.log(progress)
     found = errors(validation["observed"], validation["predicted"])

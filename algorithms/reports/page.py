@@ -44,8 +44,8 @@ class Report:
         """Small print."""
         self.blocks.append(("note", text))
 
-    def text(self, text: str) -> None:
-        self.blocks.append(("text", text))
+    def text(self, text: str, doubtful: bool = False) -> None:
+        self.blocks.append(("caution" if doubtful else "text", text))
 
     def caution(self, text: str) -> None:
         self.blocks.append(("caution", text))

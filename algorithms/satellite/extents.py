@@ -9,8 +9,7 @@ import shapely
 
 from ..errors import InputError
 from ..sources import Extent
-from ..vectors.reading import Layer
-from .zonal.cells import read_polygons
+from ..vectors.reading import Layer, read_polygons
 
 
 class NoOverlapError(InputError):

@@ -19,7 +19,7 @@ from ..learning.evaluation import Evaluation
 from ..progress import SILENT, Progress
 from ..rasters.cache import small_cache
 from ..results import Result, public
-from ..vectors.reading import Layer
+from ..vectors.reading import Layer, read_polygons
 from .archives.cluster import on_cluster
 from .archives.listing import Scenes, list_scenes
 from .archives.mosaic import Mosaic, common_grid, grid_of, write_frequency
@@ -40,7 +40,7 @@ from .maps.scum import ScumMethod, needs_water
 from .maps.writing import date_tags, write_map
 from .model import BandModel, PollutionModel, RetrievalModel, load_band_model
 from .sensors.layout import SURFACE
-from .zonal.cells import read_polygons, read_water
+from .zonal.cells import read_water
 from .zonal.zones import ZoneAreas, Zones
 
 if TYPE_CHECKING:

@@ -63,6 +63,14 @@ def read_features(layer: Layer, crs: object = None) -> gpd.GeoDataFrame:
     return frame
 
 
+def read_polygons(layer: Layer) -> gpd.GeoDataFrame:
+    """As `read_features`, for a layer that must have some polygon."""
+    frame = read_features(layer)
+    if not ((shapely.get_dimensions(frame.geometry.to_numpy()) == 2) & ~frame.is_empty).any():
+        raise InputError(tr("{name} holds no polygons.", name=name_of(frame)))
+    return frame
+
+
 def name_of(frame: pd.DataFrame) -> str:
     return frame.attrs.get("name") or tr("The layer")
 

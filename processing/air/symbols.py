@@ -144,6 +144,7 @@ def _aliases() -> dict[str, str]:
         "nox_high": tr("Upper bound"),
         "profile": tr("Baseline: the weekly profile"),
         "median": tr("Baseline: the median"),
+        "boosted": tr("Rival: boosted trees"),
         "cart": tr("Rival: regression tree"),
         "svr": tr("Rival: support vector regression"),
         "bp": tr("Rival: BP network"),

@@ -150,9 +150,8 @@ def _knn_share(
     plain = _knn(features, target, _thinned(donors, probes, MAX_DONORS // 5), probes, 5)
     step, residuals = np.nan_to_num(plain - probed), target[probes] - probed
     share = float(np.clip(step @ residuals / (step @ step + 1e-12), 0, 1))
-    return (
-        share if np.sum((residuals - share * step) ** 2) < 0.85 * (residuals @ residuals) else 0.0
-    )
+    remaining = np.sum((residuals - share * step) ** 2)
+    return share if remaining < 0.85 * (residuals @ residuals) else 0.0
 
 
 @dataclass(frozen=True)
@@ -185,9 +184,8 @@ class _Edges:
         sides, distances = self.around(rows, reach)
         weights = distances[::-1] / distances.sum(axis=0)
         line, expected = ((part[sides] * weights).sum(0) for part in (self.target, self.linear))
-        return np.array([line - estimated, self.linear[rows] - expected]), 2 / (1 / distances).sum(
-            0
-        )
+        corrections = np.array([line - estimated, self.linear[rows] - expected])
+        return corrections, 2 / (1 / distances).sum(0)
 
     def weights_of(self, probes: np.ndarray, probed: np.ndarray, reach: float) -> np.ndarray:
         """How much of each correction to take, were the probes that far inside gaps."""

@@ -5,9 +5,8 @@ recent past. Those carry what no input measures, such as roadworks or a cleaner 
 model follows a changing street without being trained again.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,10 @@ from ...learning.estimators.trees import Trees
 from ...learning.modelfile import ModelFile, require
 from ...periods import WEEK_HOURS
 from ...progress import Progress
-from ...threads import in_threads
+from ...threads import side_by_side
 from ..series.hours import TARGET, Hours, Roles, Selection
 from .predictors import Encoding, Predictors, predictor_count, predictors_of
-from .regression import Regression, fit_regression, weight_count
+from .regression import StationRegression, fit_regression, weight_count
 
 MAX_ROWS = 150_000  # that the trees and the network learn from
 SAMPLE_ROWS = 8000  # that set the inputs' ranges and the spread
@@ -37,7 +36,7 @@ BASE_SHARE = 0.8
 @dataclass(frozen=True)
 class Boosted:
     roles: Roles
-    regressions: dict[str, Regression]
+    regressions: dict[str, StationRegression]
     start: np.ndarray  # the weights of the base's swings and of its last residual
     trees: Trees
     encoding: Encoding
@@ -80,7 +79,7 @@ class Boosted:
         ranges = file.array("ranges", count, 4, present + past)
         require((means > 0).all(), (ranges[:, 1] > 0).all())
         regressions = map(
-            Regression,
+            StationRegression,
             means,
             file.array("profile", count, WEEK_HOURS),
             file.array("usual", count, WEEK_HOURS, present),
@@ -133,8 +132,7 @@ def fit_boosted(
             return Network.silent(encoding.width)
         return fit_network(encoding.rows(found.columns), residuals, seed, progress).times(share)
 
-    jobs: list[Callable[[], Any]] = [grow_trees, train_network]
-    trees, network = in_threads(lambda job: job(), jobs)
+    trees, network = side_by_side(grow_trees, train_network)
     model = Boosted(roles, regressions, start, trees, encoding, network, np.zeros(encoding.width))
     roots, spreads = model.forecasts(sample)
     errors = (target[chosen] - roots) / spreads
@@ -143,7 +141,7 @@ def fit_boosted(
 
 def _first_stage(
     selection: Selection, roles: Roles, seed: int, progress: Progress, max_rows: int
-) -> tuple[dict[str, Regression], Predictors, np.ndarray, np.ndarray]:
+) -> tuple[dict[str, StationRegression], Predictors, np.ndarray, np.ndarray]:
     """The regressions, and the predictors, targets and weights of the hours to learn from."""
     share = max_rows / sum(training.sum() for _, training in selection)
     regressions, parts, targets, weights = {}, [], [], []

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...i18n import tr
+from ...periods import day_of_week
 from ...progress import Progress
 from ..series.hours import TARGET, Hours, Roles
 from ..series.workdays import calendar_named, day_kinds
@@ -80,7 +81,7 @@ def _holiday_falls(stations: list[Hours], roles: Roles, end: int) -> dict[str, f
     falls = {}
     for code in CANDIDATES:
         terms = holiday_terms(day_kinds(days, code), 24 * days)
-        terms[(days + 3) % 7 >= 5, 0] = 0  # a weekend is quiet anyway
+        terms[day_of_week(days) >= 5, 0] = 0  # a weekend is quiet anyway
         if np.count_nonzero(terms[:, 0]) >= MIN_HOLIDAYS:
             exposure = terms[:, 0] + terms[:, -1]
             unexplained = exposure - design @ (inverse @ exposure)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import tr
+from ...i18n import listing, tr
 from ...learning.folds import Fold
+from ...tables.table import Table
 from ..series.clock import HOUR
 from ..series.hours import TARGET, Hours, Roles, Selection
 from ..series.spans import Span, within
@@ -67,6 +68,16 @@ class Cases:
         if not len(test):
             raise too_short(span[0])
         return train, test
+
+
+def warn_of_left_out(table: Table, stations: list[str]) -> None:
+    if stations:
+        table.warn(
+            tr(
+                "These stations have too few readings with weather, and were left out: {stations}.",
+                stations=listing(stations),
+            )
+        )
 
 
 def too_short(start: int) -> InputError:

@@ -10,6 +10,7 @@ from .intervals import Predictor
 from .published import Cart, published_keys
 
 MAX_STATIONS, MAX_HOURS, RUN_IN = 4, 4000, 700  # that importance is measured on
+RULE_DEPTH = 3
 
 
 def importances(predictor: Predictor, roles: Roles, held_out: Selection) -> dict[str, float]:
@@ -45,11 +46,11 @@ def _swapped(hours: Hours, key: str, donors: np.ndarray) -> Hours:
     return hours.map(swap, [key])
 
 
-def rules(trees: Trees, names: list[str], depth: int = 3) -> str:
+def rules(trees: Trees, names: list[str]) -> str:
     """The tree's first splits as indented lines, each ending in the mean of its training rows."""
 
     def lines(node: int, level: int) -> list[str]:
-        if trees.left[node] < 0 or level == depth:
+        if trees.left[node] < 0 or level == RULE_DEPTH:
             return []
         name, limit = names[trees.feature[node]], show(float(trees.threshold[node]))
         found = []

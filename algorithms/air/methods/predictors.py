@@ -12,7 +12,7 @@ from ...learning.scaling import Scaler
 from ...periods import WEEK_HOURS
 from ..series.clock import YEAR_HOURS, ewma, shifted, time_of_day
 from ..series.hours import TARGET, Roles
-from .regression import FORTNIGHT, Conditions, Regression, columns, earlier_wind, recent_wind
+from .regression import FORTNIGHT, Conditions, StationRegression, columns, earlier_wind, recent_wind
 from .weather import history_width, mixing
 
 MAX_SCORE = 4  # standard deviations
@@ -70,7 +70,11 @@ def predictor_count(roles: Roles) -> int:
 
 
 def predictors_of(
-    conditions: Conditions, base: np.ndarray, rows: np.ndarray, regression: Regression, station: int
+    conditions: Conditions,
+    base: np.ndarray,
+    rows: np.ndarray,
+    regression: StationRegression,
+    station: int,
 ) -> Predictors:
     """`base` is what the regression expects at each hour."""
     hours, roles = conditions.hours, conditions.roles
@@ -108,7 +112,7 @@ class _Past:
     """The only place where concentrations enter a forecast: each passes through `issued`."""
 
     def __init__(
-        self, conditions: Conditions, regression: Regression, expected: np.ndarray
+        self, conditions: Conditions, regression: StationRegression, expected: np.ndarray
     ) -> None:
         self.hours, self.roles, self.wind = conditions.hours, conditions.roles, conditions.wind
         self.regression, self.lag = regression, self.hours.lag(self.roles.lead)

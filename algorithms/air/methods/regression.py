@@ -90,7 +90,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Regression:
+class StationRegression:
     """All concentrations here are square roots, in units of the station's mean."""
 
     means: np.ndarray  # of the target, of the wind speed, and of the regression's absolute errors
@@ -168,7 +168,7 @@ def holiday_terms(day_kinds: np.ndarray, hours: np.ndarray) -> np.ndarray:
 
 def fit_regression(
     hours: Hours, roles: Roles, training: np.ndarray
-) -> tuple[Regression, Conditions, np.ndarray]:
+) -> tuple[StationRegression, Conditions, np.ndarray]:
     """From the hours at these positions alone. Also returns their conditions, and what is expected.
 
     Each fortnight is expected by weights that were fitted without it. The errors from which the
@@ -201,7 +201,7 @@ def fit_regression(
     return regression, conditions, regression.evaluated(hours, weighted)
 
 
-def _unweighted(hours: Hours, roles: Roles, training: np.ndarray) -> Regression:
+def _unweighted(hours: Hours, roles: Roles, training: np.ndarray) -> StationRegression:
     """The means, profiles and ranges of the training hours, with weights of 0."""
     week = hours.week_hours[training]
     speed = hours.values["ws"][training].mean() if "ws" in roles.known else 1.0
@@ -217,7 +217,7 @@ def _unweighted(hours: Hours, roles: Roles, training: np.ndarray) -> Regression:
     # Fewer months than all twelve would pass off a trend as the season.
     seasonal = len(np.unique(hours.numbers[training] % YEAR_HOURS // 731)) == 12
     profile, weights = _profile(week, target[training]), np.zeros(weight_count(roles))
-    return Regression(means, profile, usual.to_numpy(), ranges, weights, seasonal)
+    return StationRegression(means, profile, usual.to_numpy(), ranges, weights, seasonal)
 
 
 def columns(hours: Hours, keys: tuple[str, ...]) -> np.ndarray:

@@ -1,9 +1,7 @@
 """Backtests: each model is trained on hours before those that it is scored on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,7 @@ from ...learning.evaluation import Evaluation, evaluate
 from ...learning.folds import Fold, out_of_fold
 from ...periods import hour_of_week, period_numbers
 from ...progress import Progress
-from ...threads import in_threads
+from ...threads import in_threads, side_by_side
 from ..series.clock import HOUR, shifted, times_of
 from ..series.hours import TARGET, Roles, Selection
 from ..series.spans import ENDLESS, Span
@@ -68,8 +66,8 @@ def backtest(
         folds.append((cases.training(ENDLESS), fold[0][:1]))
 
     def fit(rows: np.ndarray) -> Predictor:
-        most = CALIBRATION_ROWS if rows is calibration[0] else MAX_ROWS
-        return _fit(cases.by_station(rows), cases.roles, published, seed, progress, most)
+        max_rows = CALIBRATION_ROWS if rows is calibration[0] else MAX_ROWS
+        return _fit(cases.by_station(rows), cases.roles, published, seed, progress, max_rows)
 
     held_out = out_of_fold(
         fit, lambda model, rows: _predict(model, cases, rows), folds, progress.part(0, 0.7)
@@ -116,11 +114,11 @@ def _rivals(
 ) -> tuple[Predictor, dict[str, np.ndarray]]:
     """The other tree model, and the forecasts of it, an SVR and a BP network."""
     training, tests = map(cases.by_station, fold)
-    jobs: list[Callable[[], Any]] = [
+    other, svr, bp = side_by_side(
         partial(_fit, training, cases.roles, not published, seed, progress, MAX_ROWS),
         *(partial(fit_rival, kind, training, cases.roles, seed) for kind in ("svr", "bp")),
-    ]
-    other, svr, bp = in_threads(lambda job: job(), jobs, progress)
+        progress=progress,
+    )
     methods = {
         "boosted" if published else "cart": lambda *test: other.predict(*test)[0] ** 2,
         "svr": svr,
@@ -130,9 +128,8 @@ def _rivals(
     def forecasts(name: str) -> np.ndarray:
         return np.concatenate([methods[name](*test) for test in tests])
 
-    return other, dict(
-        zip(methods, in_threads(forecasts, methods, progress.part(1, 1)), strict=True)
-    )
+    columns = in_threads(forecasts, methods, progress.without_fractions())
+    return other, dict(zip(methods, columns, strict=True))
 
 
 def _stretch(cases: Cases, tested: pd.DataFrame, limits: np.ndarray) -> np.ndarray:

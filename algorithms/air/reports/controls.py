@@ -89,5 +89,5 @@ def _placebos(report: Report, result: ControlsEffect) -> None:
         axes.axvline(0, color=INK, lw=0.8)
         axes.set(xticks=[])
         axes.use_sticky_edges = False
-    (report.caution if result.evaluation.is_doubtful else report.text)(result.evaluation.verdict)
+    report.text(result.evaluation.verdict, result.evaluation.is_doubtful)
     score_table(report, result.evaluation, {})

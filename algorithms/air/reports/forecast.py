@@ -28,7 +28,7 @@ def forecast_report(forecast: NoxForecast) -> Report:
         _peak(peaks.iloc[0], forecast.pollutant.unit), _chance(recent, forecast), _daily_limit(days)
     )
     report = Report(tr("{name} forecast", name=model.pollutant.name), verdict, doubtful=ahead.empty)
-    (report.caution if model.evaluation.is_doubtful else report.text)(model.evaluation.verdict)
+    report.text(model.evaluation.verdict, model.evaluation.is_doubtful)
     for caution in forecast.cautions:
         report.caution(caution)
     stale, usual = (int((ahead["basis"] == b).sum()) for b in ("weather_only", "usual_traffic"))

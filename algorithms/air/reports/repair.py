@@ -137,11 +137,8 @@ def _before_and_after(report: Report, repair: SeriesRepair, columns: list[Repair
 def _stretch(column: RepairedColumn, timeline: Timeline, weights: np.ndarray) -> slice:
     """The rows with most to show, of those that are mostly measured."""
     size = min(WINDOW, len(weights))
-    faults, measured = (
-        sums[size:] - sums[:-size]
-        for part in (weights, column.found[timeline.rows] == State.OK)
-        for sums in [np.r_[0, np.cumsum(part)]]
-    )
+    sums = np.cumsum([np.r_[0, weights], np.r_[0, column.found[timeline.rows] == State.OK]], axis=1)
+    faults, measured = sums[:, size:] - sums[:, :-size]
     merit = np.where(measured >= 0.6 * size, faults, 1e-3 * np.minimum(faults, measured))
     best = np.flatnonzero(merit == merit.max())
     run = np.split(best, np.flatnonzero(np.diff(best) > 1) + 1)[0]

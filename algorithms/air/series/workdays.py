@@ -7,6 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...i18n import tr
+from ...periods import day_of_week
 
 WEDNESDAY, SUNDAY = 2, 6
 LONG_BREAK = 5  # days off in a row, as at the Spring Festival
@@ -38,7 +39,7 @@ def day_kinds(days: np.ndarray, code: str) -> np.ndarray:
     its distance from the start of the nearest long break.
     """
     if not code:
-        return np.column_stack([(days + 3) % 7, 0 * days, FAR + 0 * days])
+        return np.column_stack([day_of_week(days), 0 * days, FAR + 0 * days])
     years = days[[0, -1]].astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
     first, kinds = _years(code, int(years[0]) - 1, int(years[1]) + 1)
     return np.asarray(kinds[days - first])
@@ -51,7 +52,7 @@ def _years(code: str, first: int, last: int) -> tuple[int, np.ndarray]:
     days = dates.astype(int)
     is_holiday = np.isin(dates, np.array(list(calendar), "datetime64[D]"))
     is_made_up = np.isin(dates, np.array(list(calendar.weekend_workdays), "datetime64[D]"))
-    weekday = (days + 3) % 7
+    weekday = day_of_week(days)
     is_off = is_holiday | (np.isin(weekday, list(calendar.weekend)) & ~is_made_up)
     starts = np.r_[True, is_off[1:] != is_off[:-1]]
     runs = np.cumsum(starts) - 1

@@ -46,8 +46,7 @@ def bulletin(result: BloomWarnings) -> Report:
     rows = pd.concat([warned, unknown, latest.drop(warned.index.union(unknown.index))])
     _add_table(report, rows, result, max(MAX_ROWS, len(warned) + len(unknown)))
     report.text(level_record(model))
-    add = report.caution if model.evaluation.is_doubtful else report.text
-    add(sentences(model.caption, probability_record(model)))
+    report.text(sentences(model.caption, probability_record(model)), model.evaluation.is_doubtful)
     return report
 
 

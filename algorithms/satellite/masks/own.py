@@ -13,8 +13,8 @@ from ...i18n import tr
 from ...rasters.grid import Grid
 from ...rasters.reading import Raster
 from ...sources import RasterSource
-from ...vectors.reading import Layer
-from ..zonal.cells import burn, dissolve, footprint, read_polygons
+from ...vectors.reading import Layer, read_polygons
+from ..zonal.cells import burn, dissolve, footprint
 
 MaskSource: TypeAlias = Layer | RasterSource
 _RASTERS = (".tif", ".tiff", ".img", ".dat", ".vrt", ".jp2")

@@ -73,8 +73,8 @@ def monitoring_report(monitoring: SceneMonitoring) -> Report:
         (tr("Scenes used"), used, tr("of {count}", count=len(outcomes))),
         (tr("Observed water"), f"{seen:.0%}", tr("over all dates")),
     )
-    is_doubtful = monitoring.evaluation and monitoring.evaluation.is_doubtful
-    (report.caution if is_doubtful else report.text)(monitoring.method.caption)
+    is_doubtful = monitoring.evaluation is not None and monitoring.evaluation.is_doubtful
+    report.text(monitoring.method.caption, is_doubtful)
     for caution in monitoring.cautions:
         report.caution(caution)
     unseen = tr("A date counts only if at least half of the zone's water was observed.")

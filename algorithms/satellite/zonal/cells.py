@@ -7,11 +7,9 @@ from affine import Affine
 from rasterio.features import rasterize
 from rasterio.windows import Window
 
-from ...errors import InputError
-from ...i18n import tr
 from ...rasters.grid import Grid
 from ...rasters.writing import TILE
-from ...vectors.reading import Layer, name_of, read_features
+from ...vectors.reading import Layer, read_polygons
 
 
 def blocks(grid: Grid) -> list[Window]:
@@ -42,13 +40,6 @@ def blocks_in(window: Window) -> list[Window]:
         for row in range(top - top % TILE, bottom, TILE)
         for column in range(left - left % (8 * TILE), right, 8 * TILE)
     ]
-
-
-def read_polygons(layer: Layer) -> gpd.GeoDataFrame:
-    frame = read_features(layer)
-    if not (shapely.area(valid_areas(frame.geometry, frame.crs)) > 0).any():
-        raise InputError(tr("{name} holds no polygons.", name=name_of(frame)))
-    return frame
 
 
 def read_water(layer: Layer | None) -> gpd.GeoSeries | None:

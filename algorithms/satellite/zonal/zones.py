@@ -12,10 +12,10 @@ from rasterio.windows import Window
 
 from ...i18n import tr
 from ...rasters.grid import Grid
-from ...vectors.reading import Layer
+from ...vectors.reading import Layer, read_polygons
 from ...vectors.writing import beside_input
 from ..masks.cover import CLEAR, FLAGGED, HIDDEN, LAND, NODATA
-from .cells import burn, dissolve, only_areas, outline, read_polygons, valid_areas
+from .cells import burn, dissolve, only_areas, outline, valid_areas
 
 MIN_OBSERVED = 50  # per cent of the water that must be observed for a verdict
 _SUM, _LEAST, _MOST = range(LAND, LAND + 3)  # columns of the sums, after those of the covers

@@ -24,7 +24,7 @@ from ...vectors.writing import beside_input
 from ..drainage.delineation import delineate
 from ..drainage.result import Delineation
 from ..zonal.landcover import Legend
-from ..zonal.statistics import basin_statistics
+from ..zonal.statistics import BasinStatistics, basin_statistics
 from .cases.features import LAND_COVER
 from .classes import StationClasses, cluster_stations
 from .concentrations import BasinConcentrations, basin_concentrations
@@ -197,7 +197,9 @@ def map_water_quality(
         part = progress.part(0.5, 0.7)
         described = basin_statistics(basins, dem, rasters, landcover, legend, progress=part)
         if scenario_landcover is not None:
-            scenario = _with_land_cover(described.basins, basins, scenario_landcover, legend)
+            part = progress.without_fractions()
+            other = basin_statistics(basins, None, (), scenario_landcover, legend, progress=part)
+            scenario = _with_land_cover(described.basins, other)
         basins, labels = described.basins, described.labels
     measured = _with_clean_medians(sites, classed)
     training = train_forest(
@@ -247,11 +249,8 @@ def _with_clean_medians(sites: pd.DataFrame, classed: StationClasses) -> pd.Data
     return clean
 
 
-def _with_land_cover(
-    described: gpd.GeoDataFrame, basins: Layer, landcover: RasterLike, legend: Legend | None
-) -> gpd.GeoDataFrame:
+def _with_land_cover(described: gpd.GeoDataFrame, other: BasinStatistics) -> gpd.GeoDataFrame:
     """The described basins, with the columns of another land cover in place of their own."""
-    other = basin_statistics(basins, landcover=landcover, legend=legend)
     present = [name for name in described if LAND_COVER.fullmatch(name)]
     scenario = described.drop(columns=present).join(other.basins[list(other.labels)])
     scenario.attrs["name"] = tr("Scenario")

@@ -20,7 +20,7 @@ from ...rasters.cache import small_cache
 from ...rasters.grid import Grid
 from ...rasters.reading import Raster, RasterLike
 from ...results import Result, public
-from ...vectors.reading import Layer, name_of, read_features
+from ...vectors.reading import Layer, read_polygons
 from ...vectors.writing import beside_input
 from ..network import BasinNetwork, read_network
 from ..topology import sum_upstream
@@ -202,7 +202,7 @@ def basin_statistics(
         raise InputError(tr("Give a DEM, a land-cover raster or other rasters to describe."))
     if unknown := sorted(set(extras) - set(EXTRAS)):
         raise InputError(tr("Unknown statistics (STATISTICS): {names}.", names=listing(unknown)))
-    frame = _read_polygons(basins)
+    frame = read_polygons(basins)
     names = {} if legend is None or landcover is None else read_legend(legend)
     network = read_network(frame, basins, progress) if upstream else None
     columns = _Columns(network, extras, progress)
@@ -243,13 +243,6 @@ def basin_statistics(
     results = pd.DataFrame(columns.local | columns.upstream | columns.coverage)
     described = beside_input(frame, results)
     return BasinStatistics(described, list(columns.local), list(columns.upstream), columns.labels)
-
-
-def _read_polygons(layer: Layer) -> gpd.GeoDataFrame:
-    frame = read_features(layer)
-    if not ((shapely.get_dimensions(frame.geometry.to_numpy()) == 2) & ~frame.is_empty).any():
-        raise InputError(tr("{name} holds no polygons.", name=name_of(frame)))
-    return frame
 
 
 def _band_names(raster: Raster) -> list[str]:
