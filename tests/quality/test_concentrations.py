@@ -18,6 +18,7 @@ from envirogauge.algorithms.watershed.quality.methods.intervals import chance_ab
 from envirogauge.algorithms.watershed.quality.methods.limits import exceeds
 from envirogauge.processing.watershed.quality import concentration_style
 from envirogauge.scripts.headless import run
+from envirogauge.tests.helpers import make_raster
 from envirogauge.tests.quality.landscape import make_landscape
 
 NOISE = 0.2
@@ -182,6 +183,29 @@ def test_the_one_step_converts_a_given_unit_once(land, samples):
     expected = records.groupby("station")["TP"].median() / 1000
     assert found["tp_obs"][land.rows].tolist() == pytest.approx(expected.tolist())
     assert found["tp_p"].max() > 0.9
+
+
+def test_another_land_cover_is_a_scenario_and_gives_its_warnings(land, tmp_path):
+    def cover(name, towns, other):
+        """Each basin is 10 x 10 cells, of which `towns` have the code 1."""
+        cells = np.where(np.arange(100) < towns.to_numpy()[:, None], 1, other).astype("uint8")
+        image = cells.reshape(12, 12, 10, 10).transpose(1, 2, 0, 3).reshape(120, 120)
+        return make_raster(tmp_path / name, image[::-1], 100, (500_000, 3_412_000))
+
+    towns, middling = land.basins["lc_1"], land.truth == 2
+    grown, fields = towns + 30 * middling, np.full((144, 100), 2)
+    fields[0, -1] = 9
+    result = eg.map_water_quality(
+        land.records,
+        basins=land.basins[["basin_id", "geometry"]],
+        stations=land.stations[["station", "geometry"]],
+        landcover=cover("now.tif", towns, 2),
+        scenario_landcover=cover("then.tif", grown, fields),
+        legend={1: "Town", 2: "Field"},
+    )
+    change = result.concentrations.basins["tp_chg"]
+    assert (change[middling] > 30).all() and (change[1:][~middling[1:]] == 0).all()
+    assert "The legend has no name for these codes: 9." in result.notes
 
 
 def test_units_may_name_a_column_that_only_the_stations_have(land):
