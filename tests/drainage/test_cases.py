@@ -259,7 +259,7 @@ def test_what_fits_in_8_gb_starts_and_the_rest_is_refused(tmp_path, monkeypatch,
     rasterio.open(tmp_path / "a.tif", "w", "GTiff", *shape, place, "int16", **options).close()
     with pytest.raises(error) as raised:
         delineate(tmp_path / "a.tif", progress=Progress(is_cancelled=lambda: True))
-    assert error is CancelledError or "483 million would fit" in str(raised.value)
+    assert error is CancelledError or "644 million would fit" in str(raised.value)
 
 
 def test_more_basins_than_fit_are_refused(tmp_path, monkeypatch):

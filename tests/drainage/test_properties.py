@@ -9,8 +9,8 @@ import shapely
 from scipy import ndimage
 
 from envirogauge.algorithms.watershed.drainage.delineation import delineate
-from envirogauge.algorithms.watershed.drainage.outlines import outline
-from envirogauge.algorithms.watershed.drainage.routing import breaching
+from envirogauge.algorithms.watershed.drainage.outlines import outline, trace_rings
+from envirogauge.algorithms.watershed.drainage.routing import breaching, d8
 from envirogauge.algorithms.watershed.drainage.routing import cells as layout
 from envirogauge.algorithms.watershed.drainage.routing.cells import TERMINAL
 from envirogauge.algorithms.watershed.drainage.routing.flow import route
@@ -121,7 +121,8 @@ def test_outlines_of_noise_are_valid_and_give_their_cells_back(tmp_path, seed):
     )
     labels[5:16, 5:16] = 1 + np.abs(np.indices((11, 11)) - 5).max(axis=0) % 2  # islands in holes
     labels[0, 0] = 3
-    shapes = outline(flow, np.pad(labels, 1).astype("int32"), np.arange(4, dtype="int32"))
+    padded = np.pad(labels, 1).astype("int32").ravel()
+    shapes = outline(flow, trace_rings(flow, padded, np.arange(4, dtype="int32")))
     assert shapely.is_valid(shapes).all()
     pairs = zip(shapes, (1, 2, 3), strict=True)
     drawn = rasterio.features.rasterize(pairs, labels.shape, transform=flow.grid.transform)
@@ -133,6 +134,8 @@ def test_threads_and_bands_change_nothing(tmp_path, monkeypatch):
     for threads, cells in (("1", 2**20), ("4", 500)):
         monkeypatch.setenv("ENVIROGAUGE_THREADS", threads)
         monkeypatch.setattr(layout, "BAND_CELLS", cells)
+        monkeypatch.setattr(d8, "AREA_CELLS", cells)
+        monkeypatch.setattr(d8, "AREA_ROWS", 7)
         result.append(delineate(path).basins.to_wkb())
     assert result[0].equals(result[1])
 

@@ -14,7 +14,7 @@ from ...vectors.reading import Layer, name_of, read_features
 from ..topology import sum_upstream
 from .links import Links, find_links
 from .outlets import read_outlets
-from .outlines import outline
+from .outlines import outline, trace_rings
 from .partition import Partition, partition, partition_into
 from .placements import Placements
 from .result import Delineation
@@ -142,14 +142,18 @@ def delineate(
     kept_area = float(outlet_areas.max()) if only_upstream else flow.total_area
     smallest = given_area or max(kept_area / (12 * count), floor)
     _check_memory(flow, flow.total_area / smallest, kept_area / given_area if given_area else count)
-    links = find_links(flow, outlet_areas.min(initial=smallest), outlet_cells)
+    links, labels = find_links(flow, outlet_areas.min(initial=smallest), outlet_cells)
     if given_area:
         division = partition(links, given_area, only_upstream)
     else:
         division = partition_into(links, count, smallest, only_upstream)
     progress.step(0.9)
     basin_of = division.basin_ids
-    basins = _describe(flow, links, division, basin_of)
+    ids, on_edge, inlets = (basin_of[labels[each]] for each in (cells, flow.edge, flow.inlets))
+    rings = trace_rings(flow, labels, basin_of)
+    del labels  # whose memory the polygons need
+    columns = _describe(flow, links, division, on_edge, inlets)
+    basins = gpd.GeoDataFrame(columns, geometry=outline(flow, rings), crs=flow.grid.crs)
     if basins["cut_off"].any():
         progress.warn(
             tr(
@@ -159,7 +163,6 @@ def delineate(
                 count=basins["cut_off"].sum(),
             )
         )
-    ids = basin_of[links.labels.ravel()[cells]]
     snapped = None
     if outlets is not None:
         snapped = snapped_layer(flow, points, places, ids, basins["up_km2"].to_numpy())
@@ -190,23 +193,22 @@ def _check_memory(flow: Flow, links: float, basins: float) -> None:
     basins = min(basins, links)
     vertices = 6 * (basins * cells) ** 0.5  # on ragged borders
     remedy = tr("Raise the minimum area, or ask for fewer basins.")
-    require_memory(12 * cells + 100 * links + 100 * vertices + 1000 * basins, remedy)
+    borders = max(4 * cells + 20 * vertices, 100 * vertices)  # beside the labels, or as polygons
+    require_memory(flow.nbytes + borders + 100 * links + 1000 * basins, remedy)
 
 
 def _describe(
-    flow: Flow, links: Links, division: Partition, basin_of: np.ndarray
-) -> gpd.GeoDataFrame:
-    ends = division.ends
+    flow: Flow, links: Links, division: Partition, on_edge: np.ndarray, inlets: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The basins' fields, given the basin of each cell of the edge and of each inlet."""
+    ends, basin_of = division.ends, division.basin_ids
     link_areas = links.area - np.bincount(links.below, links.area, links.area.size)
     areas = np.bincount(basin_of, link_areas)[1:] / 1e6
-    on_edge, inlets = (
-        np.bincount(basin_of[links.labels.ravel()[cells]], minlength=ends.size + 1)[1:]
-        for cells in (flow.edge, flow.inlets)
-    )
+    on_edge, inlets = (np.bincount(ids, minlength=ends.size + 1)[1:] for ids in (on_edge, inlets))
     cut_km = inlets * np.median(flow.grid.cell_areas()) ** 0.5 / 1e3
     next_down = basin_of[links.below[ends]]
     upstream = sum_upstream(next_down - 1, np.column_stack([areas, on_edge, cut_km]))
-    columns = {
+    return {
         "basin_id": basin_of[ends],
         "next_down": next_down,
         "area_km2": areas.round(9),
@@ -215,8 +217,6 @@ def _describe(
         "truncated": upstream[:, 1] > 0,
         "cut_off": upstream[:, 2] > MAX_CUT * np.sqrt(upstream[:, 0]),
     }
-    shapes = outline(flow, links.labels, basin_of)
-    return gpd.GeoDataFrame(columns, geometry=shapes, crs=flow.grid.crs)
 
 
 def _summarise(count: int, wanted: int | None, division: Partition, progress: Progress) -> str:

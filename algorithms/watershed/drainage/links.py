@@ -6,9 +6,9 @@ import numpy as np
 
 from ...compiled import kernel
 from ..topology import sum_upstream
-from .routing.cells import LAKE, TERMINAL, in_bands
-from .routing.d8 import label_upstream
+from .routing.cells import LAKE, TERMINAL, cleared, in_bands
 from .routing.flow import Flow
+from .routing.labels import label_upstream
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Links:
     area: np.ndarray  # the square metres that drain through its end
     at_outlet: np.ndarray  # whether it ends at an outlet
     in_lake: np.ndarray
-    labels: np.ndarray  # for each cell of the grid, the link that its water reaches first
     edge_pairs: np.ndarray  # links whose land meets at the DEM's edge
 
     @property
@@ -32,8 +31,11 @@ class Links:
         return np.asarray(self.in_lake != self.in_lake[self.below])
 
 
-def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
-    """The links of all channels that drain `smallest` square metres or more."""
+def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> tuple[Links, np.ndarray]:
+    """The links of all channels that drain `smallest` square metres or more.
+
+    Also for each cell of the flattened grid, the link that its water reaches first.
+    """
     directions, area, steps = flow.directions.ravel(), flow.area.ravel(), flow.steps
     flags = flow.flags.ravel()
 
@@ -49,7 +51,7 @@ def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
 
     cells = np.unique(np.concatenate([*in_bands(channel_ends, flow.grid), flow.mouths, outlets]))
     cells = np.append(0, cells[np.lexsort((-_steps_to_larger(flow, cells), area[cells]))])
-    labels = np.zeros(directions.size, np.int32)
+    labels = cleared(np.empty(directions.size, np.int32))
     labels[cells] = np.arange(cells.size)
     label_upstream(flow.grid, flow.directions, labels)
     below = np.where(directions[cells] < TERMINAL, labels[flow.below(cells)], 0)
@@ -61,7 +63,7 @@ def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> Links:
     here, beside = np.repeat(labels[flow.edge], 4), labels[flow.edge[:, None] + steps[:8:2]].ravel()
     pairs = np.column_stack([here, beside])[(here != beside) & (beside > 0)]
     kinds = np.isin(cells, outlets), flags[cells] & LAKE > 0
-    return Links(cells, below, areas, *kinds, labels.reshape(flow.area.shape), pairs)
+    return Links(cells, below, areas, *kinds, pairs), labels
 
 
 def _steps_to_larger(flow: Flow, cells: np.ndarray) -> np.ndarray:

@@ -6,15 +6,18 @@ import numpy as np
 import shapely
 
 from ...compiled import kernel
-from .routing.cells import in_bands
+from ...threads import in_threads
+from .routing.cells import LEVEL, PIT, in_bands
 from .routing.flow import Flow
 
-# Bits of `marks`. A vertex has the number of the cell whose first corner it is.
-TOP_TRACED, ON_PATH = 1, 2
+# Tracing takes over two bits of the flags. A vertex has the number of the cell whose first corner
+# it is.
+TOP_TRACED, ON_PATH = LEVEL, PIT
+CHUNK = 2**16
 
 
 @dataclass(frozen=True)
-class _Rings:
+class Rings:
     vertices: np.ndarray  # of all rings, one after another
     firsts: np.ndarray
     lengths: np.ndarray
@@ -27,35 +30,48 @@ class _Rings:
         offsets = np.append(0, lengths.cumsum())
         places = np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], lengths)
         places[offsets[1:] - 1] = firsts
-        return flow.locate(self.vertices[places], 0), offsets
+        points = np.empty((places.size, 2))
+
+        def locate(start: int) -> None:
+            part = slice(start, start + CHUNK)
+            points[part] = flow.locate(self.vertices[places[part]], 0)
+
+        list(in_threads(locate, range(0, places.size, CHUNK)))
+        return points, offsets
 
 
-def outline(flow: Flow, labels: np.ndarray, basin_of: np.ndarray) -> np.ndarray:
-    """A multipolygon for each basin from 1 up. `basin_of` gives each label's basin, or 0."""
-    width = labels.shape[1]
+def trace_rings(flow: Flow, labels: np.ndarray, basin_of: np.ndarray) -> Rings:
+    """The borders in a flattened grid of `labels`. `basin_of` gives each label's basin, or 0."""
+    width = flow.flags.shape[1]
 
     def top_edges(top: int, bottom: int) -> np.ndarray:
-        cells = np.flatnonzero(labels[top:bottom] != labels[top - 1 : bottom - 1]) + top * width
-        here, above = basin_of[labels.ravel()[cells]], basin_of[labels.ravel()[cells - width]]
+        flow.flags[top:bottom] &= 255 - TOP_TRACED - ON_PATH
+        rows = labels[(top - 1) * width : bottom * width]
+        cells = np.flatnonzero(rows[width:] != rows[:-width]).astype(np.int32) + top * width
+        here, above = basin_of[labels[cells]], basin_of[labels[cells - width]]
         return cells[here != above]
 
     starts = np.concatenate(in_bands(top_edges, flow.grid))
     # Every vertex ends a level edge, and at most three rings share one such end.
     path, vertices = np.empty((2, 6 * (starts.size + width)), np.int32)
     rings = np.empty((starts.size, 3), np.int64)
-    marks = np.zeros(labels.size, np.uint8)
-    count = _trace(labels.ravel(), basin_of, width, starts, marks, path, vertices, rings)
+    count = _trace(labels, basin_of, width, starts, flow.flags.ravel(), path, vertices, rings)
     ends, basins, areas = rings[:count].T
-    traced = _Rings(vertices, np.append(0, ends[:-1]), np.diff(ends, prepend=0), basins, areas)
-    order = np.lexsort((areas < 0, _shells(flow, traced), basins))
-    parts = np.append(np.flatnonzero(areas[order] > 0), count)
+    return Rings(vertices, np.append(0, ends[:-1]), np.diff(ends, prepend=0), basins, areas)
+
+
+def outline(flow: Flow, rings: Rings) -> np.ndarray:
+    """A multipolygon for each basin from 1 up."""
+    basins, areas = rings.basins, rings.areas
+    order = np.lexsort((areas < 0, _shells(flow, rings), basins))
+    parts = np.append(np.flatnonzero(areas[order] > 0), areas.size)
     wholes = np.append(0, np.bincount(basins[areas > 0])[1:].cumsum())
-    points, offsets = traced.closed(flow, order)
+    points, offsets = rings.closed(flow, order)
     kind = shapely.GeometryType.MULTIPOLYGON
     return np.asarray(shapely.from_ragged_array(kind, points, (offsets, parts, wholes)))
 
 
-def _shells(flow: Flow, rings: _Rings) -> np.ndarray:
+def _shells(flow: Flow, rings: Rings) -> np.ndarray:
     """Each ring's shell: itself, or for a hole the smallest shell of its basin around it."""
     basins, areas, width = rings.basins, rings.areas, flow.directions.shape[1]
     shell_of, holes = np.arange(areas.size), np.flatnonzero(areas < 0)
@@ -103,7 +119,7 @@ def _trace(
         basin = basin_of[labels[start]]
         if basin == 0 or marks[start] & TOP_TRACED:
             continue
-        vertex, heading, length = start, 0, 0
+        vertex, heading, length = np.int64(start), 0, 0
         while True:
             if heading == 0:
                 marks[vertex] |= TOP_TRACED
@@ -133,7 +149,7 @@ def _trace(
                     for i in range(first, length):
                         area += (path[i] % width) * (path[i] // width - last // width)
                         vertices[used] = last = path[i]
-                        marks[last] &= TOP_TRACED
+                        marks[last] &= ~ON_PATH
                         used += 1
                     rings[count, 0], rings[count, 1], rings[count, 2] = used, basin, area
                     count += 1

@@ -20,7 +20,7 @@ MAX_LENGTH = 40  # cells that one breach may cut through
 MAX_DIG_TO_FILL = 3  # a breach may move this many times as much earth as filling would
 MAX_PASSES = 2000  # that one search may try, so that the time stays linear
 RIVER_COST = 0.1  # of digging along a mapped river, as a share of digging elsewhere
-CHUNK = 2**14
+CHUNK, MAX_CHUNKS = 2**12, 32  # of pits; each chunk clears an array of all pits
 
 
 def breach(
@@ -38,17 +38,18 @@ def breach(
     ground = terrain.z.ravel(), terrain.flags.ravel(), directions.ravel(), terrain.steps
     graph = passes.pits, passes.cells, passes.directions, passes.heights, starts, touching
     landscape, budgets = (ground, graph, pits.floors, pits.cells), MAX_DIG_TO_FILL * volumes
-
     softest = RIVER_COST if terrain.burn_depth else 1.0
 
     def search(sources: np.ndarray) -> np.ndarray:
         reached = np.zeros((pits.cells.size, 2), np.int32)
         cuts = np.empty((sources.size * max_length, 2), np.int32)
-        count = _search(*landscape, sources, budgets, max_length, softest, reached, cuts)
+        count = _search(
+            *landscape, sources.astype(np.int64), budgets, max_length, softest, reached, cuts
+        )
         return cuts[:count].copy()
 
-    sources = np.flatnonzero((budgets > 0) & (pits.floors > -np.inf))
-    chunks = np.array_split(sources, sources.size // CHUNK + 1)
+    sources = np.flatnonzero((budgets > 0) & (pits.floors > -np.inf)).astype(np.int32)
+    chunks = np.array_split(sources, min(sources.size // CHUNK + 1, MAX_CHUNKS))
     return np.concatenate(list(in_threads(search, chunks, progress)))
 
 
@@ -64,31 +65,6 @@ def _index(pairs: np.ndarray, starts: np.ndarray, touching: np.ndarray) -> None:
         for side in range(2):
             starts[pairs[i, side]] -= 1
             touching[starts[pairs[i, side]]] = i
-
-
-@kernel
-def _is_lower(floors: np.ndarray, pit: int, other: int) -> bool:
-    """Of two pits at one height the first counts as lower, so that only the other cuts to it."""
-    return bool(floors[pit] < floors[other] or (floors[pit] == floors[other] and pit < other))
-
-
-@kernel
-def _hardness(flags: int) -> float:
-    return RIVER_COST if flags & RIVER else 1.0
-
-
-@kernel(inline="always")
-def _dig(ground: tuple, cell: int, floor: float) -> tuple[float, int, int]:
-    """The cost, length and last cell of a trench at `floor`, from `cell` down the slope."""
-    z, flags, directions, steps = ground
-    cost, length = 0.0, 0
-    while z[cell] > floor and length <= MAX_LENGTH:
-        cost += (z[cell] - floor) * _hardness(flags[cell])
-        length += 1
-        if directions[cell] == FLAT:
-            break
-        cell += steps[directions[cell]]
-    return cost, length, cell
 
 
 @kernel
@@ -108,10 +84,29 @@ def _search(
 
     Rows of `reached` hold the last source to reach a pit, and the pass by which it came.
     """
-    z, flags, _, steps = ground
+    z, flags, directions, steps = ground
     pairs, cells, crossings, heights, starts, touching = graph
     count, width = 0, steps[2]
     heap = [(0.0, 0, 0, 0, 0)]  # cost, pit, the pass into it, length, and the trench's last cell
+
+    def is_lower(pit: int, other: int) -> bool:
+        """Of two pits at one height the first counts as lower, so only the other cuts to it."""
+        return (floors[pit] < floors[other]) | ((floors[pit] == floors[other]) & (pit < other))
+
+    def hardness(cell: int) -> float:
+        return RIVER_COST if flags[np.uint64(cell)] & RIVER else 1.0
+
+    def dig(cell: int, floor: float) -> tuple[float, int, int]:
+        """The cost, length and last cell of a trench at `floor`, from `cell` down the slope."""
+        cost, length = 0.0, 0
+        while z[np.uint64(cell)] > floor and length <= MAX_LENGTH:
+            cost += (z[np.uint64(cell)] - floor) * hardness(cell)
+            length += 1
+            if directions[np.uint64(cell)] == FLAT:
+                break
+            cell += steps[directions[np.uint64(cell)]]
+        return cost, length, cell
+
     for source in sources:
         floor, budget, tries = floors[source], budgets[source], 0
         is_burned = flags[floor_cells[source]] & RIVER > 0
@@ -122,7 +117,7 @@ def _search(
             if reached[pit, 0] == source:
                 continue
             reached[pit, 0], reached[pit, 1] = source, entry
-            if _is_lower(floors, pit, source):
+            if is_lower(pit, source):
                 # A sill at the edge must stay, and a burned bed says nothing of the way out.
                 if pit == 0 and (heights[entry] > z[cells[entry]] or is_burned):
                     break
@@ -135,26 +130,29 @@ def _search(
                 if tries + starts[pit + 1] - starts[pit] > MAX_PASSES:
                     continue
                 tries += starts[pit + 1] - starts[pit]
-            for i in touching[starts[pit] : starts[pit + 1]]:
+            for place in range(starts[pit], starts[pit + 1]):
+                i = np.uint32(touching[place])
                 other = pairs[i, 0] + pairs[i, 1] - pit
                 if cost + softest * (heights[i] - floor) >= budget or reached[other, 0] == source:
                     continue
-                near, far = np.int64(cells[i]), cells[i] + steps[crossings[i]]
+                near, far = cells[i], cells[i] + steps[crossings[i]]
                 if pairs[i, 0] != pit:
                     near, far = far, near
-                more, longer, first = _dig(ground, near, floor)
+                more, longer, first = dig(near, floor)
                 if floors[pit] > floor:  # the trench crosses the pit, whose cell is counted twice
                     rows, columns = first // width - last // width, first % width - last % width
                     across = max(abs(rows), abs(columns)) - 1
-                    more += across * (floors[pit] - floor) * _hardness(flags[last])
+                    more += across * (floors[pit] - floor) * hardness(last)
                     longer += across
+                if cost + more >= budget:
+                    continue
                 if crossings[i] == TERMINAL:
                     beyond, further, end = max(np.float64(heights[i] - z[near]), 0.0), 0, near
                 else:
-                    beyond, further, end = _dig(ground, far, floor)
+                    beyond, further, end = dig(far, floor)
                 total, extent = cost + more + beyond, length + max(longer + further, 1)
                 if total < budget and extent <= max_length:
                     heapq.heappush(heap, (total, other, np.int64(i), extent, end))  # type: ignore[misc]
-                    if _is_lower(floors, other, source):
+                    if is_lower(other, source):
                         budget = total
     return count

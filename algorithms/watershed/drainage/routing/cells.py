@@ -13,8 +13,8 @@ from ....rasters.grid import Grid
 from ....threads import in_threads
 
 # Bits of `flags`. EDGE cells lie beside OUTSIDE ones, and a VOID is a gap that the DEM encloses.
-# LEVEL marks the patches of one height that have been looked at.
-OUTSIDE, EDGE, VOID, RIVER, LEVEL, LAKE = 1, 2, 4, 8, 16, 32
+# LEVEL marks the patches of one height that have been looked at, and PIT the cells of the pits.
+OUTSIDE, EDGE, VOID, RIVER, LEVEL, LAKE, PIT = 1, 2, 4, 8, 16, 32, 64
 # Directions 0 to 7 run clockwise from the east. The other codes mark cells that have none (yet).
 TERMINAL, NO_DATA, FLAT, REACHED = 8, 9, 10, 11
 BAND_CELLS = 2**20
@@ -37,10 +37,21 @@ def window_around(row: float, column: float, rows: float, columns: float) -> tup
     return span(row, rows), span(column, columns)
 
 
-def in_bands(work: Callable[[int, int], object], grid: Grid) -> list:
-    """The results of `work(top, bottom)` for bands of the rows inside the ring, done in threads."""
-    bands = grid.blocks(TILE * max(1, BAND_CELLS // (TILE * grid.width)))
-    return list(in_threads(lambda b: work(b.row_off + 1, b.row_off + b.height + 1), bands))
+def bands(grid: Grid, rows: int = 0) -> list[tuple[int, int]]:
+    """The top and bottom of each band of the rows inside the ring."""
+    blocks = grid.blocks(rows or TILE * max(1, BAND_CELLS // (TILE * grid.width)))
+    return [(block.row_off + 1, block.row_off + block.height + 1) for block in blocks]
+
+
+def in_bands(work: Callable[[int, int], object], grid: Grid, rows: int = 0) -> list:
+    """The results of `work(top, bottom)` for each band, done in threads."""
+    return list(in_threads(lambda band: work(*band), bands(grid, rows)))
+
+
+def cleared(values: np.ndarray) -> np.ndarray:
+    """Filled with zeros in threads, since the first touch of much memory is slow."""
+    list(in_threads(lambda part: part.fill(0), np.array_split(values, values.size // 2**22 + 1)))
+    return values
 
 
 def cells_where(test: Callable[[slice], np.ndarray], grid: Grid) -> np.ndarray:

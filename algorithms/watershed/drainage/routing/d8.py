@@ -6,6 +6,9 @@ from ....compiled import kernel
 from ....rasters.grid import Grid
 from .cells import FLAT, NO_DATA, OUTSIDE, TERMINAL, in_bands, neighbour_steps
 
+# Areas are summed in tall bands, since the water that crosses them waits for a single thread.
+AREA_ROWS, AREA_CELLS = 512, 2**21  # at least
+
 
 def inverse_distances(grid: Grid) -> np.ndarray:
     """One over the ground distance to each neighbour, by row and direction."""
@@ -24,6 +27,7 @@ def steepest_descent(grid: Grid, z: np.ndarray, flags: np.ndarray) -> np.ndarray
 def upstream_area(grid: Grid, directions: np.ndarray, voids: np.ndarray, out: np.ndarray) -> None:
     """Put the square metres that drain through each cell in `out`. The `voids` add none."""
     inflows, cell_areas = np.zeros(out.shape, np.uint8), np.pad(grid.cell_areas(), 1).astype("f4")
+    width = out.shape[1]
 
     def prepare(top: int, bottom: int) -> None:
         _count_inflows(directions, inflows, top, bottom)
@@ -32,14 +36,16 @@ def upstream_area(grid: Grid, directions: np.ndarray, voids: np.ndarray, out: np
 
     in_bands(prepare, grid)
     out[[0, -1]] = out.ravel()[voids] = 0
-    _accumulate(directions.ravel(), neighbour_steps(out.shape[1]), inflows.ravel(), out.ravel())
+    arrays = directions.ravel(), neighbour_steps(width), inflows.ravel(), out.ravel()
 
+    def within(top: int, bottom: int) -> np.ndarray:
+        is_ridge = (inflows[top:bottom] == 0) & (directions[top:bottom] < TERMINAL)
+        cells = np.flatnonzero(is_ridge)
+        cells += top * width
+        return cells[: _accumulate(*arrays, cells, top * width, bottom * width)].copy()
 
-def label_upstream(grid: Grid, directions: np.ndarray, labels: np.ndarray) -> None:
-    """Give each cell of the flattened `labels` that is 0 the first label that its water meets."""
-    width = directions.shape[1]
-    arrays = directions.ravel(), neighbour_steps(width), labels
-    in_bands(lambda top, bottom: _label(*arrays, top * width, bottom * width), grid)
+    crossing = in_bands(within, grid, max(AREA_ROWS, AREA_CELLS // width))
+    _accumulate(*arrays, np.concatenate(crossing), 0, out.size)
 
 
 @kernel
@@ -101,37 +107,33 @@ def _count_inflows(directions: np.ndarray, inflows: np.ndarray, top: int, bottom
 
 @kernel
 def _accumulate(
-    directions: np.ndarray, steps: np.ndarray, inflows: np.ndarray, area: np.ndarray
-) -> None:
+    directions: np.ndarray,
+    steps: np.ndarray,
+    inflows: np.ndarray,
+    area: np.ndarray,
+    cells: np.ndarray,
+    first: int,
+    last: int,
+) -> int:
     """Turn each cell's own area into the area that drains through it.
 
-    A walk starts at every ridge cell, and goes on while it is the last to arrive. It carries its
-    sum in 64 bits, since 32 would drop single cells from a large river.
+    A walk starts at each of the `cells`, and goes on while it is the last to arrive. It carries its
+    sum in 64 bits, since 32 would drop single cells from a large river. Walks that would leave the
+    range from `first` to `last` are counted, and put back in `cells` to go on later.
     """
-    for start in range(directions.size):
-        if inflows[start] == 0:
-            cell, total = np.uint64(start), np.float64(area[start])
-            while directions[cell] < TERMINAL:
-                below = np.uint64(np.int64(cell) + steps[directions[cell]])
-                total += area[below]
-                area[below] = total
-                if inflows[below] > 1:
-                    inflows[below] -= 1
-                    break
-                cell = below
-
-
-@kernel
-def _label(
-    directions: np.ndarray, steps: np.ndarray, labels: np.ndarray, first: int, last: int
-) -> None:
-    """Threads may write the same cell at once, but only ever with the same label."""
-    for start in range(first, last):
-        if labels[start] == 0 and directions[start] < TERMINAL:
-            cell = start
-            while labels[np.uint64(cell)] == 0:
-                cell += steps[directions[np.uint64(cell)]]
-            label, cell = labels[cell], start
-            while labels[np.uint64(cell)] == 0:
-                labels[np.uint64(cell)] = label
-                cell += steps[directions[np.uint64(cell)]]
+    waiting = 0
+    for start in cells:
+        cell, total = np.uint64(start), np.float64(area[start])
+        while directions[cell] < TERMINAL:
+            below = np.int64(cell) + steps[directions[cell]]
+            if not first <= below < last:
+                cells[waiting] = cell
+                waiting += 1
+                break
+            cell = np.uint64(below)
+            total += area[cell]
+            area[cell] = total
+            inflows[cell] -= 1
+            if inflows[cell]:
+                break
+    return waiting

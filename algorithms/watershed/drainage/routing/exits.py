@@ -54,4 +54,4 @@ def edge_exits(terrain: Terrain, pits: Pits, clipped: bool) -> Passes:
         outlet = np.lexsort((-distances, ground))[0]
         sills += RIM_SILL * (np.median(ground) - ground[outlet])
         sills[outlet] = 0
-    return Passes.exits(pits.labels[edge], edge, (ground + sills).astype(np.float32))
+    return Passes.exits(pits.of_edge, edge, (ground + sills).astype(np.float32))

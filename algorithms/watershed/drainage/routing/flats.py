@@ -14,7 +14,7 @@ import numpy as np
 from ....compiled import kernel
 from ....progress import Progress
 from ....threads import in_threads
-from .cells import FLAT, REACHED, RIVER, TERMINAL
+from .cells import FLAT, PIT, REACHED, RIVER, TERMINAL, cleared, in_bands
 from .d8 import inverse_distances
 from .lakes import MIN_CELLS, OPEN_SHORE
 from .pits import Pits
@@ -22,77 +22,131 @@ from .spills import Spills
 from .terrain import Terrain
 
 CHUNK = 2**16
-NO_OUTLET, BESIDE_HIGHER = 8, 16  # bits of `rims`, above the direction of an outlet
+NO_OUTLET, BESIDE_HIGHER, UNLISTED = 8, 16, 32  # bits of `rims`, above the direction of an outlet
+# Sets of directions are bits, with which loops need fewer branches. This gives a set's first.
+FIRST = np.array([NO_OUTLET] + [(bits & -bits).bit_length() - 1 for bits in range(1, 256)])
+STRAIGHT = 0b01010101
+
+
+def survey_flats(
+    terrain: Terrain, directions: np.ndarray, pits: Pits, spills: Spills
+) -> tuple[np.ndarray, np.ndarray]:
+    """For the cells of the pits: what lies beside each, and which neighbours are of its own pit."""
+    steps, inv_distance = terrain.steps, inverse_distances(terrain.grid)
+    rims, kin = np.zeros(directions.size, np.uint8), np.zeros(directions.size, np.uint8)
+    nearest = (inv_distance == inv_distance.max(axis=1, keepdims=True)) @ (1 << np.arange(8))
+    order = spills.level, spills.hops
+
+    def survey(top: int, bottom: int) -> None:
+        part = slice((top - 1) * steps[2], (bottom + 1) * steps[2])
+        grids = (a.ravel()[part] for a in (terrain.z, terrain.flags, directions, rims, kin))
+        cells = np.flatnonzero(terrain.flags[top:bottom] & PIT > 0) + steps[2]
+        labels = pits.labels.around(top, bottom)
+        _survey(*grids, labels, steps, nearest[top - 1 :], *order, cells)
+
+    in_bands(survey, terrain.grid)
+    return rims, kin
 
 
 def drain_flats(
-    terrain: Terrain,
-    directions: np.ndarray,
-    pits: Pits,
-    spills: Spills,
-    progress: Progress,
+    terrain: Terrain, directions: np.ndarray, pits: Pits, spills: Spills, progress: Progress
 ) -> None:
-    """Give the FLAT cells their `directions`. It overwrites the pits' labels."""
-    z, flags, directions = terrain.z.ravel(), terrain.flags.ravel(), directions.ravel()
+    """Give the FLAT cells their `directions`. It overwrites the terrain's heights."""
+    all_rims, kin = survey_flats(terrain, directions, pits, spills)
+    flags, directions = terrain.flags.ravel(), directions.ravel()
     steps, inv_distance = terrain.steps, inverse_distances(terrain.grid)
-    firsts = np.unique(pits.starts // CHUNK, return_index=True)[1]
-    chunks = np.split(pits.members, pits.starts[firsts[1:]])  # each holds whole flats
+    weights = np.ldexp(inv_distance, 30 - np.frexp(inv_distance.max())[1]).astype(np.int64)
+    gradient = cleared(terrain.z.ravel().view(np.int32))
 
-    def survey(cells: np.ndarray) -> np.ndarray:
+    def drain(flats: np.ndarray) -> None:
+        bounds = np.append(0, pits.sizes[flats].cumsum())
+        cells, queue = np.empty((2, bounds[-1]), np.int32)
         rims = np.empty(cells.size, np.uint8)
-        order = pits.labels, spills.level, spills.hops
-        _survey(z, flags, steps, inv_distance, directions, *order, cells, rims)
-        return rims
-
-    rims = list(in_threads(survey, chunks, progress.part(0, 0.3)))
-    gradient = pits.labels
-    gradient[:] = 0
-
-    def drain(chunk: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
-        cells, rims, starts = chunk
-        queue, bounds = np.empty_like(cells), np.append(starts - starts[0], cells.size)
+        _list_cells(steps, kin, all_rims, pits.cells[flats], cells, rims)
         _away_from_higher(steps, directions, cells, rims, gradient, queue)
         _drain_floors(flags, steps, directions, cells, rims, bounds, gradient)
-        base = z.size // 2  # a positive value then marks a flat cell as reached
+        base = gradient.size // 2  # a positive value then marks a flat cell as reached
         _towards_lower(flags, steps, directions, cells, rims, gradient, queue, base)
-        _descend(steps, inv_distance, directions, cells, gradient)
+        _descend(steps, weights, directions, cells, gradient)
 
-    parts = zip(chunks, rims, np.split(pits.starts, firsts[1:]), strict=True)
-    list(in_threads(drain, parts, progress.part(0.3, 1)))
+    flats = np.flatnonzero(pits.sizes > 1)  # a single cell has become its own outlet
+    firsts = np.flatnonzero(np.diff(pits.sizes[flats].cumsum() // CHUNK)) + 1
+    list(in_threads(drain, np.split(flats, firsts), progress))
 
 
 @kernel
 def _survey(
     z: np.ndarray,
     flags: np.ndarray,
-    steps: np.ndarray,
-    inv_distance: np.ndarray,
     directions: np.ndarray,
+    rims: np.ndarray,
+    kin: np.ndarray,
     labels: np.ndarray,
+    steps: np.ndarray,
+    nearest: np.ndarray,
     level: np.ndarray,
     hops: np.ndarray,
-    flats: np.ndarray,
-    rims: np.ndarray,
+    cells: np.ndarray,
 ) -> None:
     """For each flat cell, the direction of an outlet beside it, and whether higher ground is.
 
     An outlet has the flat's height, and leads to a pit that does not overflow back into the flat.
     A river is preferred, and then the nearest.
     """
-    for i in range(flats.size):
-        cell, best, direction, higher = flats[i], 0.0, NO_OUTLET, False
-        for k in range(8 * (directions[cell] == FLAT)):  # some have become outlets
+    for cell in cells:
+        here = np.uint64(cell)
+        pit, level_with, own, draining, higher = np.uint32(labels[here]), 0, 0, 0, False
+        for k in range(8):
             near = np.uint64(cell + steps[k])
-            higher |= z[near] > z[np.uint64(cell)]
-            if directions[near] <= TERMINAL and z[near] == z[np.uint64(cell)]:
-                pit, other = labels[cell], labels[near]
-                if pit == other or (level[other], hops[other]) < (level[pit], hops[pit]):
-                    priority = inv_distance[np.uint32(cell) // np.uint32(steps[2]), k] + (
-                        flags[near] & RIVER
-                    )
-                    if priority > best:
-                        best, direction = priority, k
-        rims[i] = direction + BESIDE_HIGHER * higher
+            higher |= z[near] > z[here]
+            level_with |= (z[near] == z[here]) << k
+            own |= (labels[near] == labels[here]) << k
+            draining |= (directions[near] <= TERMINAL) << k
+        is_flat = directions[here] == FLAT  # some have become outlets
+        outlets, rivers = level_with & draining * is_flat, 0
+        untried = outlets
+        while untried:
+            k = FIRST[np.uint8(untried)]
+            untried &= untried - 1
+            near = np.uint64(cell + steps[k])
+            other = np.uint32(labels[near])
+            is_nearer = (level[other] == level[pit]) & (hops[other] < hops[pit])
+            outlets ^= (1 - ((other == pit) | (level[other] < level[pit]) | is_nearer)) << k
+            rivers |= (flags[near] & RIVER > 0) << k
+        for preferred in (rivers, STRAIGHT, nearest[np.uint32(cell) // np.uint32(steps[2])]):
+            outlets &= preferred | -np.int64(outlets & preferred == 0)
+        direction = FIRST[np.uint8(outlets)]
+        rims[here] = direction + BESIDE_HIGHER * (higher & is_flat) + UNLISTED
+        kin[here] = level_with & own
+
+
+@kernel
+def _list_cells(
+    steps: np.ndarray,
+    kin: np.ndarray,
+    all_rims: np.ndarray,
+    firsts: np.ndarray,
+    cells: np.ndarray,
+    rims: np.ndarray,
+) -> None:
+    """List the `cells` of some flats and their `rims`, one flat after another."""
+    done = end = 0
+    for first in firsts:
+        all_rims[first] -= UNLISTED
+        cells[end] = first
+        end += 1
+        while done < end:
+            cell, unlisted = cells[done], 0
+            rims[done] = all_rims[np.uint32(cell)]
+            done += 1
+            for k in range(8):
+                unlisted |= (all_rims[np.uint64(cell + steps[k])] >= UNLISTED) << k
+            unlisted &= kin[np.uint32(cell)]
+            while unlisted:
+                cells[end] = near = cell + steps[FIRST[np.uint8(unlisted)]]
+                all_rims[np.uint64(near)] -= UNLISTED
+                unlisted &= unlisted - 1
+                end += 1
 
 
 @kernel
@@ -106,17 +160,20 @@ def _away_from_higher(
 ) -> None:
     done = end = 0
     for i in range(flats.size):
-        if rims[i] & BESIDE_HIGHER:
-            gradient[flats[i]], queue[end] = -1, flats[i]
-            end += 1
+        is_shore = rims[i] >= BESIDE_HIGHER
+        gradient[np.uint32(flats[i])], queue[end] = -np.int32(is_shore), flats[i]
+        end += is_shore
     while done < end:
-        cell = queue[done]
+        cell, ahead = queue[done], 0
         done += 1
         for k in range(8):
             near = np.uint64(cell + steps[k])
-            if directions[near] == FLAT and gradient[near] == 0:
-                gradient[near], queue[end] = gradient[cell] - 1, near
-                end += 1
+            ahead |= ((directions[near] == FLAT) & (gradient[near] == 0)) << k
+        while ahead:
+            queue[end] = beside = cell + steps[FIRST[ahead]]
+            gradient[np.uint64(beside)] = gradient[np.uint32(cell)] - 1
+            ahead &= ahead - 1
+            end += 1
 
 
 @kernel
@@ -134,12 +191,16 @@ def _drain_floors(
         first, last = bounds[flat], bounds[flat + 1]
         if last - first < MIN_CELLS:
             continue
-        outlets = shore = burned = 0
-        for i in range(first, last):
-            outlets += not rims[i] & NO_OUTLET
-            shore += rims[i] >= BESIDE_HIGHER
-            burned += flags[flats[i]] & RIVER
-        if not burned and outlets <= max(3, OPEN_SHORE * shore) < shore:
+        outlets = shore = 0
+        for rim in rims[first:last]:
+            outlets += not rim & NO_OUTLET
+            shore += rim >= BESIDE_HIGHER
+        if not outlets <= max(3, OPEN_SHORE * shore) < shore:
+            continue
+        for cell in flats[first:last]:
+            if flags[cell] & RIVER:
+                break
+        else:
             _along_middle(steps, directions, flats[first:last], rims[first:last], gradient)
 
 
@@ -220,30 +281,31 @@ def _towards_lower(
                         end += 1
         rise += 2
         for i in range(done, front):
-            cell = queue[i]
+            cell, ahead = queue[i], 0
             for k in range(8):
-                near = np.uint64(cell + steps[k])
-                if directions[near] == FLAT:
-                    directions[near] = k ^ 4 if flags[near] & RIVER else REACHED
-                    gradient[near], queue[end] = gradient[near] + rise, near
-                    end += 1
+                ahead |= (directions[np.uint64(cell + steps[k])] == FLAT) << k
+            while ahead:
+                near = np.uint64(cell + steps[FIRST[ahead]])
+                directions[near] = FIRST[ahead] ^ 4 if flags[near] & RIVER else REACHED
+                gradient[near], queue[end] = gradient[near] + rise, near
+                ahead &= ahead - 1
+                end += 1
         done = front
 
 
 @kernel
 def _descend(
     steps: np.ndarray,
-    inv_distance: np.ndarray,
+    weights: np.ndarray,
     directions: np.ndarray,
     flats: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
     for cell in flats:
         if directions[cell] == REACHED:
-            best, direction, row = 0.0, 0, np.uint32(cell) // np.uint32(steps[2])
+            row, steepest = np.uint32(cell) // np.uint32(steps[2]), 0
             for k in range(8):
                 there = gradient[np.uint64(cell + steps[k])]
-                fall = (gradient[cell] - there) * inv_distance[row, k]
-                if there > 0 and fall > best:
-                    best, direction = fall, k
-            directions[cell] = direction
+                fall = (gradient[np.uint32(cell)] - there) * (there > 0) * weights[row, k]
+                steepest = max(steepest, fall * 8 + 7 - k)  # the first of equals
+            directions[np.uint32(cell)] = 7 - (steepest & 7)

@@ -12,14 +12,14 @@ from ....progress import SILENT, Progress
 from ....rasters.grid import Grid
 from ....rasters.reading import RasterLike
 from .breaching import breach
-from .cells import TERMINAL, neighbour_steps
+from .cells import TERMINAL, in_bands, neighbour_steps
 from .d8 import steepest_descent, upstream_area
 from .exits import cut_edge, edge_exits, is_clipped
 from .flats import drain_flats
 from .pits import Passes, Pits, find_passes, find_pits
 from .sinks import closed_basins, place_sinks
 from .spills import Spills, find_spills, lead_out
-from .terrain import Terrain, read_terrain
+from .terrain import FILLED_BYTES, Terrain, read_terrain
 
 BURN_DEPTH = 20.0
 BYTES_PER_PIT = 200  # with its passes; a noisy DEM can have a pit in every ten cells
@@ -51,6 +51,10 @@ class Flow:
     @property
     def steps(self) -> np.ndarray:
         return neighbour_steps(self.directions.shape[1])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in vars(self).values() if isinstance(part, np.ndarray))
 
     @property
     def mouths(self) -> np.ndarray:
@@ -95,24 +99,26 @@ def route(
     progress: Progress = SILENT,
 ) -> Flow:
     """Find where every cell of the DEM drains. The arguments are those of `delineate`."""
-    terrain = read_terrain(dem, rivers, burn_depth, whole_lakes, progress.part(0, 0.15))
+    terrain = read_terrain(
+        dem, rivers, burn_depth, whole_lakes, keep_filled, progress.part(0, 0.15)
+    )
     grid = terrain.grid
     progress.step(0.15, tr("Finding flow directions"))
     directions = steepest_descent(grid, terrain.z, terrain.flags)
     named = place_sinks(terrain, directions, sinks, progress)
-    pits = find_pits(terrain, directions)
-    cell_bytes = (11 + 4 * keep_filled) * directions.size + 5 * pits.members.size
-    remedy = tr("Clip the DEM to the watershed, or resample it to larger cells.")
-    require_memory(cell_bytes + BYTES_PER_PIT * pits.cells.size, remedy)
+    pits = find_pits(terrain, directions, named)
+    _check_memory(terrain, pits, keep_filled)
     progress.step(0.3)
     assumptions = list(terrain.assumptions)
     if clipped is None and is_clipped(terrain):
         clipped = True
         assumptions.append(tr(CLIPPED))
     cut = terrain.edge[:0] if clipped else cut_edge(terrain)
-    passes = find_passes(terrain, pits, edge_exits(terrain, pits, False), pits.sinks(named))
+    exits = edge_exits(terrain, pits, False), Passes.sinks(pits.of_sinks, named)
+    passes = find_passes(terrain, pits, *exits)
+    del exits
     progress.step(0.4, tr("Breaching and filling depressions"))
-    passes, spills = _resolve(terrain, directions, pits, passes, keep_closed, clipped, progress)
+    spills = _resolve(terrain, directions, pits, passes, keep_closed, clipped, progress)
     progress.step(0.7)
 
     lead_out(terrain, directions, pits, passes, spills)
@@ -139,6 +145,15 @@ def route(
     return replace(flow, assumptions=tuple(assumptions))
 
 
+def _check_memory(terrain: Terrain, pits: Pits, keep_filled: bool) -> None:
+    """Refuse a DEM whose pits, or whose largest flat, would not fit beside its grids."""
+    cells = terrain.z.size
+    grids = (6 + FILLED_BYTES * keep_filled) * cells + pits.labels.nbytes + terrain.voids.nbytes
+    work = max(BYTES_PER_PIT * pits.cells.size, 2 * cells + 9 * int(pits.sizes.max()))
+    remedy = tr("Clip the DEM to the watershed, or resample it to larger cells.")
+    require_memory(grids + work, remedy)
+
+
 def _resolve(
     terrain: Terrain,
     directions: np.ndarray,
@@ -147,7 +162,7 @@ def _resolve(
     keep_closed: bool,
     clipped: bool | None,
     progress: Progress,
-) -> tuple[Passes, Spills]:
+) -> Spills:
     """Give every pit a way out: none for a closed basin, else by breaching, else by filling."""
     spills = find_spills(pits, passes)
     flooding = spills.flooding(terrain, pits)
@@ -157,7 +172,7 @@ def _resolve(
             break
         progress.check()
         added = passes.cells.size + np.arange(bottoms.size)
-        passes = Passes.joined(passes, pits.sinks(bottoms))
+        passes.extend(Passes.sinks(bottoms, pits.cells[bottoms]))
         spills = find_spills(pits, passes, np.append(spills.over[1:], added))
         flooding = spills.flooding(terrain, pits)
     if clipped:
@@ -167,16 +182,22 @@ def _resolve(
     # In a DEM of whole numbers, pits of depth 1 come from rounding, and are left to filling.
     with np.errstate(invalid="ignore"):
         is_rounding = (spills.level - pits.floors == 1) & (pits.floors % 1 == 0)
-    cuts = breach(
-        terrain, directions, pits, passes, flooding.volumes * ~is_rounding, progress.part(0.5, 0.65)
-    )
+    volumes, tree = flooding.volumes * ~is_rounding, spills.over[1:]
+    del spills, flooding
+    cuts = breach(terrain, directions, pits, passes, volumes, progress.part(0.5, 0.65))
     np.minimum.at(passes.heights, cuts[:, 0], pits.floors[cuts[:, 1]])
-    return passes, find_spills(pits, passes, np.append(spills.over[1:], cuts[:, 0]))
+    return find_spills(pits, passes, np.append(tree, cuts[:, 0]))
 
 
 def _fill(terrain: Terrain, pits: Pits, spills: Spills) -> np.ndarray:
-    filled = spills.level[pits.labels].reshape(terrain.z.shape)
-    return np.asarray(np.maximum(filled, terrain.z, out=filled))
+    filled = terrain.z.copy()
+
+    def fill(top: int, bottom: int) -> None:
+        labels = pits.labels.around(top, bottom).reshape(-1, filled.shape[1])[1:-1]
+        np.maximum(filled[top:bottom], spills.level[labels], out=filled[top:bottom])
+
+    in_bands(fill, terrain.grid)
+    return filled
 
 
 @kernel

@@ -30,8 +30,10 @@ def mark_lakes(z: np.ndarray, flags: np.ndarray, steps: np.ndarray) -> None:
     """Flag the lakes of a flattened DEM that is not yet burned."""
     sample = np.arange(steps[1], z.size - steps[1], z.size // 10**5 + 1)
     sample = sample[~np.isnan(z[sample])]
-    pits = (z[sample[:, None] + steps[:8]] > z[sample, None]).all(axis=1)
-    max_ratio = MAX_SHORE_RATIO if pits.sum() < FILLED_PITS * sample.size else np.inf
+    pits = sample
+    for step in steps[:8]:
+        pits = pits[z[pits + step] > z[pits]]
+    max_ratio = MAX_SHORE_RATIO if pits.size < FILLED_PITS * sample.size else np.inf
     min_cells = max(MIN_CELLS, int(MIN_SHARE * z.size))
     # A lake is large enough to hold several points of this lattice.
     stride, width = int(min_cells**0.5 / 4), steps[2]
@@ -47,7 +49,7 @@ def mark_lakes(z: np.ndarray, flags: np.ndarray, steps: np.ndarray) -> None:
     )
 
 
-@kernel(inline="always")
+@kernel
 def _patch(
     z: np.ndarray, flags: np.ndarray, steps: np.ndarray, start: int, slack: float, cells: np.ndarray
 ) -> tuple[int, int, int, int]:
@@ -60,20 +62,18 @@ def _patch(
     while done < size:
         if lower > OPEN_SHORE * shore + slack:
             for i in range(size):
-                flags[cells[i]] -= LEVEL
+                flags[np.uint32(cells[i])] -= LEVEL
             return 0, 0, 0, 0
-        cell = cells[done]
+        cell = cells[np.uint64(done)]
         done += 1
         for k in range(0, 8, 2):
             near = np.uint64(cell + steps[k])
-            if z[near] != level:
-                outside += flags[near] & OUTSIDE
-                shore += 1 - (flags[near] & OUTSIDE)
-                lower += z[near] < level
-            elif not flags[near] & LEVEL:
-                flags[near] |= LEVEL
-                cells[size] = near
-                size += 1
+            marks, is_level = flags[near], z[near] == level
+            outside += marks & OUTSIDE
+            shore += 1 - is_level - (marks & OUTSIDE)
+            lower += z[near] < level
+            flags[near], cells[np.uint64(size)] = marks | LEVEL * is_level, near
+            size += is_level & (marks & LEVEL == 0)
     return size, shore, lower, outside
 
 
@@ -83,7 +83,7 @@ def _has_sea(
 ) -> bool:
     for start in starts:
         if not flags[start] & LEVEL:
-            size, shore, lower, _ = _patch(z, flags, steps, start, np.inf, cells)
+            size, shore, lower, _ = _patch(z, flags, steps, np.int64(start), np.inf, cells)
             if size >= max(MIN_CELLS, SEA_CELLS_PER_SHORE * shore) and lower < LOW_COAST * shore:
                 return True
     return False

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....compiled import kernel
-from .cells import FLAT, TERMINAL, TILE, cells_where, in_bands
-from .d8 import label_upstream
+from .cells import FLAT, PIT, TERMINAL, TILE, bands, cells_where, in_bands
+from .labels import PackedLabels, label_upstream
 from .terrain import Terrain
 
 SLOTS = 2**16  # of the table that finds the known pass between two pits
 
 
-@dataclass(frozen=True)
+@dataclass
 class Passes:
     """The places where water can cross from one pit's land to another's, or to the outside."""
 
@@ -26,9 +26,9 @@ class Passes:
     heights: np.ndarray
     distances: np.ndarray  # from the DEM's lowest edge, in 16 bits; of equal passes the nearer wins
 
-    @staticmethod
-    def joined(*parts: "Passes") -> "Passes":
-        return Passes(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+    def extend(self, *others: "Passes") -> None:
+        for name in vars(self):  # a column at a time, to spare memory
+            setattr(self, name, np.concatenate([getattr(part, name) for part in (self, *others)]))
 
     @staticmethod
     def exits(pits: np.ndarray, cells: np.ndarray, heights: np.ndarray) -> "Passes":
@@ -37,37 +37,50 @@ class Passes:
         directions, distances = np.full(cells.size, TERMINAL, "u1"), np.zeros(cells.size, "u2")
         return Passes(pairs, cells.astype(np.int32), directions, heights, distances)
 
+    @staticmethod
+    def sinks(pits: np.ndarray, cells: np.ndarray) -> "Passes":
+        """Bottomless exits, at which the water of these pits ends."""
+        return Passes.exits(pits, cells, np.full(cells.size, -np.inf, np.float32))
+
 
 @dataclass(frozen=True)
 class Pits:
     """They are numbered from 1, and 0 is the outside."""
 
-    labels: np.ndarray  # for each cell of the flattened grid, the pit that it slopes down to
-    members: np.ndarray  # the cells of all pits, one pit after another
-    starts: np.ndarray  # where each pit's begin among those
     cells: np.ndarray  # the first cell of each
+    sizes: np.ndarray  # in cells
     floors: np.ndarray  # their heights
-
-    def sinks(self, cells: np.ndarray) -> Passes:
-        """Bottomless exits, at which the water of these cells' pits ends."""
-        return Passes.exits(self.labels[cells], cells, np.full(cells.size, -np.inf, np.float32))
-
-
-def find_pits(terrain: Terrain, directions: np.ndarray) -> Pits:
-    flats = cells_where(lambda rows: directions[rows] == FLAT, terrain.grid)
-    z, labels = terrain.z.ravel(), np.zeros(directions.size, np.int32)
-    members, starts = np.empty_like(flats), np.zeros(flats.size + 1, np.int32)
-    count = _number_flats(z, directions.ravel(), terrain.steps, flats, labels, members, starts)
-    del flats
-    label_upstream(terrain.grid, directions, labels)
-    starts = starts[: count + 1].copy()
-    floors = z[members[starts]]
-    floors[0] = -np.inf
-    return Pits(labels, members, starts, members[starts], floors)
+    labels: PackedLabels  # for each cell, the pit that it slopes down to
+    of_edge: np.ndarray  # the same for the cells of the terrain's edge
+    of_sinks: np.ndarray  # and for those of the named sinks
 
 
-def find_passes(terrain: Terrain, pits: Pits, *exits: Passes) -> Passes:
-    """The `exits`, then the lowest pass between each two pits in each tile of the grid.
+def find_pits(terrain: Terrain, directions: np.ndarray, sinks: np.ndarray) -> Pits:
+    """Also flags their cells as PIT."""
+    grid, width, z = terrain.grid, directions.shape[1], terrain.z.ravel()
+    labels = np.zeros(directions.size, np.int32)
+
+    def join(top: int, bottom: int) -> None:
+        is_flat = directions[top:bottom] == FLAT
+        terrain.flags[top:bottom] |= is_flat * np.uint8(PIT)
+        cells = np.flatnonzero(is_flat) + top * width
+        labels[cells] = 1
+        _join_flats(z, width, cells, top * width, labels)
+
+    in_bands(join, grid)
+    seams = [np.flatnonzero(directions[top] == FLAT) + top * width for top, _ in bands(grid)]
+    _join_flats(z, width, np.concatenate(seams), 0, labels)
+    firsts = cells_where(lambda rows: labels.reshape(-1, width)[rows] > 0, grid)
+    cells = np.insert(firsts, 0, 0)
+    sizes, floors = labels[cells], z[cells]
+    labels[cells], floors[0] = np.arange(cells.size), -np.inf
+    label_upstream(grid, directions, labels)
+    packed = PackedLabels(grid, labels)
+    return Pits(cells, sizes, floors, packed, labels[terrain.edge], labels[sinks])
+
+
+def find_passes(terrain: Terrain, pits: Pits, edge: Passes, sinks: Passes) -> Passes:
+    """The exits, then the lowest pass between each two pits in each tile of the grid.
 
     So a long divide has several, and a dam is among them even if a saddle is lower.
     """
@@ -77,37 +90,47 @@ def find_passes(terrain: Terrain, pits: Pits, *exits: Passes) -> Passes:
     def find(top: int, bottom: int) -> Passes:
         capacity, slots = 4 * (bottom - top) * steps[2], np.full(SLOTS, -1, np.int32)
         columns = [np.empty(capacity, dtype) for dtype in ("2i4", "i4", "u1", "f4", "u2")]
-        count = _find_passes(z, pits.labels, steps, top, bottom, lowest, slots, *columns)
+        labels = pits.labels.around(top, bottom)
+        count = _find_passes(z, labels, steps, top, bottom, lowest, slots, *columns)
         return Passes(*(column[:count].copy() for column in columns))
 
-    return Passes.joined(*exits, *in_bands(find, terrain.grid))
+    edge.extend(sinks, *in_bands(find, terrain.grid))
+    return edge
 
 
 @kernel
-def _number_flats(
-    z: np.ndarray,
-    directions: np.ndarray,
-    steps: np.ndarray,
-    flats: np.ndarray,
-    labels: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
-) -> int:
-    count = done = end = 0
-    for first in flats:
-        if labels[first] == 0:
-            count += 1
-            labels[first], starts[count], members[end] = count, end, first
-            end += 1
-            while done < end:
-                cell = members[done]
-                done += 1
-                for k in range(8):
-                    near = np.uint64(cell + steps[k])
-                    if (directions[near] == FLAT) & (labels[near] == 0) and z[near] == z[first]:
-                        labels[near], members[end] = count, near
-                        end += 1
-    return count
+def _join_flats(z: np.ndarray, width: int, cells: np.ndarray, least: int, sets: np.ndarray) -> None:
+    """Join flat `cells` to the level ones before them, back to cell number `least`.
+
+    In `sets`, the first cell of a patch holds its size, and each other one points to an earlier
+    cell of it by a negative number.
+    """
+
+    def is_level(cell: int, near: int) -> bool:
+        there = np.uint64(near)
+        return (near >= least) & (sets[there] != 0) & (z[there] == z[np.uint64(cell)])
+
+    def first_of(cell: int) -> int:
+        first = cell
+        while sets[np.uint64(first)] < 0:
+            first = -sets[np.uint64(first)]
+        if first != cell:
+            sets[np.uint64(cell)] = -first
+        return first
+
+    for cell in cells:
+        # Neighbours that touch each other are joined already, so two at most are needed.
+        above, left, right = cell - width, 0, 0
+        left = above - 1 if is_level(cell, above - 1) else left
+        left = cell - 1 if is_level(cell, cell - 1) else left
+        right = above + 1 if is_level(cell, above + 1) else right
+        for near in (above, 0) if is_level(cell, above) else (left, right):
+            if near:
+                own, other = first_of(cell), first_of(near)
+                if other != own:
+                    first, last = np.uint64(min(own, other)), np.uint64(max(own, other))
+                    sets[first] += sets[last]
+                    sets[last] = -min(own, other)
 
 
 @kernel
@@ -132,7 +155,7 @@ def _find_passes(
     for row in range(top, bottom):
         if (row - top) % TILE == 0:
             first = count
-        here, below = labels[row * width :], labels[(row + 1) * width :]
+        here, below = labels[(row - top + 1) * width :], labels[(row - top + 2) * width :]
         for left in range(width - 2):
             pit = here[left + 1]
             others = here[left + 2], below[left + 2], below[left + 1], below[left]
@@ -148,14 +171,16 @@ def _find_passes(
                 height = max(z[np.uint64(cell)], z[np.uint64(cell + steps[k])])
                 key = min(pit, other) * 40503 + max(pit, other) * 9973 + left // TILE * 31
                 slot = np.uint64(key & (SLOTS - 1))
-                known = slots[slot]
-                if known < first or (
-                    pairs[known, 0] + pairs[known, 1] != pit + other
-                    or (pairs[known, 0] != pit and pairs[known, 0] != other)
+                known = np.uint64(slots[slot])
+                if slots[slot] < first or not (
+                    (pairs[known, 0] + pairs[known, 1] == pit + other)
+                    & ((pairs[known, 0] == pit) | (pairs[known, 0] == other))
                 ):
-                    known = slots[slot] = count
+                    slots[slot], known = count, np.uint64(count)
                     count += 1
-                elif (height, distance) >= (heights[known], distances[known]):
+                elif (height > heights[known]) | (
+                    (height == heights[known]) & (distance >= distances[known])
+                ):
                     continue
                 pairs[known, 0], pairs[known, 1] = pit, other
                 cells[known], directions[known], heights[known] = cell, k, height

@@ -31,26 +31,26 @@ def closed_basins(
     spills: Spills,
     flooding: Flooding,
 ) -> np.ndarray:
-    """The lowest cell of each depression that is too large and deep to be a fault of the DEM."""
+    """The lowest pit of each depression that is too large and deep to be a fault of the DEM."""
     by_area = min(MIN_AREA / terrain.grid.cell_areas().mean(), MIN_SHARE * terrain.z.size)
-    # Burning deepens a depression, and makes one of any river that stops short of the edge.
-    depths = flooding.volumes / np.maximum(flooding.cells, 1) - terrain.burn_depth
-    is_large = flooding.cells >= max(MIN_CELLS, by_area)
-    members = np.flatnonzero(is_large & (depths >= MIN_DEPTH * terrain.metre))
+    members = np.flatnonzero(flooding.cells >= max(MIN_CELLS, by_area))
     members = members[np.argsort(pits.floors[members], kind="stable")]
     depressions, lowest = np.unique(spills.depression[members], return_index=True)
-    volumes = np.zeros_like(flooding.volumes)
+    volumes = np.zeros(pits.cells.size, np.float32)
     for depression, pit in zip(depressions, members[lowest], strict=True):
+        # Burning deepens a depression, and makes one of any river that stops short of the edge.
+        depth = flooding.volumes[pit] / flooding.cells[pit] - terrain.burn_depth
         sill = passes.cells[spills.over[depression]]
         row, column = divmod(sill, terrain.steps[2])
         window = window_around(row, column, RELIEF_CELLS, RELIEF_CELLS)
         ground = terrain.z[window]
-        is_deep = depths[pit] >= MIN_DEPTH_TO_RELIEF * np.ptp(ground[np.isfinite(ground)])
+        relief = np.ptp(ground[np.isfinite(ground)])
+        is_deep = depth >= max(MIN_DEPTH * terrain.metre, MIN_DEPTH_TO_RELIEF * relief)
         if is_deep and not terrain.flags.ravel()[sill] & RIVER:
             volumes[pit] = flooding.volumes[pit]
     if volumes.any():  # a dam may be higher than the pass
         volumes[breach(terrain, directions, pits, passes, volumes, SILENT, DAM_CELLS)[:, 1]] = 0
-    return np.asarray(pits.cells[volumes > 0])
+    return np.flatnonzero(volumes).astype(np.int32)
 
 
 def place_sinks(

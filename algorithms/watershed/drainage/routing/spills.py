@@ -6,9 +6,11 @@ import numpy as np
 
 from ....compiled import kernel
 from ....threads import in_threads
-from .cells import FLAT, TERMINAL
+from .cells import FLAT, TERMINAL, bands
 from .pits import Passes, Pits
 from .terrain import Terrain
+
+NO_KEY = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -29,29 +31,34 @@ class Spills:
     hops: np.ndarray  # how many passes lie between it and that pit
 
     def flooding(self, terrain: Terrain, pits: Pits) -> Flooding:
-        def flood(part: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-            sums = np.zeros((2, pits.cells.size))
-            _flood(*part, self.level, self.depression, sums[0], sums[1])
-            return sums
+        def flood(band: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+            z = terrain.z[slice(*band)].ravel()
+            labels = pits.labels.around(*band)[terrain.z.shape[1] :]
+            depths = np.empty_like(z)
+            count = _list_flooded(z, self.level, labels, depths)
+            return labels[:count], depths[:count]
 
-        quarters = (np.array_split(cells, 4) for cells in (terrain.z.ravel(), pits.labels))
-        totals = np.asarray(sum(in_threads(flood, zip(*quarters, strict=True))), np.float32)
+        cells, volumes = np.zeros(self.level.size, np.int32), np.zeros(self.level.size)
+        for flooded in in_threads(flood, bands(terrain.grid)):
+            _add_up(*flooded, self.depression, cells, volumes)
         is_wet = self.level > pits.floors
+        totals = cells.astype(np.float32), volumes.astype(np.float32)
         return Flooding(*(total[self.depression] * is_wet for total in totals))
 
 
 def find_spills(pits: Pits, passes: Passes, among: np.ndarray | None = None) -> Spills:
     """Adding or lowering passes brings no other into the tree, so `among` can list the few."""
-    keys = np.arange(passes.cells.size, dtype=np.int64) if among is None else among.astype(np.int64)
-    index_bits = passes.cells.size.bit_length()
-    _sort_keys(passes.heights.view(np.int32), passes.distances, index_bits, keys)
-    keys.sort()
-    keys &= (1 << index_bits) - 1
-    over, degree, depression, hops = (np.zeros(pits.cells.size, np.int32) for _ in range(4))
-    _span(keys, passes.pits, np.arange(over.size, dtype=np.int32), over, degree)
-    del keys
+    count, total = pits.cells.size, passes.cells.size
+    live = np.arange(total, dtype=np.int32) if among is None else among.astype(np.int32)
+    tree = over, _, _ = [np.zeros(count, np.int32) for _ in range(3)]
+    order = passes.heights.view(np.int32), passes.distances, total.bit_length()
+    roots = np.arange(count, dtype=np.int32)
+    work = passes.pits.take(live, axis=0), roots, roots.copy(), np.full(count, NO_KEY)
+    _span(passes.pits, *order, live, *work, *tree)
+    del live, roots, work
+    depression, hops = np.zeros(count, np.int32), np.zeros(count, np.int32)
     level = np.full(over.size, -np.inf, np.float32)
-    _root(passes.pits, passes.heights, over, degree, np.empty_like(over), level, depression, hops)
+    _root(passes.heights, *tree, np.empty_like(over), level, depression, hops)
     return Spills(over, level, depression, hops)
 
 
@@ -64,46 +71,79 @@ def lead_out(
     """
     directions, edge = directions.ravel(), terrain.edge
     _reverse(directions, terrain.steps, passes.pits, passes.cells, passes.directions, spills.over)
-    is_open = passes.heights[: edge.size] <= spills.level[pits.labels[edge]]
+    is_open = passes.heights[: edge.size] <= spills.level[pits.of_edge]
     directions[edge[is_open & (directions[edge] == FLAT)]] = TERMINAL
 
 
 @kernel
-def _sort_keys(
-    heights: np.ndarray, distances: np.ndarray, index_bits: int, keys: np.ndarray
-) -> None:
-    """Put before each pass's number its height, made to sort as an integer, and its distance."""
-    for place, i in enumerate(keys):
-        bits, distance = np.int64(heights[i]), np.int64(distances[i]) << 16
-        height = bits ^ ((bits >> 31) & 0x7FFFFFFF)
-        keys[place] = height << 32 | distance >> index_bits << index_bits | i
-
-
-@kernel
 def _span(
-    order: np.ndarray, pairs: np.ndarray, group: np.ndarray, over: np.ndarray, degree: np.ndarray
+    pairs: np.ndarray,
+    heights: np.ndarray,
+    distances: np.ndarray,
+    index_bits: int,
+    live: np.ndarray,
+    ends: np.ndarray,
+    roots: np.ndarray,
+    group: np.ndarray,
+    lowest: np.ndarray,
+    over: np.ndarray,
+    towards: np.ndarray,
+    degree: np.ndarray,
 ) -> None:
-    """Kruskal's algorithm. `over` gets the exclusive or of each pit's passes in the tree."""
-    for chosen in order:
-        first, second = pairs[chosen, 0], pairs[chosen, 1]
-        while group[first] != first:
-            group[first] = group[group[first]]
-            first = group[first]
-        while group[second] != second:
-            group[second] = group[group[second]]
-            second = group[second]
-        if first != second:
-            group[max(first, second)] = min(first, second)
+    """Borůvka's algorithm: in each round every group of pits joins another by its lowest pass.
+
+    `live` lists the passes between groups, `ends` their groups, and `roots` the groups. Unlike
+    sorting, this goes through memory in order. Of a pit's passes in the tree, `degree` gets the
+    count, `over` the exclusive or, and `towards` that of the pits beyond them.
+    """
+    passes, groups = live.size, roots.size
+    while passes:
+        kept = 0
+        for place in range(passes):
+            i = np.uint32(live[place])
+            first, second = group[np.uint32(ends[place, 0])], group[np.uint32(ends[place, 1])]
+            live[kept], ends[kept, 0], ends[kept, 1] = i, first, second
+            kept += first != second
+        passes = kept
+        for place in range(passes):
+            # The key is the height's bits, made to sort as an integer, the distance and the number.
+            i = np.uint32(live[place])
+            bits, distance = np.int64(heights[i]), np.int64(distances[i]) << 16
+            height = bits ^ ((bits >> 31) & 0x7FFFFFFF)
+            key = height << 32 | distance >> index_bits << index_bits | i
             for side in range(2):
-                over[pairs[chosen, side]] ^= chosen
-                degree[pairs[chosen, side]] += 1
+                root = np.uint32(ends[place, side])
+                lowest[root] = min(lowest[root], key)
+        for root in roots[: groups if passes else 0]:
+            chosen = np.uint32(lowest[root] & ((1 << index_bits) - 1))
+            first, second = _group_of(group, pairs[chosen, 0]), _group_of(group, pairs[chosen, 1])
+            if first != second:
+                group[max(first, second)] = min(first, second)
+                for side in range(2):
+                    over[np.uint32(pairs[chosen, side])] ^= chosen
+                    towards[np.uint32(pairs[chosen, side])] ^= pairs[chosen, 1 - side]
+                    degree[np.uint32(pairs[chosen, side])] += 1
+        kept = 0
+        for root in roots[:groups]:  # each points to an earlier one, which is up to date
+            group[root] = group[np.uint32(group[root])]
+            roots[kept], lowest[root] = root, NO_KEY
+            kept += group[root] == root
+        groups = kept
+
+
+@kernel(inline="always")
+def _group_of(group: np.ndarray, pit: int) -> int:
+    while group[np.uint32(pit)] != pit:
+        group[np.uint32(pit)] = group[np.uint32(group[np.uint32(pit)])]
+        pit = group[np.uint32(pit)]
+    return pit
 
 
 @kernel
 def _root(
-    pairs: np.ndarray,
     heights: np.ndarray,
     over: np.ndarray,
+    towards: np.ndarray,
     degree: np.ndarray,
     order: np.ndarray,
     level: np.ndarray,
@@ -111,40 +151,52 @@ def _root(
     hops: np.ndarray,
 ) -> None:
     """Peel the tree from its leaves, which leaves each pit the one pass towards the outside."""
-    count = 0
-    for start in range(1, over.size):
-        pit = start
-        while pit and degree[pit] == 1:
-            degree[pit], order[count] = 0, pit
-            count += 1
-            below = pairs[over[pit], 0] + pairs[over[pit], 1] - pit
-            over[below] ^= over[pit]
-            degree[below] -= 1
-            pit = below
-    for pit in order[:count][::-1]:
-        below = pairs[over[pit], 0] + pairs[over[pit], 1] - pit
-        if below and heights[over[pit]] <= level[below]:
+    done = end = 0
+    for leaf in range(1, over.size):
+        order[end] = leaf
+        end += degree[leaf] == 1
+    while done < end:
+        pit = np.uint32(order[done])
+        done += 1
+        below = np.uint32(towards[pit])
+        over[below] ^= over[pit]
+        towards[below] ^= pit
+        degree[below] -= 1
+        order[end] = below
+        end += (degree[below] == 1) & (below > 0)
+    for each in range(1, over.size):
+        level[each], depression[each] = heights[np.uint32(over[each])], each
+    for place in range(end - 1, -1, -1):
+        pit = np.uint32(order[place])
+        below = np.uint32(towards[pit])
+        if below and level[pit] <= level[below]:
             level[pit], depression[pit] = level[below], depression[below]
             hops[pit] = hops[below] + 1
-        else:
-            level[pit], depression[pit] = heights[over[pit]], pit
 
 
 @kernel
-def _flood(
-    z: np.ndarray,
-    labels: np.ndarray,
-    level: np.ndarray,
+def _list_flooded(z: np.ndarray, level: np.ndarray, labels: np.ndarray, depths: np.ndarray) -> int:
+    """Count the cells under water, and move their `labels` to the front, beside their `depths`."""
+    count = np.uint64(0)
+    for cell in range(z.size):
+        depth = level[np.uint32(labels[cell])] - z[cell]
+        labels[count], depths[count] = labels[cell], depth
+        count += np.uint64((depth > 0) & (depth < np.inf))
+    return int(count)
+
+
+@kernel
+def _add_up(
+    pits: np.ndarray,
+    depths: np.ndarray,
     depression: np.ndarray,
     cells: np.ndarray,
     volumes: np.ndarray,
 ) -> None:
-    for cell in range(z.size):
-        pit = np.uint64(labels[cell])
-        depth = level[pit] - z[cell]
-        if 0 < depth < np.inf:
-            cells[np.uint64(depression[pit])] += 1
-            volumes[np.uint64(depression[pit])] += depth
+    for i in range(pits.size):
+        whole = np.uint32(depression[np.uint32(pits[i])])
+        cells[whole] += 1
+        volumes[whole] += depths[i]
 
 
 @kernel

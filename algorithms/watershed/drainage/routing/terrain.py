@@ -20,7 +20,7 @@ from ....vectors.reading import name_of, read_features
 from .cells import EDGE, OUTSIDE, RIVER, VOID, cells_where, neighbour_steps
 from .lakes import has_sea, mark_lakes
 
-BYTES_PER_CELL = 16
+BYTES_PER_CELL, FILLED_BYTES = 12, 4  # the filled DEM is a copy
 MAX_CELLS = 2**30  # cell numbers and the gradients of flats are 32-bit
 
 
@@ -47,10 +47,11 @@ def read_terrain(
     rivers: gpd.GeoDataFrame | None,
     burn_depth: float,
     whole_lakes: bool,
+    keep_filled: bool,
     progress: Progress,
 ) -> Terrain:
     with small_cache(), Raster(dem) as raster:
-        _check_memory(raster)
+        _check_memory(raster, BYTES_PER_CELL + FILLED_BYTES * keep_filled)
         progress.step(0, tr("Reading {name}", name=raster.name))
         grid, z = _read(raster, progress)
         name, metre = raster.name, 1 / raster.height_unit()
@@ -98,16 +99,16 @@ def read_terrain(
     return Terrain(grid, z, flags, edge, voids, metre, depth, assumptions)
 
 
-def _check_memory(raster: Raster) -> None:
+def _check_memory(raster: Raster, cell_bytes: int) -> None:
     cells = (raster.grid.height + 2) * (raster.grid.width + 2)
     remedy = tr(
         "{name} has {cells:,.0f} million cells, and {limit:,.0f} million would fit. "
         "Clip it to the watershed, or resample it to larger cells.",
         name=raster.name,
         cells=cells / 1e6,
-        limit=min(MAX_CELLS, memory_limit() / BYTES_PER_CELL) / 1e6,
+        limit=min(MAX_CELLS, memory_limit() / cell_bytes) / 1e6,
     )
-    require_memory(cells * BYTES_PER_CELL, remedy)
+    require_memory(cells * cell_bytes, remedy)
     if cells > MAX_CELLS:
         raise InputError(remedy)
 
