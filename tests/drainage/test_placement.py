@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.algorithms.watershed.drainage.delineation import delineate
 from envirogauge.scripts.headless import run
@@ -124,3 +125,19 @@ def test_a_brook_is_a_weaker_rival_in_a_network_of_main_rivers(pair):
     )
     assert among_rivers.up_km2 == among_brooks.up_km2 == pytest.approx(25.8)
     assert (among_rivers.doubtful, among_brooks.doubtful) == (False, True)
+
+
+def test_a_table_of_samples_counts_each_station_once(tmp_path):
+    ground, places, warnings = dem(tmp_path, hills(0)), [(20, 20), (30, 40)], []
+    once = delineate(ground, outlets=points(*places, station=["A", "B"]))
+    samples = points(*places * 200, station=["A", "B"] * 200)
+    often = delineate(ground, outlets=samples, progress=Progress(warn=warnings.append))
+    assert often.placements.summary == once.placements.summary
+    assert len(often.basins) == len(once.basins) and len(often.snapped) == 400
+    assert not any("A, A" in line or "A, B, A" in line for line in warnings)
+
+
+def test_an_area_is_not_asked_of_a_station_that_has_one(pair):
+    outlets = points(BETWEEN, BETWEEN, name=["with", "without"], area=[9, None])
+    asked, told = delineate(pair, outlets=outlets, area_field="area").placements.warnings()[-2:]
+    assert "stream: without. Known drainage areas" in asked and "known areas: with." in told

@@ -137,7 +137,8 @@ def delineate(
 
     progress.step(0.78, tr("Dividing into basins"))
     outlet_cells = np.unique(cells[cells > 0])
-    count = basin_count or max(BASIN_COUNT, BASINS_PER_OUTLET * int(np.count_nonzero(cells)))
+    placed = int(placements.table["up_km2"].count())
+    count = basin_count or max(BASIN_COUNT, BASINS_PER_OUTLET * placed)
     outlet_areas = flow.area.ravel()[outlet_cells].astype(float)
     kept_area = float(outlet_areas.max()) if only_upstream else flow.total_area
     smallest = given_area or max(kept_area / (12 * count), floor)

@@ -16,7 +16,7 @@ WRONG_UNIT = 3  # the median ratio of known to found areas, or its inverse, that
 
 @dataclass(frozen=True)
 class Placements:
-    table: pd.DataFrame  # name, up_km2, known_km2, rival_km2, snap_m and doubt, by outlet
+    table: pd.DataFrame  # name, up_km2, known_km2, rival_km2, snap_m and doubt, by station
     cell_metres: float
 
     @classmethod
@@ -31,7 +31,8 @@ class Placements:
             "doubt": pd.Series([place.doubt for place in placements], dtype=object),
         }
         side = float(np.median(flow.grid.cell_areas())) ** 0.5
-        return cls(pd.DataFrame(table), side)
+        # A table of samples has each station many times.
+        return cls(pd.DataFrame(table).drop_duplicates(), side)
 
     @property
     def summary(self) -> str:
@@ -98,12 +99,21 @@ class Placements:
                 )
             )
         doubtful = doubts.notna() & ~unplaced & ~off_dem
-        if doubtful.any():
+        has_area = self.table["known_km2"].notna()
+        if (doubtful & ~has_area).any():
             warnings.append(
                 tr(
                     "These points may be on the wrong stream: {points}. Known drainage areas "
                     "(AREA_FIELD), or named rivers to burn in (RIVERS), would settle most.",
-                    points=listing(names[doubtful], 30),
+                    points=listing(names[doubtful & ~has_area], 30),
+                )
+            )
+        if (doubtful & has_area).any():
+            warnings.append(
+                tr(
+                    "These points may be on the wrong stream, despite their known areas: {points}. "
+                    "The report gives the reason for each.",
+                    points=listing(names[doubtful & has_area], 30),
                 )
             )
         return warnings
