@@ -7,6 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 from shapely import Point
 
+import envirogauge as eg
 from envirogauge.benchmarks.accuracy_quality import INDICATORS, write_mersey
 from envirogauge.processing.styles import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
@@ -125,3 +126,17 @@ def test_the_mersey_is_predicted_far_better_than_by_chance(data, tmp_path):
     )
     urban = read(found["OUTPUT"]).groupby("wq_class")["Urban_percent"].mean()
     assert found["KAPPA"] > 0.5 and urban.idxmin() == 1
+
+
+def test_stations_in_one_corner_of_the_dem_are_told_to_clip_it(tmp_path):
+    rows, columns = np.mgrid[:60, :1200]
+    heights = (abs(columns % 10 - 5) * 3 + (60 - rows) * 0.5).astype("float32")
+    x = 500_015 + 30 * np.arange(5, 120, 10).repeat(2)
+    y = 3_400_000 - 30 * np.array([28.5, 55.5] * 12)
+    tp = np.tile([0.05, 0.4], 12) * np.random.default_rng(0).uniform(0.9, 1.1, 24)
+    samples = make_layer(tmp_path / "s.gpkg", map(Point, x, y), station=range(24), TP=tp)
+    for width, is_told in (1200, True), (120, False):
+        ground, log = make_raster(tmp_path / f"{width}.tif", heights[:, :width]), []
+        options = {"classes": 2, "folds": 2, "drainage": {"min_area": 0.1, "snap_distance": 60}}
+        eg.map_water_quality(samples, ground, progress=eg.Progress(warn=log.append), **options)
+        assert any("clip the DEM" in line for line in log) == is_told

@@ -7,6 +7,7 @@ from typing import Any
 
 import geopandas as gpd
 import pandas as pd
+import shapely
 
 from ...errors import InputError
 from ...i18n import sentences, tr
@@ -18,7 +19,9 @@ from ...results import Result, public
 from ...standards.scale import GOOD
 from ...tables.options import DEFAULTS, ReadOptions
 from ...tables.reading import TableSource
+from ...tables.table import Table
 from ...tables.water_body import UNSTATED, WaterBodies
+from ...vectors.places import metric_crs
 from ...vectors.reading import Layer, name_of
 from ...vectors.writing import beside_input
 from ..drainage.delineation import delineate
@@ -30,6 +33,8 @@ from .classes import StationClasses, cluster_stations
 from .concentrations import BasinConcentrations, basin_concentrations
 from .prediction import BasinPrediction, classify
 from .training import ForestTraining, train_forest
+
+MIN_SPREAD = 0.1  # of the basins' area: stations within less are in one corner of the DEM
 
 
 @dataclass(frozen=True, repr=False)
@@ -192,6 +197,7 @@ def map_water_quality(
         delineation = delineate(dem, outlets=sites, progress=part, **drainage)
         delineation.basins.attrs["name"] = tr("Basins")
         sites, basins = _placed(sites, delineation), delineation.basins
+        _warn_of_wide_dem(table, sites, basins)
     labels: dict[str, str] = {}
     if dem is not None or rasters or landcover is not None:
         part = progress.part(0.5, 0.7)
@@ -255,6 +261,24 @@ def _with_land_cover(described: gpd.GeoDataFrame, other: BasinStatistics) -> gpd
     scenario = described.drop(columns=present).join(other.basins[list(other.labels)])
     scenario.attrs["name"] = tr("Scenario")
     return scenario
+
+
+def _warn_of_wide_dem(table: Table, sites: gpd.GeoDataFrame, basins: gpd.GeoDataFrame) -> None:
+    placed = sites[sites["up_km2"].notna()]
+    if len(placed) < 3:
+        return
+    hull = shapely.union_all(placed.to_crs(metric_crs(placed)).geometry).convex_hull
+    watched, whole = max(hull.area / 1e6, placed["up_km2"].max()), basins["area_km2"].sum()
+    if watched < MIN_SPREAD * whole:
+        table.warn(
+            tr(
+                "The stations span {watched:,.0f} km² of the DEM's {whole:,.0f} km², so most of "
+                "the map is far from them. For finer basins around them, clip the DEM to their "
+                "region.",
+                watched=watched,
+                whole=whole,
+            )
+        )
 
 
 def _placed(sites: gpd.GeoDataFrame, delineation: Delineation) -> gpd.GeoDataFrame:
