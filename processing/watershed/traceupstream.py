@@ -113,5 +113,6 @@ def _stations_style(trace: "Trace") -> Style:
 
 def _reaches_style(trace: "Trace") -> Style:
     classes = [Class(k, tr(label), colour) for k, (label, colour) in enumerate(REACH_CLASSES)]
-    title, aliases = trace.variable.title, reach_aliases()
+    section, aliases = trace.stations["station"].iloc[0], reach_aliases()
+    title = tr("{name} upstream of {station}", name=trace.variable.label, station=section)
     return Classes(REACH_CLASS, classes, title=title, caption=trace.verdict, aliases=aliases)

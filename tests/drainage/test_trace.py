@@ -70,7 +70,7 @@ def test_the_stations_above_in_order_and_the_reach_of_the_jump():
 
 def test_a_dirty_tributary_is_blamed_and_not_the_reach_that_it_joins():
     table = records(brook=1.3, town=0.4, bridge=0.4)
-    assert "from above brook" in eg.trace_upstream(table, BASINS, "bridge", stations=SITES).verdict
+    assert "land above brook" in eg.trace_upstream(table, BASINS, "bridge", stations=SITES).verdict
 
 
 def test_the_worst_indicator_is_traced_and_less_oxygen_is_worse():

@@ -77,14 +77,14 @@ class Trace(Result):
             return tr("{name} gets worse in no reach above {section}.", **values)
         if reach["above"]:
             finding = tr(
-                "{name} at {section} comes most from the reach from {above} down to {station}, "
+                "{name} at {section} is worsened most by the reach from {above} down to {station}, "
                 "where it goes from {inflow} to {outflow}.",
                 **values,
             )
         else:
             finding = tr(
-                "{name} at {section} comes most from above {station}, the top station of its "
-                "river. It is {outflow} there, against {inflow} at the cleanest station.",
+                "{name} at {section} is worsened most by the land above {station}, the top station "
+                "of its river. It is {outflow} there, against {inflow} at the cleanest station.",
                 **values,
             )
         months = {"worse": reach["n_worse"], "count": reach["n_months"]}
