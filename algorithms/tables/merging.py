@@ -63,9 +63,16 @@ def merge(parts: list[Table], notes: Notes) -> Table:
         typed=True,
         aliases={old: new for part in parts for old, new in _new_names(part) if new in merged},
         attributes=frozenset(name for part in parts for name in part.columns.sheet.attributes),
+        vouched=_vouched(parts),
     )
     options = ReadOptions(private=parts[0].columns.options.private)
     return Table(Columns(sheet, options, notes), places)
+
+
+def _vouched(parts: list[Table]) -> frozenset[str]:
+    variables = [v for part in parts for v in part.variables(part.measured())]
+    unstated = {v.key for v in variables if v.basis is not Basis.STATED}
+    return frozenset({"source", *(v.key for v in variables if v.term)} - unstated)
 
 
 def _new_names(table: Table) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..i18n import tr
 from ..progress import SILENT, Progress
 
 
@@ -15,7 +16,7 @@ class Notes:
     def add(self, text: str, warning: bool = False) -> None:
         if text not in self.lines:
             self.lines[text] = warning
-            self.log(f"{self.name}: {text}", warning)
+            self.log(self._named(text), warning)
 
     def warn(self, text: str) -> None:
         self.add(text, warning=True)
@@ -31,7 +32,7 @@ class Notes:
 
     def include(self, other: "Notes") -> None:
         """Take over the notes of a table that was joined to this one."""
-        self.lines |= {f"{other.name}: {line}": warning for line, warning in other.lines.items()}
+        self.lines |= {other._named(line): warning for line, warning in other.lines.items()}
         self.logged |= other.logged
 
     def copy(self, progress: Progress = SILENT) -> "Notes":
@@ -40,3 +41,6 @@ class Notes:
         for message, warning in self.logged.items():
             notes.log(message, warning)
         return notes
+
+    def _named(self, text: str) -> str:
+        return tr("{group}: {text}", group=self.name, text=text)

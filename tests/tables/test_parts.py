@@ -4,12 +4,15 @@ import random
 
 import geopandas as gpd
 import pyogrio
+import pandas as pd
 import pytest
 from qgis.core import QgsProcessingException
 
 from envirogauge.algorithms.errors import InputError
+from envirogauge.algorithms.reports.page import Report
 from envirogauge.algorithms.tables.options import ReadOptions
 from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.algorithms.tables.reports.reading import add_reading
 from envirogauge.scripts.headless import run
 from envirogauge.tests.tables.making import listed, read, rows, saved, told, workbook
 
@@ -202,3 +205,12 @@ def test_an_output_never_replaces_a_table_of_the_folder(folder):
     with pytest.raises(QgsProcessingException):
         run("gradewater", INPUT=str(folder), WATER_BODY=0, OUTPUT=target)
     assert target.read_bytes() == before
+
+
+def test_a_merged_table_calls_only_unstated_units_assumed():
+    first = pd.DataFrame({"station": ["A"], "TP (mg/L)": [0.1], "TN (mg/L)": [1.0]})
+    second = pd.DataFrame({"station": ["B"], "TP (mg/L)": [0.2], "TN": [2.0]})
+    table, report = read_table([first, second]), Report("Title", "Verdict")
+    table.variables(["tp", "tn"])
+    add_reading(report, table)
+    assert report.html().count("(assumed)") == 1 and "Not recognised" not in report.html()

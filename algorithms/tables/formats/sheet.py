@@ -52,6 +52,7 @@ class Sheet:
     declared: Answers = field(default_factory=Answers)  # by the publisher's layout
     meanings: Mapping[str, Answer] = field(default_factory=dict)  # that are already decided
     attributes: frozenset[str] = frozenset()  # describe the station or sample, and measure nothing
+    vouched: frozenset[str] = frozenset()  # when merged: added by us, or of a unit the parts state
 
     def take(self, rows: np.ndarray, cells: pd.DataFrame | None = None) -> "Sheet":
         """These rows, by position. `cells` replace theirs, where a table is reshaped."""

@@ -15,10 +15,10 @@ def add_reading(report: Report, *tables: Table) -> None:
     """Call it after the work, since it lists the columns that were used."""
     report.section(tr("What was read"))
     for table in tables:
-        columns = table.columns
+        columns, vouched = table.columns, table.columns.sheet.vouched
         report.text(tr("{table}: {count:,} rows.", table=table.name, count=len(table)))
         if used := [table.cleaned[h] for h in columns.cells if h in table.cleaned]:
-            counts = pd.DataFrame(map(_row, used))
+            counts = pd.DataFrame(_row(each, each.header in vouched) for each in used)
             formats = dict.fromkeys(counts.select_dtypes("number"), ",")
             report.table(counts.loc[:, (counts != 0).any()], _caption(used), formats)
         roles = [
@@ -26,7 +26,8 @@ def add_reading(report: Report, *tables: Table) -> None:
             for header, meaning in columns.meanings.items()
             if meaning.term and meaning.term.kind is Kind.ROLE and meaning.key != "derived"
         ]
-        unknown = [h for h, m in columns.meanings.items() if not m.key and h not in table.cleaned]
+        known = {*table.cleaned, *vouched}
+        unknown = [h for h, m in columns.meanings.items() if not m.key and h not in known]
         lines = [line for line, warning in table.notes.lines.items() if not warning]
         if unknown:
             lines.insert(0, tr("Not recognised: {columns}.", columns=columns.shown(unknown)))
@@ -37,12 +38,12 @@ def add_reading(report: Report, *tables: Table) -> None:
         report.items([line for line, warning in table.notes.lines.items() if warning] + lines)
 
 
-def _row(variable: Variable) -> dict[str, object]:
+def _row(variable: Variable, is_vouched: bool) -> dict[str, object]:
     counts = variable.flag_counts
     return {
         tr("Column"): variable.header,
         tr("Read as"): variable.label,
-        tr("Unit"): _unit(variable),
+        tr("Unit"): _unit(variable, is_vouched),
         tr("Values"): int((~np.isnan(variable.values)).sum()),
         tr("Missing"): counts[Flag.MISSING],
         tr("Below detection"): counts[Flag.BELOW] + counts[Flag.NOT_DETECTED],
@@ -51,12 +52,12 @@ def _row(variable: Variable) -> dict[str, object]:
     }
 
 
-def _unit(variable: Variable) -> str:
+def _unit(variable: Variable, is_vouched: bool) -> str:
     if variable.basis is Basis.IMPLAUSIBLE:
         return tr("not stated")
     if not variable.unit or variable.own_unit is None:
         return "–"
-    if variable.basis is Basis.ASSUMED:
+    if variable.basis is Basis.ASSUMED and not is_vouched:
         return tr("{unit} (assumed)", unit=variable.unit)
     return " → ".join(dict.fromkeys((variable.own_unit.symbol, variable.unit)))
 
