@@ -62,7 +62,8 @@ class WaterBulletin(Result):
     def caption(self) -> str:
         """The method in a line, for a printed map."""
         return tr(
-            "{period}, by GB 3838-2002 and 环办〔2011〕22号.", period=self.bulletin.period_title
+            "Graded for {period} by GB 3838-2002 and 环办〔2011〕22号.",
+            period=self.bulletin.period_title,
         )
 
     def document(

@@ -133,6 +133,13 @@ def compare_water(
     series, span, base = choose_periods(
         records, bulletin_period, base_period, levels, records.resolution
     )
+    if span.first <= series.steps.min() and series.steps.max() <= span.last and not base:
+        raise InputError(
+            tr(
+                "The records cover only {period}. Add those of an earlier period to compare with.",
+                period=span.code,
+            )
+        )
     base = series.require(base or span.earlier(LAST_YEAR), base_label())
     bulletin = make_bulletin(series, span, usual_groupings(records, group_field), base)
     changes, total = bulletin.station_changes[LAST_YEAR], bulletin.current["stations"].iloc[0]

@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingException
 from scipy.stats import spearmanr
 
 import envirogauge as eg
-from envirogauge.algorithms.grading.bulletins.wording import paragraphs
+from envirogauge.algorithms.grading.bulletins.wording import cautions, paragraphs
 from envirogauge.algorithms.grading.methods.change import change_by_shares
 from envirogauge.algorithms.grading.methods.trend import critical_value
 
@@ -155,3 +155,18 @@ def test_a_change_by_status_or_by_shares_counts_and_a_conflict_is_mixed():
     assert "quality is mixed" in overall_text(
         [2] * 14 + [4] * 2 + [6] * 4, [2] * 5 + [4] * 12 + [6] * 3
     )
+
+
+def test_records_of_one_period_ask_for_an_earlier_one(graded):
+    records = "station,date,NH3-N\nA,2021-02-04,0.4\nB,2021-02-04,0.9"
+    with pytest.raises(QgsProcessingException, match="cover only 2021-02"):
+        graded(records, "comparewater", WATER_BODY=0)
+
+
+def test_a_period_that_most_stations_miss_says_so():
+    dates = ["2020-04-05"] * 5 + ["2021-04-05"] * 2
+    records = pd.DataFrame({"station": list("ABCDEAB"), "date": dates, "NH3-N (mg/L)": 0.4})
+    for period, is_said in ("2021-04", True), ("2020-04", False):
+        grading = eg.grade_water(records, "river", period="month", bulletin_period=period)
+        said = " ".join(cautions(grading.bulletin))
+        assert ("of the records' 5 stations" in said) == is_said

@@ -164,7 +164,10 @@ def cautions(bulletin: Bulletin) -> list[str]:
     everything, records = bulletin.current.iloc[0], bulletin.records
     values = bulletin.means.values.iloc[bulletin.means.rows_of(bulletin.span)]
     keys = [key for key in COUNTED if key in values and values[key].notna().any()]
-    found = []
+    found, graded, known = [], int(everything["stations"]), len(bulletin.series.stations)
+    if graded < 0.9 * known:  # in any month a few stations are silent
+        message = tr("Only {graded:,} of the records' {known:,} stations have a class this period.")
+        found.append(message.format(graded=graded, known=known))
     if len(keys) < len(COUNTED):
         found.append(
             tr(
