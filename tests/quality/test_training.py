@@ -12,6 +12,7 @@ from envirogauge.algorithms.errors import CancelledError, InputError
 from envirogauge.algorithms.learning.folds import spatial_folds
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.algorithms.watershed.quality.cases.features import compressible
 from envirogauge.algorithms.watershed.quality.cases.joining import containing
 from envirogauge.algorithms.watershed.quality.cases.labels import observed_classes
 from envirogauge.algorithms.watershed.quality.classes import cluster_stations
@@ -310,3 +311,13 @@ def test_own_basins_that_name_their_stations_need_no_locations(land):
     found = map_water_quality(land.records, basins=land.basins.assign(station=names), classes=3)
     assert (found.prediction.basins["wq_class"] == land.truth).mean() > 0.95
     assert not any("at random" in line for line in found.training.tables[0].notes.lines)
+
+
+@pytest.mark.parametrize("whole", [100, 1])
+def test_shares_are_known_by_their_sum_whatever_their_names(whole):
+    rng = np.random.default_rng(0)
+    land, rock = (whole * rng.dirichlet(parts, 200) for parts in ([2, 0.5, 0.3, 0.2], [1, 0.3]))
+    values = pd.DataFrame(np.c_[land[:, :3], rock], columns=["PFOR", "PAGT", "PURB", "a", "b"])
+    values["roads"] = whole * 0.9 * rng.random(200) ** 4
+    assert compressible(values).tolist() == [False] * 5 + [True]
+    assert compressible(values[["PURB", "roads"]]).all()

@@ -146,7 +146,8 @@ def _prior(model: BasinModel, values: np.ndarray, places: np.ndarray) -> np.ndar
     stations = model.domain.rows[subsample(len(model.domain.rows))]
     values = np.vstack([model.classifier.preparation.inverse_transform(stations), values])
     # The region sets the features' scales, which a few stations would give badly.
-    preparation = Preparation.of(values, compressible(each.name for each in model.variables))
+    named = pd.DataFrame(values, columns=[each.name for each in model.variables])
+    preparation = Preparation.of(values, compressible(named))
     rows = preparation.transform(values)
     # Half of the relevance is spread evenly, since a few stations may have missed what matters.
     prior = covariance(rows, rows, importance + (importance.mean() or 1))

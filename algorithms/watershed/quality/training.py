@@ -165,7 +165,7 @@ def train_forest(
     def validated_on(columns: list[str], method: bool, part: Progress) -> ValidatedForest:
         rows, count = values[columns].to_numpy(), len(observed.classes)
         by_row = rows, places, observed.labels, cases.groups
-        data = TrainingSet(*by_row, count, indicators, features.compressible(columns))
+        data = TrainingSet(*by_row, count, indicators, features.compressible(values[columns]))
         return validate(data, held_out, method, seed, part)
 
     progress.step(0.1, tr("Training the forest, and again without each block of stations."))

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ....errors import InputError
-from ....i18n import listing, mark, tr
+from ....i18n import joined, listing, mark, tr
 from ....learning.inputs import ModelInput
 from ....tables.schema.headers import Meaning, is_identifier, meaning_of
 from ....tables.schema.non_indicators import is_water_chemistry
@@ -164,7 +164,7 @@ def _repeats_a_coordinate(values: pd.Series, places: np.ndarray | None) -> bool:
 def with_reasons(left_out: Mapping[str, str]) -> str:
     """The columns, grouped by the reason for leaving them out."""
     groups = pd.Series(list(left_out), dtype=object).groupby(list(left_out.values()), sort=False)
-    return "; ".join(
+    return joined(
         tr("{name} ({why})", name=listing(names, 20), why=tr(why)) for why, names in groups
     )
 
@@ -219,12 +219,32 @@ def model_input(basins: Table, name: str) -> ModelInput:
     return ModelInput.of(name, feature_values(basins, name), _unit(name))
 
 
-def compressible(names: Iterable[str]) -> np.ndarray:
+def compressible(values: pd.DataFrame) -> np.ndarray:
     """Which features may count by their logarithms: all but shares, which mix in proportion.
 
     In logarithms, the loss of a basin's last few fields would outweigh the town built on them.
     """
-    return np.array([_unit(name) != "%" for name in names])
+    shares = _parts_of_a_whole(values, 100) | _parts_of_a_whole(values, 1)
+    return np.array([_unit(name) != "%" and name not in shares for name in values])
+
+
+def _parts_of_a_whole(values: pd.DataFrame, whole: float) -> set[str]:
+    """Columns that together never pass the whole and often nearly fill it, whatever their names.
+
+    There may be several such sets, as of land cover and of rock.
+    """
+    limit, peaks = 1.01 * whole, values.max()  # shares are rounded
+    fitting = peaks[(values.min() >= 0) & peaks.between(0.2 * whole, limit)]
+    names, found = list(fitting.sort_values(ascending=False, kind="stable").index), set[str]()
+    columns = {name: values[name].fillna(0).to_numpy(float) for name in names}
+    for first in names:
+        members, total = {first}, columns[first]
+        for name in names:
+            if name not in members and (total + columns[name]).max() <= limit:
+                members, total = members | {name}, total + columns[name]
+        if len(members) > 1 and np.quantile(total, 0.8) >= 0.9 * whole:
+            found |= members
+    return found
 
 
 def _unit(name: str) -> str:
