@@ -2,13 +2,15 @@
 
 from qgis.core import Qgis, QgsMapLayer, QgsVectorLayer
 
-RASTER, POLYGONS, LINES, POINTS = range(4)
+RASTER, POLYGONS, PICKED, LINES, POINTS = range(5)
+IS_PICKED = "envirogauge/picked"  # set on a layer of a few areas, which a whole map would hide
 
 
 def height(layer: QgsMapLayer) -> int:
     """The higher lies on top. A table counts as a raster."""
     kinds = Qgis.GeometryType
-    heights = {kinds.Polygon: POLYGONS, kinds.Line: LINES, kinds.Point: POINTS}
+    areas = PICKED if layer.customProperty(IS_PICKED) else POLYGONS
+    heights = {kinds.Polygon: areas, kinds.Line: LINES, kinds.Point: POINTS}
     is_vector = isinstance(layer, QgsVectorLayer)
     return heights.get(layer.geometryType(), RASTER) if is_vector else RASTER
 

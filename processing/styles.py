@@ -36,11 +36,13 @@ from qgis.core import (
     QgsSymbolLayer,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.colours import BLUE, GREY, INK, UNKNOWN
 from ..algorithms.i18n import tr
 from .labels import add_labels, escape_expressions
+from .stacking import IS_PICKED
 
 # Layer properties that a printed map reads.
 TITLE, CAPTION, TIME = "envirogauge/title", "envirogauge/caption", "envirogauge/time"
@@ -65,6 +67,7 @@ class Style:
     until: str | None = None  # or the field with the end of each row's validity
     current: str | None = None  # a field that is 1 in the period to draw on top, and to print
     rank: str | None = None  # a field whose higher values are drawn on top, within a period
+    picked: bool = False  # a few of a map's areas, to be drawn over that map
     taken: datetime | None = None  # the date that a raster shows
     aliases: Mapping[str, str] = field(default_factory=dict)  # where `alias_of` will not do
     borders: str = BORDERS  # the colour of the lines between areas
@@ -82,6 +85,7 @@ class Style:
             layer.setRenderer(renderer)
         layer.setCustomProperty(TITLE, self.title)
         layer.setCustomProperty(CAPTION, self.caption)
+        layer.setCustomProperty(IS_PICKED, self.picked or "")
         if isinstance(layer, QgsVectorLayer):
             self._describe_fields(layer)
         elif self.taken:
@@ -167,9 +171,16 @@ class Class:
     label: str
     colour: str
     size: float | None = None
+    dashed: bool = False  # for lines
 
     def __post_init__(self) -> None:  # the label can be a user's text, and reach any layout
         object.__setattr__(self, "label", escape_expressions(self.label))
+
+    def symbol(self, layer: QgsVectorLayer, borders: str) -> QgsSymbol:
+        drawn = symbol(layer, self.colour, self.size, borders)
+        if self.dashed:
+            drawn.symbolLayer(0).setPenStyle(Qt.PenStyle.DashLine)
+        return drawn
 
 
 @dataclass(frozen=True)
@@ -191,11 +202,19 @@ class Overlay:
         if not self.doubt:
             look = {"style": "no", "outline_color": INK, "outline_width": "0.17"}
             return QgsFillSymbol.createSimple(look | {"joinstyle": "round"})
-        lines = QgsLinePatternFillSymbolLayer()
-        lines.setDistance(1.3)
-        lines.setColor(QColor(GREY).darker(200))
-        lines.setLineWidth(0.13)
-        return QgsFillSymbol([lines])
+        # The white lines between the dark ones show on the darkest colours.
+        return QgsFillSymbol(
+            [_hatching(QColor("white"), 0.5), _hatching(QColor(GREY).darker(200), 0)]
+        )
+
+
+def _hatching(colour: QColor, shift: float) -> QgsLinePatternFillSymbolLayer:
+    lines = QgsLinePatternFillSymbolLayer()
+    lines.setDistance(1.3)
+    lines.setOffset(shift * lines.distance())
+    lines.setColor(colour)
+    lines.setLineWidth(0.13)
+    return lines
 
 
 def _with_overlays(renderer: Any, overlays: Sequence[Overlay], layer: QgsVectorLayer) -> Any:
@@ -204,7 +223,8 @@ def _with_overlays(renderer: Any, overlays: Sequence[Overlay], layer: QgsVectorL
     rules = QgsRuleBasedRenderer.convertFromRenderer(renderer, layer)
     for overlay in overlays:
         mark = overlay.symbol(layer, rules.rootRule().children()[0].symbol())
-        mark.symbolLayer(0).setRenderingPass(1)  # or a neighbour's fill would cover an outline
+        for part in mark.symbolLayers():
+            part.setRenderingPass(1)  # or a neighbour's fill would cover an outline
         rule = QgsRuleBasedRenderer.Rule(mark, filterExp=overlay.expression, label=overlay.label)
         rules.rootRule().appendChild(rule)
     return rules
@@ -221,7 +241,7 @@ class Classes(Style):
 
     def renderer(self, layer: QgsVectorLayer) -> Any:
         categories = [
-            QgsRendererCategory(c.value, symbol(layer, c.colour, c.size, self.borders), c.label)
+            QgsRendererCategory(c.value, c.symbol(layer, self.borders), c.label)
             for c in self.classes
         ]
         if self.other:
@@ -244,8 +264,7 @@ class Ranges(Style):
 
     def renderer(self, layer: QgsVectorLayer) -> Any:
         ranges = [
-            QgsRendererRange(*c.value, symbol(layer, c.colour, c.size, self.borders), c.label)
-            for c in self.classes
+            QgsRendererRange(*c.value, c.symbol(layer, self.borders), c.label) for c in self.classes
         ]
         return _with_overlays(QgsGraduatedSymbolRenderer(self.field, ranges), self.overlays, layer)
 

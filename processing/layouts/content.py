@@ -18,7 +18,7 @@ from ...algorithms.errors import InputError, no_crs
 from ...algorithms.i18n import tr
 from ...algorithms.standards.scale import GOOD
 from ..labels import MAX_ROWS, add_labels, escape_expressions, one_row_of_each
-from ..stacking import POLYGONS, height, point_layers
+from ..stacking import LINES, PICKED, POLYGONS, height, point_layers
 from ..styles import CAPTION, TIME, TITLE
 
 DEGREES = "EPSG:4326"
@@ -51,7 +51,10 @@ def in_drawing_order(layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
 
 def main_layer(layers: list[QgsMapLayer]) -> QgsMapLayer:
     """What the map is about: the first result with a caption, areas before points."""
-    return min(layers, key=lambda x: (not x.customProperty(CAPTION), height(x) > POLYGONS))
+    return min(
+        layers,
+        key=lambda x: (not x.customProperty(CAPTION), height(x) >= LINES, height(x) == PICKED),
+    )
 
 
 def name_field(layer: QgsVectorLayer) -> str | None:

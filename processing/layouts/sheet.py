@@ -179,6 +179,7 @@ def _graticule(map_item: QgsLayoutItemMap) -> None:
     grid.setAnnotationDisplay(GridDisplay.LongitudeOnly, GridSide.Bottom)
     for side in GridSide.Top, GridSide.Right:
         grid.setAnnotationDisplay(GridDisplay.HideAll, side)
+    grid.setRotatedAnnotationsMarginToCorner(6)  # mm; or two labels meet in the corner
     grid.refresh()
     map_item.updateBoundingRect()
 

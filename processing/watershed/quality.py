@@ -171,7 +171,7 @@ def concentration_style(found: "BasinConcentrations") -> Style:
     else:
         guessed += f" OR abs({change}) >= {NO_CHANGE} AND {low} * {high} < 0"
     if (found.hatched | found.undecided(shown)).any():
-        overlays.append(Overlay(guessed, tr("Beyond the model's data")))
+        overlays.append(Overlay(guessed, found.hatching))
     names = found.labels | {"driver": tr("Driver")}
     for variable in (each.variable for each in found.indicators):
         names[variable.key] = variable.title

@@ -200,7 +200,7 @@ def streams_style(streams: "pd.DataFrame", caption: str) -> Style:
         Class(1, tr("Under {area:,.10g} km²", area=small), BLUES[3], 0.13),
     ]
     if streams["in_lake"].any():
-        classes.append(Class(0, tr("Across a lake"), BLUES[2], 0.25))
+        classes.append(Class(0, tr("Across a lake"), BLUES[2], 0.25, dashed=True))
     size = f'if("in_lake", 0, 1 + ("up_km2" > {small:g}) + ("up_km2" > {large:g}))'
     aliases = {"length_km": tr("Length (km)"), "in_lake": tr("Across a lake")}
     title = tr("Rivers by drainage area")

@@ -58,6 +58,7 @@ class SuggestStations(Algorithm):
             title=tr("Suggested stations"),
             caption=found.caption,
             labels="rank",
+            picked=True,
             aliases={"gain": tr("Uncertainty removed (%)")},
         )
         job.save_layer("OUTPUT", found.basins, style)

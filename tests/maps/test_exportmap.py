@@ -18,7 +18,7 @@ from envirogauge.algorithms.i18n import CHINESE_FONTS
 from envirogauge.processing.labels import text_format
 from envirogauge.processing.layouts import dates
 from envirogauge.processing.layouts.legend import wrap
-from envirogauge.processing.styles import Class, Classes, RasterClasses
+from envirogauge.processing.styles import Class, Classes, Plain, RasterClasses
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import files_in, make_layer, make_raster
 
@@ -262,3 +262,12 @@ def test_a_directors_map_has_its_imprint_and_names_only_failing_stations(tmp_pat
     page, _ = printed(tmp_path, layers, FAILING_ONLY=True, **imprint)
     assert ">Foul<" in page and ">Clean<" not in page
     assert "GS(2021)1" in page and "7*191" in page
+
+
+def test_picked_areas_lie_over_a_map_that_is_listed_first(tmp_path):
+    whole, part = box(500_000, 3_400_000, 520_000, 3_410_000), box(505e3, 3402e3, 510e3, 3408e3)
+    layers = make_layer(tmp_path / "a.gpkg", [whole]), make_layer(tmp_path / "b.gpkg", [part])
+    Plain(RED, title="All").apply(QgsVectorLayer(str(layers[0])))
+    Plain(GREEN, title="Few", picked=True).apply(QgsVectorLayer(str(layers[1])))
+    run("exportmap", LAYERS=list(layers), DPI=72, OUTPUT=tmp_path / "map.png")
+    assert colours_on_the_map(tmp_path / "map.png") == {RED, GREEN}

@@ -269,7 +269,7 @@ def test_the_step_equals_the_one_dialog(land, tmp_path):
     assert report.read_text("utf-8").count("change under the scenario") == 4
     layer = QgsVectorLayer(str(step))
     labels = [item.label() for item in layer.renderer().legendSymbolItems()]
-    assert "-5 to +5" in labels and labels[-1] == "Beyond the model's data"
+    assert "-5 to +5" in labels and labels[-1] == "Uncertain change"
 
 
 def test_a_skewed_feature_has_its_range_in_its_own_unit_and_a_change_must_keep_to_it(basins):

@@ -99,6 +99,11 @@ class BasinConcentrations(Result):
         guessed = ~self.basins["applicable"] & self.basins["driver"].notna()
         return guessed if self.has_scenario else guessed & ~self.basins["measured"]
 
+    @property
+    def hatching(self) -> str:
+        """What the legend calls the basins that are `hatched` or `undecided`."""
+        return tr("Uncertain change") if self.has_scenario else tr("Beyond the model's data")
+
     def undecided(self, indicator: IndicatorScore) -> pd.Series:
         """The other basins whose map shows a rise or a fall that may well be the opposite."""
         if not self.has_scenario:

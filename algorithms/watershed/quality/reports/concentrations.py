@@ -58,7 +58,8 @@ def add_concentrations(report: Report, found: BasinConcentrations) -> None:
         report.section(found.title(each))
         if each.evaluation.is_doubtful:
             report.caution(tr("Do not rely on this map: the model has shown no skill for it."))
-        add_map(report, found.caption(each), {r.label: r.colour for r in ranges}, areas)
+        legend = {r.label: r.colour for r in ranges}
+        add_map(report, found.caption(each), legend, areas, hatching=found.hatching)
     _add_scores(report, found.indicators)
 
 
@@ -92,7 +93,8 @@ def _add_estimates(report: Report, found: BasinConcentrations) -> None:
             tr(
                 "A change is the difference between basins that now have the one land and basins "
                 "that now have the other. It is not a measured effect. Where the scenario leaves "
-                "the data, the basin is hatched and is left out of the mean change."
+                "the data, the basin is hatched and is left out of the mean change. A rise or a "
+                "fall is clear if it is 5% or more and not hatched."
             )
         )
 

@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
@@ -23,7 +24,9 @@ from ....vectors.places import has_places, metric_crs
 from ..legend import WaterClass
 
 RIVER, LAKE = "#1b4f8a", "#dcecf7"
-HATCH = "//////"
+OUTLINED: dict[str, Any] = {"ec": INK, "lw": 0.4}
+HATCHED: dict[str, Any] = {"ec": "#1d273380", "hatch": "//////", "lw": 0}
+LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
 PIXELS = 1300  # across the page; finer detail is not drawn
 MAX_OUTLINED = 3000
 
@@ -59,12 +62,15 @@ def add_map(
     stations: pd.DataFrame | None = None,
     streams: pd.DataFrame | None = None,
     lakes: pd.DataFrame | None = None,
+    hatching: str = "",
 ) -> None:
     """Nothing is added unless the areas or the stations have places.
 
     Both have their colours in `fill`, which `legend` names. Areas may be `hatched` or `measured`,
     and stations may be `doubtful` and have a `label`, or a `rank` to be numbered with.
+    `hatching` says what the hatched ones are, unless they are beyond the model's data.
     """
+    hatching = hatching or tr("Beyond the model's data")
     given = {"areas": areas, "stations": stations, "streams": streams, "lakes": lakes}
     located = {name: frame for name, frame in given.items() if has_places(frame)}
     if not located.keys() & {"areas", "stations"}:
@@ -86,9 +92,9 @@ def add_map(
             elif name == "lakes":
                 keys += _draw_lakes(axes, layer, span / PIXELS)
             elif shapely.get_dimensions(layer.geometry.array).min() == 2:
-                keys += _draw_areas(axes, layer, span / PIXELS)
+                keys += _draw_areas(axes, layer, span / PIXELS, hatching)
             else:
-                keys += _draw_points(axes, layer, is_main=layer is main)
+                keys += _draw_points(axes, layer, hatching, is_main=layer is main)
         margin = span / 50
         axes.set_xlim(west - margin, max(east, west + span / 3) + 3 * margin)
         axes.set_ylim(south - 3.5 * margin, north + margin)
@@ -122,25 +128,30 @@ def _flagged(layer: gpd.GeoDataFrame, name: str) -> np.ndarray:
     return np.flatnonzero(layer[name].eq(True).fillna(False)) if name in layer else np.empty(0, int)
 
 
-def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, pixel: float) -> list[Any]:
+def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, pixel: float, hatching: str) -> list[Any]:
     paths, fills, keys = _paths(layer, pixel), layer["fill"].fillna(UNKNOWN).to_numpy(), []
     outline = "#ffffffb0" if len(layer) <= MAX_OUTLINED else "face"
     drawn = PathCollection(paths, facecolors=fills, edgecolors=outline, linewidths=0.35)
     drawn.set_rasterized(True)
     axes.add_collection(drawn, autolim=False)
-    overlays: dict[str, tuple[str, dict[str, Any]]] = {
-        "measured": (tr("Measured"), {"edgecolor": INK, "linewidth": 0.4}),
-        "hatched": (tr("Beyond the model's data"), {"ec": "#1d273380", "hatch": HATCH, "lw": 0}),
-    }
-    for name, (label, look) in overlays.items():
-        if len(rows := _flagged(layer, name)):
+
+    def overlay(rows: np.ndarray, look: dict[str, Any]) -> None:
+        if len(rows):
             shape = Path.make_compound_path(*(paths[k] for k in rows))
             axes.add_collection(PathCollection([shape], fc="none", rasterized=True, **look), False)
-            keys.append(Patch(label=label, fc="none", **look))
+
+    if len(rows := _flagged(layer, "measured")):
+        overlay(rows, OUTLINED)
+        keys.append(Patch(label=tr("Measured"), fc="none", **OUTLINED))
+    if len(rows := _flagged(layer, "hatched")):
+        is_dark = to_rgba_array(fills[rows])[:, :3] @ LUMA < 0.45
+        overlay(rows[~is_dark], HATCHED)
+        overlay(rows[is_dark], HATCHED | {"ec": "#ffffffb0"})
+        keys.append(Patch(label=hatching, fc="none", **HATCHED))
     return keys
 
 
-def _draw_points(axes: Axes, layer: gpd.GeoDataFrame, is_main: bool) -> list[Any]:
+def _draw_points(axes: Axes, layer: gpd.GeoDataFrame, hatching: str, is_main: bool) -> list[Any]:
     x, y = shapely.get_coordinates(layer.representative_point()).T
     size = 170 if "rank" in layer and not is_main else 36 if len(layer) < 200 else 14
     look: dict[str, Any] = {"rasterized": len(layer) > 500, "zorder": 4, "linewidths": 0.6}
@@ -151,7 +162,7 @@ def _draw_points(axes: Axes, layer: gpd.GeoDataFrame, is_main: bool) -> list[Any
             axes.text(x[k], y[k], str(rank), ha="center", va="center_baseline", size=7.5, zorder=5)
         return [Line2D([], [], marker="o", ms=9, label=tr("Suggested station"), **marker)]
     keys = [] if is_main else [Line2D([], [], marker="o", label=tr("Station"), **marker)]
-    crosses = {"doubtful": tr("Doubtfully placed"), "hatched": tr("Beyond the model's data")}
+    crosses = {"doubtful": tr("Doubtfully placed"), "hatched": hatching}
     for name, label in crosses.items():
         if len(rows := _flagged(layer, name)):
             axes.scatter(x[rows], y[rows], s=size / 2, c=INK, marker="x", **look)

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from ....colours import INK, RED, SKY, UNKNOWN
-from ....i18n import sentences, tr
+from ....i18n import joined, sentences, tr
 from ....learning.report import evaluation_report, score_card, score_table
 from ....reports import charts
 from ....reports.page import Report
@@ -74,7 +74,7 @@ def add_features(report: Report, training: ForestTraining) -> None:
             "They go with water quality here, which does not prove that they cause it.",
             kept=len(fit.columns),
             offered=len(offered),
-            names="; ".join(labels[column] for column in ranking[kept][:4]),
+            names=joined(labels[column] for column in ranking[kept][:4]),
         ),
     )
     add_pareto(report, [labels[k] for k in ranking], fit.importance[ranking], kept)
@@ -87,7 +87,7 @@ def add_features(report: Report, training: ForestTraining) -> None:
     if fit.redundant:
         pruned = tr(
             "Dropped for repeating a more important feature: {names}.",
-            names="; ".join(labels[column] for column in fit.redundant),
+            names=joined(labels[column] for column in fit.redundant),
         )
         caption = sentences(caption, pruned)
     with report.chart(caption, height=1.8 + 0.3 * len(leading)) as figure:
