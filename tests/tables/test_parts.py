@@ -3,8 +3,8 @@
 import random
 
 import geopandas as gpd
-import pyogrio
 import pandas as pd
+import pyogrio
 import pytest
 from qgis.core import QgsProcessingException
 

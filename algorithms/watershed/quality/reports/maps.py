@@ -37,7 +37,8 @@ def add_class_map(
     classes: Sequence[WaterClass],
     areas: pd.DataFrame | None = None,
     stations: pd.DataFrame | None = None,
-    **waters: pd.DataFrame | None,
+    streams: pd.DataFrame | None = None,
+    lakes: pd.DataFrame | None = None,
 ) -> None:
     """Coloured by `wq_class`. Areas are tinted, so that stations stand out on them."""
     tints, colours = {c.value: c.tint for c in classes}, {c.value: c.colour for c in classes}
@@ -46,7 +47,7 @@ def add_class_map(
         areas = to_draw(areas, areas["wq_class"].astype(float).map(tints), "measured", "hatched")
     if stations is not None:
         stations = to_draw(stations, stations["wq_class"].astype(float).map(colours), "doubtful")
-    add_map(report, caption, legend, areas, stations, **waters)
+    add_map(report, caption, legend, areas, stations, streams, lakes)
 
 
 def to_draw(frame: pd.DataFrame, fills: pd.Series, *flags: str) -> pd.DataFrame:
