@@ -81,6 +81,14 @@ def test_the_worst_indicator_is_traced_and_less_oxygen_is_worse():
     assert trace.reaches.loc[0, ["station", "jump"]].tolist() == ["town", -5]
 
 
+@pytest.mark.parametrize("stated", [np.nan, 0, "1,0", [1, None, 1, None, 1, 1, 1, 1]])
+def test_a_basin_without_a_usable_area_has_that_of_its_polygon(stated):
+    basins = BASINS.assign(area_km2=stated)
+    first = eg.trace_upstream(records(mill=0.5), basins, "bridge", stations=SITES).reaches.iloc[0]
+    assert first.station == "mill"
+    assert (first.area_km2, first.effect) == pytest.approx((2, 0.4 * 3 / 6), rel=0.01)
+
+
 def test_less_transparency_is_worse():
     table = records("Secchi depth (m)", top=2, mill=2, brook=2, town=0.5, bridge=0.6)
     assert eg.trace_upstream(table, BASINS, "bridge", stations=SITES).reaches.station[0] == "town"

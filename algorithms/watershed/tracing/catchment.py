@@ -76,7 +76,9 @@ def find_catchment(
             down = end_of[below[row]]
             km[row] = km[down] + points[row].distance(points[down]) / 1000
     ends = pd.Index(sorted(km, key=km.__getitem__))
-    areas = np.nan_to_num(polygons.get("area_km2", metric.area / 1e6).to_numpy(float))
+    areas = metric.area / 1e6
+    stated = pd.to_numeric(polygons.get("area_km2", areas), errors="coerce").astype(float)
+    areas = stated.where(stated > 0, areas).fillna(0).to_numpy()
     shapes = shapely.make_valid(polygons.geometry.to_numpy())
     reaches = gpd.GeoDataFrame(
         {
