@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -21,6 +21,7 @@ Returned = TypeVar("Returned")
 
 _KEY = re.compile(r"(?<=[(（])[A-Z][A-Z_0-9]+(?=[)）])")  # as in "Station field (STATION_FIELD)"
 _MAX_SHOWN = 40  # characters of one field in a repr
+_LISTS_OF_NAMES = Sequence[str], Sequence[str] | None
 
 
 class Brief:
@@ -88,10 +89,15 @@ def public(
     def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
         signature = inspect.signature(function)
         names = dict(_arguments_by_key(signature)) | arguments
+        lists = [p.name for p in signature.parameters.values() if p.annotation in _LISTS_OF_NAMES]
 
         @wraps(function)
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
             call, notes = signature.bind(*args, **kwargs), list[str]()
+            for name in lists:
+                given = call.arguments.get(name)
+                if isinstance(given, str) and given:  # one name, not its letters
+                    call.arguments[name] = [given]
             _refuse_clash(call.arguments, outputs)
             if "progress" in signature.parameters:
                 call.arguments["progress"] = _recording(

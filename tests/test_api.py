@@ -106,6 +106,21 @@ def test_a_layer_of_a_sample_file_is_synthetic_too(sample):
     assert eg.summarize_stations(records, stations=stations).synthetic
 
 
+def test_one_field_needs_no_list():
+    records = pd.DataFrame({"station": ["A"], "TP (mg/L)": [0.1], "TN (mg/L)": [1]})
+    assert list(eg.summarize_stations(records, fields="TP").medians) == ["tp"]
+
+
+def test_numbers_that_a_dialog_would_refuse_are_refused_by_name():
+    basins = pd.DataFrame({"wq_class": [1, 2] * 6, "slope": [1.5, 7.5] * 6})
+    with pytest.raises(eg.InputError, match=r"\(folds\)"):
+        eg.train_forest(basins, folds=1)
+    with pytest.raises(eg.InputError, match=r"\(miss_cost\)"):
+        eg.train_bloom(basins, "Chla", 20, miss_cost=-1)
+    with pytest.raises(eg.InputError, match=r"\(neighbours\)"):
+        eg.repair_series(basins, neighbours=0)
+
+
 def test_one_sheet_of_a_workbook_is_named_as_in_qgis(tmp_path):
     with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
         for sheet in "May", "June":

@@ -130,6 +130,8 @@ def repair_series(
                     choices=listing(get_args(choices)),
                 )
             )
+    if neighbours < 1:
+        raise InputError(tr("Neighbours (NEIGHBOURS) must be at least 1."))
     rules = RepairRules(published, zero_rule, short_run, fill, max_gap, neighbours)
     table = read_series(source, options, progress.part(0, 0.25))
     timelines = station_timelines(table, station_field, time_field)

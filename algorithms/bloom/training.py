@@ -168,6 +168,8 @@ def train_bloom(
         raise InputError(
             tr("The period (PERIOD) must be D, W or M, and its value (STATISTIC) mean or max.")
         )
+    if miss_cost and not 0 < miss_cost < np.inf:
+        raise InputError(tr("The cost of a missed bloom (MISS_COST) must be above zero."))
     others = further_thresholds(thresholds, threshold, published)
     table = read_table(records, options, progress.part(0, 0.1), stations)
     outcome = table.variable(target)

@@ -31,6 +31,8 @@ class Cases:
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Blocks of neighbours, or random ones where there are no places. Groups stay whole."""
+        if count < 2:
+            raise InputError(tr("Validation blocks (FOLDS) must be at least 2."))
         return self._split(np.arange(len(self.rows)), count, seed)
 
     def bootstrap_blocks(self, folds: list[Fold]) -> np.ndarray:
