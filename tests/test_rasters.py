@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pyproj
 import pytest
@@ -58,6 +60,26 @@ def test_threads_read_a_compressed_file_side_by_side(tmp_path):
     with Raster(make_raster(tmp_path / "a.tif", values, compress="lzw")) as raster:
         blocks = list(in_threads(raster.read, raster.grid.blocks(7)))
     np.testing.assert_equal(np.vstack(blocks), values)
+
+
+LAYOUTS = [{}, {"interleave": "band"}, {"tiled": True}, {"endianness": "big"}, {"sparse_ok": True}]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_uncompressed_file_reads_alike_in_any_layout(tmp_path, layout):
+    values = np.random.default_rng(0).integers(1, 999, (3, 600, 300), "int16")
+    values[:, 200:400] = 0
+    with Raster(make_raster(tmp_path / "a.tif", values, **layout)) as raster:
+        found = raster.read(Window(7, 100, 280, 450), [3, 1])
+    np.testing.assert_equal(found, values[[2, 0], 100:550, 7:287])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_file_that_was_cut_short_gives_no_zeros(tmp_path, layout):
+    path = make_raster(tmp_path / "a.tif", np.ones((2, 512, 512), "int16"), **layout)
+    os.truncate(path, path.stat().st_size - 20_000)
+    with pytest.raises(InputError, match=r"Cannot read a\.tif"), Raster(path) as raster:
+        raster.read(bands=[1, 2])
 
 
 def test_the_ring_around_a_window_is_missing_beyond_the_grid(tmp_path):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from threading import Lock
 from weakref import WeakKeyDictionary
 
@@ -20,6 +21,7 @@ from ..errors import InputError, no_crs
 from ..i18n import sentences, tr
 from ..sources import RasterSource
 from ..vectors.access import snapshot_if_open
+from .geotiff import open_dataset
 from .grid import Grid
 
 RasterLike = RasterSource | Path | str
@@ -51,14 +53,12 @@ class Raster:
         self.name = source.name
         if self.name.lower().removesuffix(".adf") in ("hdr", "w001001"):
             self.name = Path(source.path).parent.name or self.name  # an ESRI grid is a folder
-        self._lock = Lock()
-        self._idle_handles: list[DatasetReader] = []
-        self._snapshot, address = ExitStack(), source.path
+        self._opened, address = ExitStack(), source.path
         try:
             if found := _GEOPACKAGE.fullmatch(address):
-                copy = self._snapshot.enter_context(snapshot_if_open(Path(found[1])))
+                copy = self._opened.enter_context(snapshot_if_open(Path(found[1])))
                 address = address.replace(found[1], str(copy))
-            self.dataset = dataset = rasterio.open(address)
+            dataset = open_dataset(address)
         except RasterioError as error:
             # rasterio's wheel lacks some of QGIS's drivers, such as HDF4, ECW and MrSID.
             remedy = tr(
@@ -78,10 +78,11 @@ class Raster:
             dataset.close()
             raise no_crs(self.name)
         self.grid = Grid(dataset.height, dataset.width, dataset.transform, crs)
-        compressed = (
-            dataset.driver == "GTiff" and dataset.compression and Path(source.path).is_file()
-        )
-        self._reopen_path = source.path if compressed else None
+        self.dataset = self._opened.enter_context(closing(dataset))
+        is_packed = dataset.driver == "GTiff" and dataset.compression
+        self._reopens = bool(is_packed and Path(address).is_file())
+        self._idle: SimpleQueue[DatasetReader] = SimpleQueue()
+        self._idle.put(dataset)
         with _open_files_lock:
             _open_files[self] = dataset.files
 
@@ -92,27 +93,22 @@ class Raster:
         self.close()
 
     def close(self) -> None:
-        for dataset in (self.dataset, *self._idle_handles):
-            dataset.close()
-        self._snapshot.close()
+        self._opened.close()
         with _open_files_lock:
             _open_files.pop(self, None)
 
     @contextmanager
     def _handle(self) -> Iterator[DatasetReader]:
         """The dataset, for this thread alone. Threads decompress side by side, with one each."""
-        if not self._reopen_path:
-            with self._lock:
-                yield self.dataset
-            return
-        with self._lock:
-            handle = (
-                self._idle_handles.pop() if self._idle_handles else rasterio.open(self._reopen_path)
-            )
+        try:
+            handle = self._idle.get(block=not self._reopens)
+        except Empty:
+            handle = rasterio.open(self.dataset.name)
+            self._opened.callback(handle.close)
         try:
             yield handle
         finally:
-            self._idle_handles.append(handle)
+            self._idle.put(handle)
 
     def read(
         self,

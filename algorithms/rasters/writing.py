@@ -12,6 +12,7 @@ from rasterio.io import DatasetWriter
 
 from ..files import RASTER_SUFFIXES, already_taken, require_format, staged, unwritable
 from ..i18n import tr
+from .geotiff import is_whole
 from .grid import Grid
 from .reading import is_being_read
 
@@ -41,7 +42,10 @@ def create_raster(
                 target, "w", "GTiff", *shape, grid.crs, grid.transform, dtype, nodata, **profile
             ) as dataset:
                 yield dataset
-            _check_complete(target)
+            # GDAL writes its last blocks on closing, where rasterio raises nothing for a full disk.
+            with rasterio.open(target) as written:
+                if not is_whole(written):
+                    raise OSError(tr("the file is incomplete"))
         except (RasterioError, OSError) as error:
             raise unwritable(path, error.__cause__ or error) from error
 
@@ -49,18 +53,3 @@ def create_raster(
 def write_raster(path: str | Path, values: np.ndarray, grid: Grid, nodata: float | None) -> None:
     with create_raster(path, grid, values.dtype, nodata) as dataset:
         dataset.write(values, 1)
-
-
-def _check_complete(path: Path) -> None:
-    """GDAL writes its last blocks on closing, where rasterio raises nothing for a full disk."""
-    size = path.stat().st_size
-    with rasterio.open(path) as dataset:
-        for (row, column), _ in dataset.block_windows(1):
-            start, length = (
-                int(
-                    dataset.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", dataset.count) or 0
-                )
-                for item in ("OFFSET", "SIZE")
-            )
-            if not 0 < start < start + length <= size:
-                raise OSError(tr("the file is incomplete"))

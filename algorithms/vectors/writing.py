@@ -43,8 +43,8 @@ _TYPES = {
 def beside_input(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """The input's rows with our columns added. An input column that clashes gets `_in`."""
     renamed = _free_names(inputs.columns, results.columns)
-    joined = inputs.rename(columns=renamed)
-    joined[list(results.columns)] = results.set_axis(inputs.index)
+    joined = pd.concat([inputs.rename(columns=renamed), results.set_axis(inputs.index)], axis=1)
+    joined.attrs = inputs.attrs
     return joined
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import closing
 from typing import TypeAlias
 
 import numpy as np
@@ -12,11 +11,10 @@ from rasterio.windows import Window
 from ...compiled import kernel
 from ...errors import InputError
 from ...i18n import mark, tr
-from ...progress import Progress
 from ...rasters.reading import Raster
-from ...threads import in_threads
 from ...vectors.reading import Layer
 from .spans import Spans
+from .tally import Tally
 
 Legend: TypeAlias = Layer | Mapping[int, str]
 
@@ -33,29 +31,28 @@ NOT_CLASSES = mark(
 )
 
 
-def class_areas(raster: Raster, spans: Spans, progress: Progress) -> dict[int, np.ndarray]:
-    """For each code that occurs in a zone, its square metres in every zone."""
-    dtype = raster.exact_type(1)
+class ClassAreas(Tally):
+    """`areas` has, for each code that occurs in a zone, its square metres in every zone."""
 
-    def tally(block: tuple[Window, slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        window, part = block
-        zones, local = np.unique(spans.zone[part], return_inverse=True)
+    def __init__(self, raster: Raster, spans: Spans) -> None:
+        super().__init__(raster, spans)
+        self.areas: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(spans.zone_areas.size))
+
+    def count(self, window: Window, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        spans, values = self.spans, self.raster.read(window, 1, self.raster.exact_type(1))
+        local, zones = pd.factorize(spans.zone[part])
         codes, areas = np.empty(MAX_CLASSES + 1), np.zeros((MAX_CLASSES, zones.size))
-        values, slots = raster.read(window, 1, dtype), np.full(SLOTS, -1)
-        runs = spans.runs[part] - np.array([window.row_off, window.col_off, window.col_off])
-        count = _tally(values, runs, local, spans.weight[part], slots, codes, areas)
+        runs = spans.runs[part], local, spans.weight[part]
+        count = _tally(values, window.row_off, window.col_off, *runs, codes, areas)
         return codes[:count], zones, areas[:count]
 
-    found: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(spans.zone_areas.size))
-    blocks = spans.blocks(raster.rows_at_once(spans.width))
-    with closing(in_threads(tally, blocks, progress)) as tallies:
-        for codes, zones, areas in tallies:
-            for code, area in zip(codes, areas, strict=False):
-                found[round(code)][zones] += area
-            too_many = max(len(found), codes.size) > MAX_CLASSES
-            if too_many or (np.abs(codes - codes.round()) > 1e-4).any():
-                raise InputError(tr(NOT_CLASSES, name=raster.name, limit=MAX_CLASSES))
-    return found
+    def add(self, counted: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
+        codes, zones, areas = counted
+        for code, area in zip(codes, areas, strict=False):
+            self.areas[round(code)][zones] += area
+        too_many = max(len(self.areas), codes.size) > MAX_CLASSES
+        if too_many or (np.abs(codes - codes.round()) > 1e-4).any():
+            raise InputError(tr(NOT_CLASSES, name=self.raster.name, limit=MAX_CLASSES))
 
 
 def looks_like_classes(raster: Raster, band: int, spans: Spans) -> bool:
@@ -66,9 +63,9 @@ def looks_like_classes(raster: Raster, band: int, spans: Spans) -> bool:
     ).crop(*raster.grid.shape)
     values = raster.read(patch, band)
     values = values[np.isfinite(values)]
-    if values.size < 10 * FEW_CODES or (values % 1 > 0).any() or values.max() >= MAX_CLASSES:
+    if values.size < 10 * FEW_CODES or values.max() >= MAX_CLASSES:
         return False
-    return 2 < len(np.unique(values)) <= FEW_CODES
+    return bool((values == values.round()).all()) and 2 < len(np.unique(values)) <= FEW_CODES
 
 
 def read_legend(legend: Legend) -> dict[int, str]:
@@ -108,29 +105,34 @@ def _best_header(headers: list[str], words: tuple[str, ...]) -> str:
 @kernel
 def _tally(
     values: np.ndarray,
+    top: int,
+    left: int,
     runs: np.ndarray,
     zones: np.ndarray,
     weights: np.ndarray,
-    slots: np.ndarray,
     codes: np.ndarray,
     areas: np.ndarray,
 ) -> int:
     """Add each cell to `areas` by code and zone, listing `codes` as they are met; count those."""
-    count, cells = 0, np.zeros(MAX_CLASSES, np.int64)
+    count, slots = 0, np.empty(MAX_CLASSES + 1, np.uint64)  # where each code is in the table
+    table, cells = np.full(SLOTS, np.nan, values.dtype), np.zeros(SLOTS, np.int64)
     for i in range(zones.size):
-        for value in values[runs[i, 0], runs[i, 1] : runs[i, 2]]:
+        run = values[runs[i, 0] - top, runs[i, 1] - left : runs[i, 2] - left]
+        for k in range(run.size):
+            value = run[k]
             if np.isnan(value):
                 continue
             slot = np.int64(value) & (SLOTS - 1)
-            while slots[slot] >= 0 and codes[slots[slot]] != value:
-                slot = (slot + 1) & (SLOTS - 1)
-            if slots[slot] < 0:
-                slots[slot], codes[count] = count, value
+            while table[slot] != value:
+                if not np.isnan(table[slot]):
+                    slot = (slot + 1) & (SLOTS - 1)
+                    continue
+                table[slot], codes[count], slots[count] = value, value, slot
                 count += 1
                 if count > MAX_CLASSES:
                     return count
-            cells[slots[slot]] += 1
+            cells[slot] += 1
         for found in range(count):
-            areas[found, zones[i]] += cells[found] * weights[i]
-            cells[found] = 0
+            areas[found, zones[i]] += cells[slots[found]] * weights[i]
+            cells[slots[found]] = 0
     return count

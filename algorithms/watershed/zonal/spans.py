@@ -1,7 +1,6 @@
 """Polygons as weighted runs of cells, which serve every raster on a grid and may overlap."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -15,6 +14,7 @@ from ...compiled import kernel
 from ...i18n import tr
 from ...limits import require_memory
 from ...rasters.grid import Grid
+from ...rasters.reading import Raster
 
 # Cell centres decide, unless a polygon is so few cells that the ones on its border matter.
 FEW_CELLS = 25
@@ -22,6 +22,8 @@ COARSE_METRES, FEW_COARSE_CELLS = 200, 1000
 BYTES_PER_CHANGE = 32  # most of the room for them is never used
 AROUND_THE_GLOBE = 300  # degrees of longitude
 NEGLIGIBLE = 1e-9  # of a cell: rounding
+
+Block = tuple[Window, slice]  # a window to read, and the spans that lie in it
 
 
 @dataclass(frozen=True)
@@ -33,26 +35,33 @@ class Spans:
     share: np.ndarray  # how much of each of its cells the zone covers
     weight: np.ndarray  # the same in square metres
     zone_areas: np.ndarray  # square metres by zone, including what lies off the grid
+    _blocks: dict[int, list[Block]] = field(default_factory=dict)  # by their height
 
     @cached_property
     def width(self) -> int:
-        return int(np.ptp(self.runs[:, 1:])) if self.zone.size else 1
+        return int(self.runs[:, 2].max() - self.runs[:, 1].min()) if self.zone.size else 1
 
-    def blocks(self, rows: int) -> Iterator[tuple[Window, slice]]:
-        """The windows to read, within bands of so many rows, and the spans that lie in each."""
-        cuts = np.flatnonzero(np.diff(self.runs[:, 0] // rows, prepend=-1, append=-1))
-        for first, last in pairwise(cuts.tolist()):
-            runs = self.runs[first:last]
-            top, left = int(runs[0, 0]), int(runs[:, 1].min())
-            width, height = int(runs[:, 2].max()) - left, int(runs[-1, 0]) + 1 - top
-            yield Window(left, top, width, height), slice(first, last)
+    def blocks(self, raster: Raster) -> list[Block]:
+        """In bands of as many rows as the raster reads at once."""
+        rows = raster.rows_at_once(self.width)
+        if rows not in self._blocks:
+            cuts = np.flatnonzero(np.diff(self.runs[:, 0] // rows, prepend=-1, append=-1))
+            parts = [slice(*ends) for ends in pairwise(cuts.tolist())]
+            self._blocks[rows] = [(_window_around(self.runs[part]), part) for part in parts]
+        return self._blocks[rows]
+
+
+def _window_around(runs: np.ndarray) -> Window:
+    top, left = int(runs[0, 0]), int(runs[:, 1].min())
+    return Window(left, top, int(runs[:, 2].max()) - left, int(runs[-1, 0]) + 1 - top)
 
 
 def find_spans(zones: gpd.GeoSeries, grid: Grid) -> Spans:
-    shapes, on_grid = _clipped(_in_cells(zones, grid), grid)
+    shapes, on_grid = _clipped(_in_crs_of(grid, zones), grid)
     cell_areas = grid.cell_areas()
     min_cells = FEW_COARSE_CELLS if cell_areas.max() >= COARSE_METRES**2 else FEW_CELLS
-    by_area = shapely.area(shapes) < min_cells
+    cells = shapely.area(shapes) / abs(grid.transform.determinant)
+    by_area = cells < min_cells - NEGLIGIBLE
     zone, runs, share = _rasterise(shapes, by_area, grid)
     centreless = ~by_area & (np.bincount(zone, minlength=shapes.size) == 0)
     if (centreless & (on_grid > 0)).any():
@@ -63,7 +72,8 @@ def find_spans(zones: gpd.GeoSeries, grid: Grid) -> Spans:
         return Spans(zone, runs, share, weight, areas / on_grid)
 
 
-def _in_cells(zones: gpd.GeoSeries, grid: Grid) -> np.ndarray:
+def _in_crs_of(grid: Grid, zones: gpd.GeoSeries) -> np.ndarray:
+    """Those that cannot be reprojected, and so are infinite, become None."""
     crs, shapes = pyproj.CRS(grid.crs), zones.to_numpy().copy()
     if not zones.crs.equals(crs, ignore_axis_order=True):
         if zones.crs.is_geographic:
@@ -77,7 +87,8 @@ def _in_cells(zones: gpd.GeoSeries, grid: Grid) -> np.ndarray:
         _unwrap(shapes)
         corners = grid.on_map(np.array([0, grid.width]), np.array([0, grid.height]))
         _wrap(shapes, *np.sort(corners[:, 0]))
-    return grid.in_cells(shapes)
+    shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
+    return shapes
 
 
 def _unwrap(shapes: np.ndarray) -> None:
@@ -101,12 +112,15 @@ def _wrap(shapes: np.ndarray, west: float, east: float) -> None:
 
 def _clipped(shapes: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The parts of the shapes that lie on the grid, and their share of each."""
-    bounds = shapely.bounds(shapes)
     shapes, shares = shapes.copy(), (~shapely.is_missing(shapes)).astype(float)
-    beyond = np.column_stack([-bounds[:, :2], bounds[:, 2:] - grid.shape[::-1]]) > 1e-6
-    crossing = beyond.any(axis=1)
+    edge = shapely.Polygon(
+        grid.on_map(*(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * grid.shape[::-1]).T)
+    )
+    rounding = 1e-6 * abs(grid.transform.determinant) ** 0.5
+    inside = shapely.covers(edge.buffer(rounding, join_style="mitre"), shapely.envelope(shapes))
+    crossing = ~inside & (shares > 0)
     whole = shapely.make_valid(shapes[crossing])
-    shapes[crossing] = shapely.intersection(whole, shapely.box(0, 0, grid.width, grid.height))
+    shapes[crossing] = shapely.intersection(whole, edge)
     shares[crossing] = shapely.area(shapes[crossing]) / np.maximum(shapely.area(whole), 1e-300)
     return shapes, shares
 
@@ -115,27 +129,42 @@ def _rasterise(
     shapes: np.ndarray, by_area: np.ndarray, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each side notes where along a row the cover changes; sums of those changes are the spans."""
-    parts, zone_of = shapely.get_parts(shapes, return_index=True)
-    parts, within = shapely.get_parts(parts, return_index=True)  # a collection may hold multiparts
+    parts, zone_of = shapes, np.arange(shapes.size)
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts, within = shapely.get_parts(parts, return_index=True)
+        zone_of = zone_of[within]
     rings, part_of = shapely.get_rings(parts, return_index=True)
     is_shell = np.diff(part_of, prepend=-1) > 0
     signs = np.where(shapely.is_ccw(rings) == is_shell, -1.0, 1.0)
-    points = np.clip(shapely.get_coordinates(rings), 0.0, grid.shape[::-1])
+    points = shapely.get_coordinates(rings)
     ends = shapely.get_num_coordinates(rings).cumsum(dtype=np.int64)
-    zones = zone_of[within][part_of]
 
     # A side meets a new cell at most once for each row and each column that it crosses.
-    capacity = 2 * (int(np.abs(np.diff(np.floor(points), axis=0)).sum()) + len(points))
+    crossed = _move_to_cells(points, np.array(~grid.transform), grid.width, grid.height)
+    capacity = 2 * (crossed + len(points))
     require_memory(
         BYTES_PER_CHANGE * capacity, tr("Use fewer polygons at a time, or larger cells.")
     )
     keys, changes = np.empty(capacity, np.int64), np.empty(capacity)
     stride = grid.width + 2
-    count = _changes(points, ends, zones, signs, by_area, stride, keys, changes)
-    order = np.argsort(keys[:count], kind="stable")
+    count = _changes(points, ends, zone_of[part_of], signs, by_area, stride, keys, changes)
+    keys, changes = _sorted(keys[:count], changes[:count], shapes.size * stride, grid.height)
     zone, runs, share = np.empty(count, np.int32), np.empty((count, 3), np.int32), np.empty(count)
-    count = _sweep(keys[order], changes[order], shapes.size, stride, zone, runs, share)
+    count = _sweep(keys, changes, shapes.size, stride, zone, runs, share)
     return zone[:count], runs[:count], share[:count]
+
+
+@kernel
+def _move_to_cells(points: np.ndarray, affine: np.ndarray, width: int, height: int) -> int:
+    """Turn map coordinates into columns and rows, and count those crossed from point to point."""
+    crossed = 0
+    for i in range(len(points)):
+        x, y = points[i, 0], points[i, 1]
+        points[i, 0] = min(max(affine[0] * x + affine[1] * y + affine[2], 0.0), width)
+        points[i, 1] = min(max(affine[3] * x + affine[4] * y + affine[5], 0.0), height)
+        for axis in range(2 if i else 0):
+            crossed += abs(int(points[i, axis]) - int(points[i - 1, axis]))
+    return crossed
 
 
 @kernel
@@ -184,6 +213,36 @@ def _changes(
                     count += 2
         first = ends[ring]
     return count
+
+
+@kernel
+def _sorted(
+    keys: np.ndarray, changes: np.ndarray, per_row: int, rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both by key. Dealt into rows they are nearly in order, and a Shell sort does the rest."""
+    ends = np.zeros(rows + 1, np.int64)
+    for key in keys:
+        ends[key // per_row + 1] += 1
+    for row in range(rows):
+        ends[row + 1] += ends[row]
+    new_keys, new_changes = np.empty_like(keys), np.empty_like(changes)
+    for i in range(keys.size):
+        row = keys[i] // per_row
+        new_keys[ends[row]], new_changes[ends[row]] = keys[i], changes[i]
+        ends[row] += 1
+    first = 0
+    for end in ends[:rows]:
+        gap = end - first
+        while gap > 1:
+            gap = gap // 7 | 1
+            for i in range(first + gap, end):
+                key, change, j = new_keys[i], new_changes[i], i
+                while j - gap >= first and new_keys[j - gap] > key:
+                    new_keys[j], new_changes[j] = new_keys[j - gap], new_changes[j - gap]
+                    j -= gap
+                new_keys[j], new_changes[j] = key, change
+        first = end
+    return new_keys, new_changes
 
 
 @kernel

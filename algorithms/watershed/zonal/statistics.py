@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -17,16 +18,16 @@ from ...errors import InputError
 from ...i18n import listing, mark, tr
 from ...progress import SILENT, Progress
 from ...rasters.cache import small_cache
-from ...rasters.grid import Grid
 from ...rasters.reading import Raster, RasterLike
 from ...results import Result, public
 from ...vectors.reading import Layer, read_polygons
 from ...vectors.writing import beside_input
 from ..network import BasinNetwork, read_network
 from ..topology import sum_upstream
-from .landcover import Legend, class_areas, looks_like_classes, read_legend
-from .spans import Spans, find_spans
-from .values import Sums, sum_band, sum_terrain
+from .landcover import ClassAreas, Legend, looks_like_classes, read_legend
+from .spans import find_spans
+from .tally import Tally, run_tallies
+from .values import BandSums, Sums, TerrainSums
 
 if TYPE_CHECKING:
     from ...reports.page import Report
@@ -87,8 +88,14 @@ class _Columns:
     """The new columns as they are made, each with its upstream counterpart."""
 
     def __init__(
-        self, network: BasinNetwork | None, extras: Sequence[str], progress: Progress
+        self,
+        areas: np.ndarray,
+        network: BasinNetwork | None,
+        extras: Sequence[str],
+        progress: Progress,
     ) -> None:
+        """`areas` are in any one unit, and known also for the basins that lie off a raster."""
+        self.areas = areas
         self.network, self.extras, self.progress = network, extras, progress
         self.local: dict[str, np.ndarray] = {}
         self.upstream: dict[str, np.ndarray] = {}
@@ -108,9 +115,27 @@ class _Columns:
             both = sums.statistic(extra), above.statistic(extra)
             self.add(f"{name}_{extra}", tr(EXTRAS[extra], name=label), *both)
 
-    def add_classes(self, areas: dict[int, np.ndarray], names: dict[int, str]) -> None:
+    def add_terrain(self, tally: TerrainSums) -> None:
+        elevation, slope = tally.sums
+        self.add_coverage("elev", tally, elevation.area)
+        label = tr("Elevation (m)") if tally.raster.height_unit() == 1 else tr("Elevation (ft)")
+        self.add_sums("elev", label, elevation)
+        self.add_sums("slope", tr("Slope (°)"), slope)
+
+    def add_band(self, tally: BandSums, taken: set[str]) -> None:
+        raster, band, [sums] = tally.raster, tally.band, tally.sums
+        title = _band_name(raster, band)
+        name = _field_name(title, taken)
+        self.add_coverage(name, tally, sums.area)
+        self.add_sums(name, _band_label(raster, band, title), sums)
+        if looks_like_classes(raster, band, tally.spans):
+            self.progress.warn(tr(CODES_WARNING, name=title))
+
+    def add_classes(self, tally: ClassAreas, names: dict[int, str]) -> None:
         """A code of the legend gets a column even where it is absent, so that regions compare."""
-        codes, absent = sorted(areas.keys() | names.keys()), 0 * next(iter(areas.values()))
+        areas, absent = tally.areas, np.zeros(self.areas.size)
+        self.add_coverage("lc", tally, sum(areas.values(), absent))
+        codes = sorted(areas.keys() | names.keys())
         table = np.column_stack([areas.get(code, absent) for code in codes])
         tables = [table, sum_upstream(self.network.below, table) if self.network else table]
         with np.errstate(invalid="ignore"):
@@ -124,10 +149,9 @@ class _Columns:
                 tr("The legend has no name for these codes: {codes}.", codes=listing(unnamed))
             )
 
-    def add_coverage(
-        self, name: str, raster: Raster, valid: np.ndarray, spans: Spans, areas: np.ndarray
-    ) -> None:
-        """`areas` are in any one unit, and known also for the basins that lie off the raster."""
+    def add_coverage(self, name: str, tally: Tally, valid: np.ndarray) -> None:
+        """`valid` is each basin's area with values."""
+        raster, areas = tally.raster, self.areas
         if not valid.any():
             raise InputError(
                 tr(
@@ -136,7 +160,7 @@ class _Columns:
                     name=raster.name,
                 )
             )
-        percent = np.nan_to_num(100 * valid / spans.zone_areas).round(6)
+        percent = np.nan_to_num(100 * valid / tally.spans.zone_areas).round(6)
         self.coverage[f"cov_{name}"] = percent
         self.labels[f"cov_{name}"] = label = tr("Coverage of {name} (%)", name=raster.name)
         if self.network:
@@ -205,55 +229,48 @@ def basin_statistics(
     frame = read_polygons(basins)
     names = {} if legend is None or landcover is None else read_legend(legend)
     network = read_network(frame, basins, progress) if upstream else None
-    columns = _Columns(network, extras, progress)
-    areas, with_spread = np.nan_to_num(shapely.area(frame.geometry.to_numpy())), bool(extras)
-    by_grid: dict[Grid, Spans] = {}
+    areas = np.nan_to_num(shapely.area(frame.geometry.to_numpy()))
+    columns = _Columns(areas, network, extras, progress)
     taken = {"basin_id", "next_down", "area_km2", "geometry", *(("elev", "slope") if dem else ())}
     taken |= {"lc", "shannon"} if landcover else set()
 
+    spans_on, with_spread = cache(partial(find_spans, frame.geometry)), bool(extras)
     jobs = [("dem", dem), *(("values", raster) for raster in rasters), ("classes", landcover)]
     with small_cache(), ExitStack() as stack:
         # All are opened first, so that a fault in the last shows at once.
         opened = [(kind, stack.enter_context(Raster(source))) for kind, source in jobs if source]
-        for number, (kind, raster) in enumerate(opened):
-            part = progress.part(number / len(opened), (number + 1) / len(opened))
-            part.step(0, tr("Reading {name}", name=raster.name))
-            if raster.grid not in by_grid:
-                by_grid[raster.grid] = find_spans(frame.geometry, raster.grid)
-            spans = by_grid[raster.grid]
+        tallies: list[Tally] = []
+        for kind, raster in opened:
+            progress.step(0, tr("Reading {name}", name=raster.name))
+            spans = spans_on(raster.grid)
             if kind == "dem":
-                elevation, slope = sum_terrain(raster, spans, with_spread, part)
-                columns.add_coverage("elev", raster, elevation.area, spans, areas)
-                label = tr("Elevation (m)") if raster.height_unit() == 1 else tr("Elevation (ft)")
-                columns.add_sums("elev", label, elevation)
-                columns.add_sums("slope", tr("Slope (°)"), slope)
+                tallies.append(TerrainSums(raster, spans, with_spread))
             elif kind == "classes":
-                found = class_areas(raster, spans, part)
-                columns.add_coverage("lc", raster, sum(found.values(), 0 * areas), spans, areas)
-                columns.add_classes(found, names)
+                tallies.append(ClassAreas(raster, spans))
             else:
-                for band, title in enumerate(_band_names(raster), 1):
-                    name, label = _field_name(title, taken), _band_label(raster, band, title)
-                    sums = sum_band(raster, band, spans, with_spread, part)
-                    columns.add_coverage(name, raster, sums.area, spans, areas)
-                    columns.add_sums(name, label, sums)
-                    if looks_like_classes(raster, band, spans):
-                        progress.warn(tr(CODES_WARNING, name=title))
-            raster.close()  # which frees GDAL's cache of it
+                tallies += [BandSums(raster, spans, with_spread, k) for k in raster.dataset.indexes]
+        run_tallies(tallies, progress)
+        for tally in tallies:
+            match tally:
+                case TerrainSums():
+                    columns.add_terrain(tally)
+                case BandSums():
+                    columns.add_band(tally, taken)
+                case ClassAreas():
+                    columns.add_classes(tally, names)
     results = pd.DataFrame(columns.local | columns.upstream | columns.coverage)
     described = beside_input(frame, results)
     return BasinStatistics(described, list(columns.local), list(columns.upstream), columns.labels)
 
 
-def _band_names(raster: Raster) -> list[str]:
+def _band_name(raster: Raster, band: int) -> str:
     """The raster's name without its extension; for several bands, with each one's number."""
     name, address = raster.name, raster.dataset.name
     if address.lower().startswith("netcdf:") and (":" in name or f"{name}.nc" in address):
         name = address.rpartition(":")[2]
     elif address.endswith(name):
         name = PurePath(name).stem
-    count = raster.dataset.count
-    return [name] if count == 1 else [f"{name} {band}" for band in range(1, count + 1)]
+    return name if raster.dataset.count == 1 else f"{name} {band}"
 
 
 def _band_label(raster: Raster, band: int, name: str) -> str:

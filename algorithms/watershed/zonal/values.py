@@ -1,17 +1,15 @@
 """Summing continuous rasters over spans, a block at a time."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from rasterio.windows import Window
 
 from ...compiled import kernel
-from ...progress import Progress
 from ...rasters.reading import Raster
-from ...threads import in_threads
 from ..topology import sum_upstream
 from .spans import Spans
+from .tally import Tally
 
 
 @dataclass(frozen=True)
@@ -50,54 +48,57 @@ class Sums:
         return Sums(area, weighted, np.maximum(squares, 0), total, low, high)
 
 
-def sum_band(
-    raster: Raster, band: int, spans: Spans, with_spread: bool, progress: Progress
-) -> Sums:
+class BandSums(Tally):
     """`with_spread` asks for the minimum, the maximum and the squares as well."""
-    dtype = raster.exact_type(band)
-    return _sum(lambda w: [raster.read(w, band, dtype)], raster, spans, with_spread, progress)[0]
+
+    LAYERS = 1  # how many `read` gives
+
+    def __init__(self, raster: Raster, spans: Spans, with_spread: bool, band: int = 1) -> None:
+        super().__init__(raster, spans)
+        self.band, self._with_spread = band, with_spread
+        self._totals = self._nothing()
+
+    @property
+    def sums(self) -> list[Sums]:
+        return [Sums(*layer.T) for layer in self._totals]
+
+    def read(self, window: Window) -> list[np.ndarray]:
+        return [self.raster.read(window, self.band, self.raster.exact_type(self.band))]
+
+    def count(self, window: Window, part: slice) -> np.ndarray:
+        found, corner, spans = self._nothing(), (window.row_off, window.col_off), self.spans
+        runs = spans.runs[part], spans.zone[part], spans.share[part], spans.weight[part]
+        for values, sums in zip(self.read(window), found, strict=True):
+            _sum_runs(values, *corner, *runs, self._with_spread, sums)
+        return found
+
+    def add(self, counted: np.ndarray) -> None:
+        _add_all(self._totals.reshape(-1, 6), counted.reshape(-1, 6))
+
+    def _nothing(self) -> np.ndarray:
+        sums = np.zeros((self.LAYERS, self.spans.zone_areas.size, 6))
+        sums[..., 4], sums[..., 5] = np.inf, -np.inf
+        return sums
 
 
-def sum_terrain(dem: Raster, spans: Spans, with_spread: bool, progress: Progress) -> list[Sums]:
-    """The sums of elevation and of slope in degrees, from one reading."""
-    unit = dem.height_unit()
-    across, along = ((unit / sizes).astype(np.float32) for sizes in dem.grid.cell_sizes())
+class TerrainSums(BandSums):
+    """Of elevation and of slope in degrees, from one reading."""
 
-    def read(window: Window) -> list[np.ndarray]:
-        z, rows = dem.read_around(window), window.toslices()[0]
+    LAYERS = 2
+
+    def __init__(self, dem: Raster, spans: Spans, with_spread: bool) -> None:
+        super().__init__(dem, spans, with_spread)
+        self._across, self._along = (dem.height_unit() / np.array(dem.grid.cell_sizes())).astype(
+            "f4"
+        )
+
+    def read(self, window: Window) -> list[np.ndarray]:
+        z, rows = self.raster.read_around(window), window.toslices()[0]
         slope = np.empty((window.height, window.width), np.float32)
-        _gradient(z, across[rows], along[rows], slope)
+        _gradient(z, self._across[rows], self._along[rows], slope)
         np.arctan(slope, out=slope)
         slope *= np.float32(180 / np.pi)
         return [np.ascontiguousarray(z[1:-1, 1:-1]), slope]
-
-    return _sum(read, dem, spans, with_spread, progress, 2)
-
-
-def _sum(
-    read: Callable[[Window], list[np.ndarray]],
-    raster: Raster,
-    spans: Spans,
-    with_spread: bool,
-    progress: Progress,
-    layers: int = 1,
-) -> list[Sums]:
-    def empty_sums() -> np.ndarray:
-        return np.tile([0, 0, 0, 0, np.inf, -np.inf], (layers, spans.zone_areas.size, 1))
-
-    def work(block: tuple[Window, slice]) -> np.ndarray:
-        window, part = block
-        found, corner = empty_sums(), (window.row_off, window.col_off)
-        runs = spans.runs[part], spans.zone[part], spans.share[part], spans.weight[part]
-        for values, sums in zip(read(window), found, strict=True):
-            _sum_runs(values, *corner, *runs, with_spread, sums)
-        return found
-
-    # Blocks are added in their order, so that the result is the same on any number of threads.
-    total = empty_sums()
-    for found in in_threads(work, spans.blocks(raster.rows_at_once(spans.width)), progress):
-        _add_all(total.reshape(-1, 6), found.reshape(-1, 6))
-    return [Sums(*sums.T) for sums in total]
 
 
 @kernel(inline="always")
@@ -105,7 +106,7 @@ def _add(sums: np.ndarray, row: int, more: tuple[float, ...]) -> None:
     """Add to a row of the fields of `Sums`. Squares are pooled about the means, stably."""
     area, weighted, squares, total, low, high = more
     if area > 0:
-        if sums[row, 0] > 0:
+        if sums[row, 0] > 0 and low <= high:  # else no spread was asked for
             gap = weighted / area - sums[row, 1] / sums[row, 0]
             squares += gap * gap * area * sums[row, 0] / (area + sums[row, 0])
         sums[row, 0] += area
@@ -134,17 +135,19 @@ def _sum_runs(
     sums: np.ndarray,
 ) -> None:
     for i in range(zones.size):
-        row, first, last = runs[i, 0] - top, runs[i, 1] - left, runs[i, 2] - left
-        count, total, squares, low, high = 0, 0.0, 0.0, np.inf, -np.inf
-        for column in range(first, last):
-            value = values[row, np.uint64(column)]
-            count += value == value
-            total += value if value == value else 0.0
+        run = values[runs[i, 0] - top, runs[i, 1] - left : runs[i, 2] - left]
+        count, total, squares, low, high = run.size, 0.0, 0.0, np.inf, -np.inf
+        for k in range(run.size):
+            total += run[k]
+        if np.isnan(total):  # few runs have gaps, and looking for them takes twice as long
+            total = 0.0
+            for k in range(run.size):
+                count -= np.isnan(run[k])
+                total += 0.0 if np.isnan(run[k]) else run[k]
         if with_spread:
             mean = total / count
-            for column in range(first, last):
-                value = values[row, np.uint64(column)]
-                if value == value:
+            for value in run:
+                if not np.isnan(value):
                     squares += (value - mean) ** 2
                     low, high = min(low, value), max(high, value)
         area = weights[i]
