@@ -15,8 +15,9 @@ from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 from ..sources import LayerSource, tables_in
 from ..vectors.reading import Layer
-from .formats.files import read_sheets
-from .formats.sheet import SUMMARY, Sheet
+from .formats.data_rows import SUMMARY
+from .formats.files import read_sheets, require_room
+from .formats.sheet import Sheet
 from .layouts.preamble import stated_fields
 from .layouts.roles import arrange
 from .notes import Notes
@@ -43,6 +44,7 @@ def read_parts(
     """Every table in the sources. Of a folder or a workbook, those that hold measurements."""
     groups = [_files_of(source) for source in sources]
     files = [file for group in groups for file in group if isinstance(file, LayerSource)]
+    require_room(file.path for file in files if file.path)
     years = {period[0] for file in files if (period := _named_period(_file_name(file)))}
     parts: list[Table] = []
     for done, group in enumerate(groups):

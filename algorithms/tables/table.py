@@ -29,7 +29,8 @@ from .values.cells import constant, distinct, mapped
 from .values.cleaning import Cleaner
 from .values.depths import is_deep, is_deep_layer
 from .values.dtypes import typed_column
-from .values.times import Times, aligned, only_dated_column, read_times, time_headers
+from .values.time_columns import only_dated_column, time_headers
+from .values.times import Times, aligned, read_times
 from .values.variables import Variable
 from .values.words import grade_of, lake_of
 

@@ -9,7 +9,7 @@ import xlsxwriter
 
 from envirogauge.algorithms.errors import CancelledError, InputError
 from envirogauge.algorithms.progress import Progress
-from envirogauge.algorithms.tables.formats import delimited
+from envirogauge.algorithms.tables.formats import parsing
 from envirogauge.algorithms.tables.options import DecimalMark
 from envirogauge.algorithms.tables.reading import read_table
 from envirogauge.tests.tables.making import content, listed, read, saved, told, workbook
@@ -143,8 +143,8 @@ def test_reading_in_blocks_changes_nothing(tmp_path, monkeypatch, quoted):
             text.replace('"line\n', "line").replace('",', ",").replace("\n003,line1", "\n\n003, x")
         )
     whole = read(tmp_path, text)
-    monkeypatch.setattr(delimited, "FIRST_BLOCK_BYTES", 3000)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(parsing, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(parsing, "BLOCK_BYTES", 5000)
     blocks = read(tmp_path, text)
     assert len(blocks) == 899
     assert content(blocks) == content(whole)
@@ -155,6 +155,32 @@ def test_a_file_too_large_for_memory_is_refused_before_it_is_read(tmp_path, monk
     monkeypatch.setenv("ENVIROGAUGE_MEMORY_GB", "0.0000001")
     with pytest.raises(InputError, match="Split the table"):
         read(tmp_path, CLEAN)
+
+
+def test_files_that_fit_in_memory_only_one_by_one_are_refused(tmp_path, monkeypatch):
+    path = saved(tmp_path, CLEAN)
+    monkeypatch.setenv("ENVIROGAUGE_MEMORY_GB", str(10 * path.stat().st_size / 2**30))
+    assert len(read_table(path)) > 0
+    with pytest.raises(InputError, match="Split the table"):
+        read_table([path, path])
+
+
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        ('"a,b",1\n"c""d",2', ["a,b", 'c"d']),
+        ('"a\nb",1\n"",2\nc,3\n', ["a\nb", "c"]),
+        (' "a,b", "1"\n5" pipe,2\n', ["a,b", '5" pipe']),
+    ],
+)
+def test_quoted_cells_are_whole(tmp_path, rows, names):
+    assert list(read(tmp_path, "station,TN\n" + rows).text("station").dropna()) == names
+
+
+@pytest.mark.parametrize("rows", ['1,"a"\n2,"b', '1,5" pipe\n2,"b\n3,c\n'])
+def test_a_quote_left_open_in_the_last_column_swallows_no_rows(tmp_path, rows):
+    with pytest.raises(InputError, match="never closed"):
+        read(tmp_path, "TN,station\n" + rows)
 
 
 def test_cancel(tmp_path):

@@ -11,19 +11,10 @@ import pandas as pd
 
 from ..notes import Notes
 from ..schema.headers import meaning_of
-from ..values.cells import read_number
-from .sheet import (
-    HEAD_ROWS,
-    Header,
-    NoRowsError,
-    Sheet,
-    header_at,
-    is_value,
-    no_rows,
-    repeats_header,
-    row_text,
-    sheet_under,
-)
+from ..values.cells import read_number, without_unused
+from .data_rows import repeats_header, row_text, sheet_under
+from .header_rows import HEAD_ROWS, Header, header_at, is_value
+from .sheet import NoRowsError, Sheet, no_rows
 
 Block = tuple[Header, list[pd.Series]]
 
@@ -113,6 +104,4 @@ def _holds_data(row: list[str], lead: int) -> bool:
 
 
 def _part(column: pd.Series, start: int, end: int) -> pd.Series:
-    part = column.iloc[start:end].reset_index(drop=True)
-    is_coded = isinstance(part.dtype, pd.CategoricalDtype)
-    return part.cat.remove_unused_categories() if is_coded else part
+    return without_unused(column.iloc[start:end].reset_index(drop=True))

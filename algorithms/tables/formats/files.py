@@ -1,6 +1,8 @@
 """A file, layer or frame as sheets of cells, each with its own notes."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +19,12 @@ from ..notes import Notes
 from ..options import ReadOptions
 from ..schema.headers import holds_measurements
 from ..values.cells import as_text, joined
+from .data_rows import sheet_under
 from .delimited import read_delimited
+from .header_rows import HEAD_ROWS, find_header
 from .mojibake import repaired, repaired_cells
 from .selection import apply_selection, cannot_select
-from .sheet import HEAD_ROWS, Sheet, find_header, no_rows, sheet_under, unique_names
+from .sheet import Sheet, no_rows, unique_names
 from .workbooks import SIGNATURES, read_workbook
 
 # Peak memory for each byte of a file, through grading and writing. Workbooks are compressed.
@@ -49,11 +53,19 @@ def read_sheets(
     ]
 
 
+def require_room(paths: Iterable[Path]) -> None:
+    """Refuse files that do not fit in memory together."""
+    needed = 0
+    for path in paths:
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            is_workbook = path.suffix.lower().startswith((".xls", ".ods"))
+            with suppress(OSError):  # reading it will name the cause
+                needed += path.stat().st_size * (_WORKBOOK_GROWTH if is_workbook else _TEXT_GROWTH)
+    require_memory(needed, tr("Split the table, by year or by region."))
+
+
 def _file_content(path: Path) -> bytes:
-    is_workbook = path.suffix.lower().startswith((".xls", ".ods"))
-    growth = _WORKBOOK_GROWTH if is_workbook else _TEXT_GROWTH
     try:
-        require_memory(growth * path.stat().st_size, tr("Split the table, by year or by region."))
         return path.read_bytes()
     except OSError as error:
         cause = error.strerror or error

@@ -11,7 +11,9 @@ from ...i18n import tr
 from ...sources import LayerSource
 from ..notes import Notes
 from ..values.cells import as_text, read_number
-from .sheet import HEAD_ROWS, Sheet, columns_of, find_header, no_rows, sheet_under
+from .data_rows import columns_of, sheet_under
+from .header_rows import HEAD_ROWS, find_header
+from .sheet import Sheet, no_rows
 
 _CHECKED_ROWS = 100
 

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...i18n import listing, tr
 from ..notes import Notes
 from ..values.cells import Flag, as_text, read_number
-from .sheet import Header
+from .header_rows import Header
 
 _MIN_HABITUAL = 5  # so many short rows are how the file was written, unless their values deny it
 _DECISIVE = 1.5  # a difference in misfit that decides

@@ -16,7 +16,9 @@ from ...i18n import tr
 from ...limits import require_memory
 from ..notes import Notes
 from .blocks import read_blocks
-from .sheet import HEAD_ROWS, Header, NoRowsError, Sheet, columns_of, find_header, no_rows
+from .data_rows import columns_of
+from .header_rows import HEAD_ROWS, Header, find_header
+from .sheet import NoRowsError, Sheet, no_rows
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

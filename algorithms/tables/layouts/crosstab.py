@@ -4,9 +4,11 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...i18n import listing, tr
-from ..formats.sheet import SUMMARY, Sheet
+from ..formats.data_rows import SUMMARY
+from ..formats.sheet import Sheet
 from ..schema.columns import Columns
 from ..schema.headers import Meaning, is_identifier, meaning_of
 from ..schema.spelling import plain
@@ -45,7 +47,8 @@ def are_times(headers: list[str]) -> bool:
 
 def melt(columns: Columns, across: list[str]) -> Sheet:
     """`across` are the columns of values. Their headers become a column of their own."""
-    across = [header for header in across if columns.cells[header].notna().any()] or across
+    values = {header: columns.cells[header] for header in across}
+    across = [header for header in across if pd.notna(values[header].array).any()] or across
     role, labels = _labels(columns, across)
     kept = [header for header in columns.meanings if columns.key(header) not in (None, "value")]
     kept = list(dict.fromkeys(filter(None, [*kept, station_header(columns)])))
@@ -54,7 +57,7 @@ def melt(columns: Columns, across: list[str]) -> Sheet:
     cells = columns.cells[kept].iloc[down].reset_index(drop=True)
     label, value = (_free_name(name, kept) for name in (role or "sample", "value"))
     cells[label] = recoded(np.arange(len(across)).repeat(count), labels)
-    cells[value] = joined([columns.cells[header] for header in across], lambda cell: cell)
+    cells[value] = joined([values[header] for header in across], lambda cell: cell)
     columns.notes.add(
         tr("These columns were read as stations or times: {columns}.", columns=listing(across))
     )

@@ -23,7 +23,7 @@ from ..schema.spelling import plain
 from ..schema.units import unit_named
 from ..stations.identity import groups_of, station_header
 from ..values.cells import as_text, distinct, is_missing
-from ..values.times import sampling_date_column
+from ..values.time_columns import sampling_date_column
 from .crosstab import are_times, melt, sample_columns
 from .footnotes import named_in
 from .long import pivot

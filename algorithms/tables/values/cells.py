@@ -57,17 +57,17 @@ class AmbiguousNumberError(ValueError):
 def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each cell's place among the distinct values, and those values. Blank cells get -1."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(), column.cat.categories.tolist()
+        return column.array.codes, column.dtype.categories.to_numpy(object).tolist()
     try:
         codes, values = pd.factorize(column)
     except TypeError:  # lists or maps, as GeoJSON can hold
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
-    return codes, values.tolist()
+    return codes, values.to_numpy(object).tolist()
 
 
 def spread(values: Any, codes: np.ndarray, blank: Any) -> np.ndarray:
     """One value for each cell, from one for each distinct value."""
-    return np.append(values, blank)[codes]
+    return np.append(values, blank).take(codes)
 
 
 def as_text(value: Any) -> str:
@@ -86,10 +86,29 @@ def is_missing(text: str) -> bool:
     return bool(_MISSING.fullmatch(plain(text)))
 
 
+def categorical(codes: np.ndarray, cells: Iterable[Any], sort: bool = False) -> pd.Series:
+    """A column from a cell for each code. Equal cells merge, and None is blank."""
+    merged, values = pd.factorize(np.array(list(cells), object), sort=sort)
+    dtype = pd.CategoricalDtype(pd.Index(values, object))
+    own = spread(merged.astype(np.int32), codes, np.int32(-1))
+    return pd.Series(pd.Categorical.from_codes(own, dtype=dtype, validate=False), copy=False)
+
+
 def recoded(codes: np.ndarray, labels: Iterable[str | None]) -> pd.Series:
-    """A categorical column from a label for each code. Equal labels merge, and they are sorted."""
-    merged, names = pd.factorize(np.array([label or None for label in labels], object), sort=True)
-    return pd.Series(pd.Categorical.from_codes(spread(merged, codes, -1), pd.Index(names, object)))
+    """A categorical column of text, with sorted labels. An empty label is blank."""
+    return categorical(codes, (label or None for label in labels), sort=True)
+
+
+def without_unused(column: pd.Series) -> pd.Series:
+    """Part of a column, without the categories that only its other rows had."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    used = np.zeros(len(column.dtype.categories) + 1, bool)  # the last is for blank cells
+    used[column.array.codes] = True
+    if used[:-1].all():
+        return column
+    codes, cells = distinct(column)
+    return categorical(codes, (cell if used[code] else None for code, cell in enumerate(cells)))
 
 
 def constant(text: str, count: int) -> pd.Series:
@@ -100,14 +119,12 @@ def joined(pieces: list[pd.Series], tidy: Callable[[Any], Any] = as_text) -> pd.
     """Columns end to end, as one categorical column of tidied cells."""
     split = [distinct(piece) for piece in pieces]
     merged, cells = pd.factorize(np.array([cell for _, own in split for cell in own], object))
-    tidied, values = pd.factorize(np.array([tidy(cell) for cell in cells], object))
-    merged = tidied[merged]
     starts = np.cumsum([0, *(len(found) for _, found in split)])
     codes = [
-        spread(merged[start : start + len(found)].astype(np.int32), own, np.int32(-1))
+        spread(merged[start : start + len(found)], own, -1)
         for (own, found), start in zip(split, starts, strict=False)
     ]
-    return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), pd.Index(values, object)))
+    return categorical(np.concatenate(codes), map(tidy, cells))
 
 
 def texts(column: pd.Series) -> pd.Series:

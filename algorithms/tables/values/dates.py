@@ -18,6 +18,7 @@ from ..schema.spelling import plain
 
 NAT = np.datetime64("NaT", "ms")
 DAY = 86_400
+LEAP_YEAR = 2000  # stands in for a missing year, since every day exists in it
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _WEEKDAY = re.compile(
@@ -260,7 +261,7 @@ class Written:
         tried = [DateOrder.MONTH_FIRST, DateOrder.DAY_FIRST]
         if all(day.short_year for day, _ in open_days):
             tried.append(DateOrder.YEAR_FIRST)
-        read = {o: np.array([_calendar_day(day, o, 2000) for day, _ in open_days]) for o in tried}
+        read = {o: np.array([_calendar_day(d, o, LEAP_YEAR) for d, _ in open_days]) for o in tried}
         if len(tried) == 3:  # a day taken for a year would lie far ahead
             horizon = np.datetime64("today") + np.timedelta64(400, "D")
             fits = {order: (days < horizon).sum() for order, days in read.items()}
