@@ -1,5 +1,9 @@
-"""Grading a million rows, against GDAL merely copying them; and a bulletin against grading."""
+"""Grading a million rows, against GDAL merely copying them; and a bulletin against grading.
 
+The bulletin is of real records, if ENVIROGAUGE_DATA names the folder of validation data.
+"""
+
+import os
 import sqlite3
 import subprocess  # nosec B404
 from collections.abc import Iterator
@@ -108,9 +112,14 @@ def races(folder: Path) -> Iterator[Race]:
             {"ogr2ogr": partial(ogr2ogr, source, folder / "copy.gpkg")},
             agreement,
         )
-    portal_table(46_000, False).to_csv(source, index=False, na_rep="--")
+    if "ENVIROGAUGE_DATA" in os.environ:
+        source = Path(os.environ["ENVIROGAUGE_DATA"], "stations", "cnemc_2021_04.csv")
+        records = "the national portal's real export of April 2021"
+    else:
+        portal_table(46_000, False).to_csv(source, index=False, na_rep="--")
+        records = "46,000 synthetic rows of 2,000 stations"
     yield Race(
-        "`writebulletin`, 46,000 rows of 2,000 stations; each side writes its default outputs",
+        f"`writebulletin`, {records}; each side writes its default outputs",
         0.5,
         partial(bulletin, source, folder),
         {"gradewater": partial(grades_with_report, source, folder)},
