@@ -52,6 +52,7 @@ TITLES = {
     "trophic": mark("Trophic state"),
     "n_used": mark("Indicators used"),
     "partial": mark("Indicators missing"),
+    "undetected": mark("Class set by the detection limit of"),
     "target": mark("Target class"),
     "compliant": mark("Target met"),
     "exceeded": mark("Beyond the target (multiple)"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import geopandas as gpd
 import pandas as pd
 
-from ..i18n import tr
+from ..i18n import sentences, tr
 from ..progress import SILENT, Progress
 from ..results import Result, public
 from ..tables.options import DEFAULTS, ReadOptions
@@ -61,10 +61,9 @@ class WaterBulletin(Result):
     @property
     def caption(self) -> str:
         """The method in a line, for a printed map."""
-        return tr(
-            "Graded for {period} by GB 3838-2002 and 环办〔2011〕22号.",
-            period=self.bulletin.period_title,
-        )
+        message = tr("Graded for {period} by GB 3838-2002 and 环办〔2011〕22号.")
+        method = message.format(period=self.bulletin.period_title)
+        return sentences(method, *self.bulletin.undetected)
 
     def document(
         self, template: str | Path | None = None, progress: Progress = SILENT

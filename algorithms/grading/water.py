@@ -4,24 +4,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from ..i18n import listing, tr
+from ..i18n import listing, sentences, tr
 from ..progress import SILENT, Progress
 from ..results import Result, public
 from ..standards.limits import COUNTED, INDICATORS
-from ..standards.single_factor import indicator_class, single_factor
 from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource
 from ..tables.schema.indicators import lacking_indicators
-from ..tables.values.cells import Flag
 from ..tables.water_body import UNSTATED, WaterBodies
 from .bulletins.contents import Bulletin, make_bulletin
 from .inputs.groups import Grouping, usual_groupings
 from .inputs.records import ARGUMENTS, Output, Records, read_records
 from .layers import means_output
 from .methods.assessment import assess
+from .methods.detection import describe_undetected
 from .methods.means import Means
 from .methods.series import StationSeries, choose_periods, station_series
 from .methods.trophic import FORMULAS
@@ -57,7 +55,7 @@ class WaterGrading(Result):
             return self.means.results
         records = self.records
         statistics = {k: records.table.variable(k).values for k in FORMULAS if k in records.values}
-        return assess(records.values, records.lake, records.target, statistics)
+        return assess(records.values, records.lake, records.target, statistics, records.floors)
 
     @cached_property
     def counted(self) -> pd.DataFrame:
@@ -116,8 +114,19 @@ class WaterGrading(Result):
         """The method in a line, for a printed map."""
         names = listing((INDICATORS[key].name for key in COUNTED if key in self.records.values), 8)
         if self.period is Period.SAMPLE:
-            return tr("GB 3838-2002, the worst of {indicators} in each sample.", indicators=names)
-        return tr("GB 3838-2002, the worst of the means of {indicators}.", indicators=names)
+            method = tr("GB 3838-2002, the worst of {indicators} in each sample.", indicators=names)
+        else:
+            method = tr("GB 3838-2002, the worst of the means of {indicators}.", indicators=names)
+        return sentences(method, *self.undetected)
+
+    @property
+    def rows_name(self) -> str:
+        return tr("samples") if self.period is Period.SAMPLE else tr("station means")
+
+    @property
+    def undetected(self) -> list[str]:
+        """A sentence on the rows whose class rests on a detection limit, if there are any."""
+        return describe_undetected(self.results, self.rows_name)
 
     def report(self) -> "Report":
         """Class shares, the indicators behind them, the bulletin, and each station over time."""
@@ -196,32 +205,10 @@ def grade_water(
     grading = WaterGrading(records, Period.of(period), group_field, bulletin_period)
     progress.step(0.85)
     _note_missing_indicators(grading)
-    _note_detection_limits(records)
     if grading.period.is_dated:
         grading.series.warn_of_thin_means(grading.means)
     progress.step(1)
     return grading
-
-
-def _note_detection_limits(records: Records) -> None:
-    """Half the limit is the rule, but a coarse method then lowers a class with nothing found."""
-    values, table, lake = records.values, records.table, records.lake
-    pollutants = [key for key in COUNTED if key in values and key not in ("ph", "do")]
-    below = {key: table.variable(key).flags == Flag.BELOW for key in pollutants}
-    found = {key: np.where(rows, 0, values[key]) for key, rows in below.items() if rows.any()}
-    if not found:
-        return
-    best = single_factor({**values, **found}, lake)
-    lowered = {key: indicator_class(key, values[key], lake) > best for key in found}
-    if count := np.count_nonzero(np.any(list(lowered.values()), axis=0)):
-        message = tr(
-            "{count:,} samples take their class from half a detection limit, of {columns}. Their "
-            "true class may be better. To grade without a column, put it in Columns to ignore "
-            "(IGNORE).",
-            count=count,
-            columns=listing(table.header(key) for key, rows in lowered.items() if rows.any()),
-        )
-        table.warn(message)
 
 
 def _note_missing_indicators(grading: WaterGrading) -> None:

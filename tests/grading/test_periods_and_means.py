@@ -108,6 +108,19 @@ def test_five_days_are_not_titled_as_a_year():
     assert title(bulletin).endswith("the year 2021 (data of 1 April to 5 April)")
 
 
+@pytest.mark.parametrize(
+    ("times", "ending"),
+    [
+        (["2021-04-08"], "April 2021"),
+        (["2021-04-08 15:00"], "April 2021 (data of 8 April)"),
+        ([*pd.date_range("2021-03-01", periods=30), "2021-04-08"], "April 2021 (data of 8 April)"),
+    ],
+)
+def test_one_day_of_automatic_readings_is_not_titled_as_a_month(times, ending):
+    records = pd.DataFrame({"station": "A", "time": list(map(pd.Timestamp, times)), "DO": 8})
+    assert title(eg.grade_water(records, period="month").bulletin).endswith(ending)
+
+
 def test_a_cumulative_period_keeps_a_station_that_missed_its_last_month():
     dates = ["2021-01-05", "2021-02-05", "2021-03-05", "2021-01-05", "2021-02-05", "2020-03-05"]
     records = pd.DataFrame({"station": list("AAABBA"), "date": dates, "DO": [8, 7, 3, 4, 5, 9]})

@@ -169,7 +169,41 @@ def test_the_national_files_agree_with_the_workbook_and_with_themselves(data, tm
     assert_agreement(*outputs)
     text = "\n".join(paragraphs_of(outputs[0]))
     assert "巢湖流域 (lakes): the water is lightly polluted." in text
+    assert "Against May 2020 (data of 8 May), at the comparable" in text
+    assert "浙闽片河流: the water" in text and "浙闽片河流 (" not in text
     assert not re.search(r"better: [^.]*I to III fell|worse: [^.]*I to III rose", text)
+
+
+def test_a_class_from_half_a_detection_limit_is_marked_wherever_it_is_sent(tmp_path):
+    # Mercury's classes III and IV end at 0.1 and 1 µg/L. A's mean is 0.5, or 0 with its results
+    # at zero; B is worse than V by its oxygen; C's is 0.45, or still 0.2; D's is 0.27, or 0.02.
+    records = pd.DataFrame(
+        {
+            "station": list("AABBCCDD"),
+            "city": list("XXXXYYYY"),
+            "date": ["2021-04-05", "2021-04-20"] * 4,
+            "DO": [8, 8, 1, 1, 8, 8, 8, 8],
+            "Hg (µg/L)": ["<1", "<1", "<1", "<1", "<1", "0.4", "<1", "0.04"],
+        }
+    )
+    outputs = tmp_path / "a.docx", tmp_path / "a.xlsx"
+    result = eg.write_bulletin(records, outputs[0], workbook=outputs[1])
+    assert result.stations["grade"].tolist() == [4, 6, 4, 4]
+    assert result.stations["undetected"].eq("mercury").tolist() == [True, False, False, True]
+    caution = "Half the detection limit of mercury sets the class of 2 of the 4 stations."
+    text, sheets = text_of(outputs[0]), pd.read_excel(outputs[1], None, engine="calamine")
+    assert caution in text.partition("Annex 1")[0] and caution in result.caption
+    assert "from half a detection limit: A, D." in text
+    assert "The index counts half the detection limit of mercury" in text
+    assert sheets["Bulletin"].iloc[:, 0].eq(f"{caution} Their true class may be better.").any()
+    assert sheets["By station"].eq("mercury").sum().sum() == 2
+
+    grading = eg.grade_water(records)
+    assert grading.frame["undetected"].notna().tolist() == [1, 1, 0, 0, 1, 0, 1, 0]
+    grading.report().save(tmp_path / "a.html")
+    top = (tmp_path / "a.html").read_text("utf-8").partition("<h2")[0]
+    assert caution in top and "4 of the 8 samples" in top
+    assert "undetected" not in eg.grade_water(records.replace("<1", "<0.04")).frame
 
 
 def test_a_chinese_bulletin_has_no_english(centre, tmp_path, chinese):

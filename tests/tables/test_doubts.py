@@ -63,7 +63,7 @@ def test_a_class_from_half_a_detection_limit_or_few_indicators_is_named(tmp_path
     grading = grade_water(saved(tmp_path, text), "river")
     assert grading.frame.grade.tolist() == [4, 6, 4]
     notes = "\n".join(grading.notes)
-    assert "1 samples take their class from half a detection limit, of Hg (µg/L)." in notes
+    assert "Half the detection limit of mercury sets the class of 1 of the 3 samples." in notes
     assert "no values of pH, CODMn, NH3-N, TP," in notes
 
 

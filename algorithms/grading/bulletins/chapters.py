@@ -269,6 +269,10 @@ class Chapters:
                 )
             )
             annexes.suspects_table(bulletin).add_to(report, MAX_ROWS)
+        if bulletin.undetected:
+            names = self.stations["station"][self.stations["undetected"].notna()]
+            message = tr("These take their class from half a detection limit: {stations}.")
+            report.text(message.format(stations=listing(names, 300)))
         if bulletin.inferred_lakes:
             message = tr(
                 "These stations are graded as lakes, since the classes stated in the records fit "

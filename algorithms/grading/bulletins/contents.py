@@ -6,11 +6,13 @@ from functools import cached_property
 
 import pandas as pd
 
+from ...i18n import tr
 from ...results import Brief
 from ..inputs.groups import Grouping, lake_names
 from ..inputs.records import Records
 from ..methods.change import group_change, pair_stations, station_changes
 from ..methods.cwqi import Ranks, rank_groups
+from ..methods.detection import describe_undetected
 from ..methods.means import Means
 from ..methods.series import StationSeries
 from ..methods.status import group_status
@@ -57,6 +59,12 @@ class Bulletin(Brief):
         """The stations of the period that are lakes by their stated classes alone."""
         graded = set(self.means.attributes["station"].iloc[self.means.rows_of(self.span)])
         return [station for station in self.records.inferred_lakes if station in graded]
+
+    @cached_property
+    def undetected(self) -> list[str]:
+        """A sentence on the stations whose class rests on a detection limit, if there are any."""
+        results = self.means.results.iloc[self.means.rows_of(self.span)]
+        return describe_undetected(results, tr("stations"))
 
     @cached_property
     def period_title(self) -> str:

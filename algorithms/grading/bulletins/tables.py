@@ -80,10 +80,9 @@ def _groups(bulletin: Bulletin, verdicts: pd.DataFrame) -> list[Column]:
 
 def _against(bulletin: Bulletin, when: str, usual: str) -> str:
     """A header for a comparison, which names its period unless that is the usual one."""
-    span = bulletin.earlier[when]
-    return (
-        usual if span == bulletin.span.earlier(when) else tr("Against {period}", period=span.title)
-    )
+    if bulletin.earlier[when] == bulletin.span.earlier(when):
+        return usual
+    return tr("Against {period}", period=bulletin.earlier_titles[when])
 
 
 def groups_table(
@@ -188,6 +187,7 @@ def stations_table(bulletin: Bulletin) -> Tabulation:
         header = _against(bulletin, when, tr("Last period") if when == BEFORE else tr("Last year"))
         columns.append((header, class_names(stations.map(grades)), ""))
     columns.append((field_title("pollutants"), results["pollutants"], ""))
+    columns.append((field_title("undetected"), results.get("undetected"), ""))
     if "target" in results:
         columns.append((field_title("target"), class_names(results["target"]), ""))
         columns.append((field_title("compliant"), yes_no(results["compliant"]), ""))

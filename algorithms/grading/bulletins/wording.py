@@ -45,10 +45,8 @@ def paragraphs(bulletin: Bulletin, verdicts: pd.DataFrame | None = None) -> list
 
 def status_text(bulletin: Bulletin, row: Any) -> str:
     grouping, group = bulletin.groupings[row.grouping], row.group
-    if grouping.key == "basin" and grouping.kind is Kind.RIVERS:
-        group = tr("{basin} (rivers)", basin=group)
-    elif grouping.key == "basin" and grouping.kind is Kind.LAKES:
-        group = tr("{basin} (lakes)", basin=group)
+    if grouping.key == "basin":
+        group = _basin_title(group, grouping.kind)
     fields = {"group": group, "status": tr(STATUSES[row.status])}
     if grouping.kind in (Kind.OVERALL, Kind.WATER):  # these open a chapter
         message = tr("{group}, {period}: the water is {status}.")
@@ -99,6 +97,15 @@ def status_text(bulletin: Bulletin, row: Any) -> str:
             tr("The trophic level index is {tli:.2f}: {state}.", tli=row.tli, state=row.trophic)
         )
     return sentences(*parts)
+
+
+def _basin_title(basin: str, kind: Kind) -> str:
+    """A basin's rivers or its lakes. Some are named after their rivers: 浙闽片河流, 西北诸河."""
+    if kind is Kind.LAKES:
+        return tr("{basin} (lakes)", basin=basin.removesuffix("河流"))
+    if kind is Kind.RIVERS and not basin.lower().endswith(("河流", "诸河", "rivers")):
+        return tr("{basin} (rivers)", basin=basin)
+    return basin
 
 
 def statuses_text(verdicts: pd.DataFrame) -> str:
@@ -168,6 +175,7 @@ def cautions(bulletin: Bulletin) -> list[str]:
     if graded < 0.9 * known:  # in any month a few stations are silent
         message = tr("Only {graded:,} of the records' {known:,} stations have a class this period.")
         found.append(message.format(graded=graded, known=known))
+    found += bulletin.undetected
     if len(keys) < len(COUNTED):
         found.append(
             tr(
@@ -277,6 +285,13 @@ def ranking_cautions(ranks: Ranks) -> list[str]:
                 indicators=listing((INDICATORS[key].name for key in ranks.keys), 21),
             )
         )
+    if ranks.undetected:
+        message = tr(
+            "The index counts half the detection limit of {indicators}, which lies beyond class I, "
+            "so it may be too high.",
+            indicators=listing(INDICATORS[key].name for key in ranks.undetected),
+        )
+        found.append(message)
     unranked = ranks.table["group"][ranks.table["rank"].isna()]
     if len(unranked):
         message = tr("These lack an indicator that most have, and get no rank: {groups}.")

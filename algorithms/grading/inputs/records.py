@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import listing, tr
+from ...i18n import listing, sentences, tr
 from ...progress import Progress
 from ...standards.limits import INDICATORS
 from ...standards.scale import LEVELS, WORSE_THAN_V
@@ -21,6 +21,8 @@ from ...tables.schema.indicators import indicator_values
 from ...tables.table import Table
 from ...tables.water_body import WaterBodies, as_water_bodies, declared_lakes, lake_rows
 from ...vectors.writing import beside_input
+from ..methods.assessment import assess
+from ..methods.detection import describe_undetected, floors_of
 from ..methods.trophic import FORMULAS
 from ..periods import Period
 from .stated import lakes_by_stated_class, stated_grades
@@ -154,6 +156,11 @@ class Records:
         both = pd.DataFrame({"stated": stated, "grade": single_factor(self.values, self.lake)})
         return both[(both > 0).all(axis=1)]
 
+    @cached_property
+    def floors(self) -> dict[str, np.ndarray]:
+        """The values with results below a coarse detection limit at zero, where there are any."""
+        return floors_of(self.table.variables(self.values), self.lake)
+
     def beside_rows(self, results: pd.DataFrame) -> Output:
         """The table's own rows with their results."""
         frame, time = self.table.frame, None
@@ -208,6 +215,7 @@ def read_records(
     targets = _targets(table, target, target_field)
     records = Records(table, values, lake, station_field, time_field, targets, inferred, register)
     _warn_of_stated_classes(records)
+    _warn_of_detection_limits(records)
     return records
 
 
@@ -257,6 +265,14 @@ def _warn_of_stated_classes(records: Records) -> None:
             worse=(stated["grade"] > stated["stated"]).sum(),
         )
     )
+
+
+def _warn_of_detection_limits(records: Records) -> None:
+    if records.floors:
+        results = assess(records.values, records.lake, floors=records.floors)
+        remedy = tr("To grade without a column, put it in Columns to ignore (IGNORE).")
+        for caution in describe_undetected(results, tr("samples")):
+            records.table.warn(sentences(caution, remedy))
 
 
 def _targets(table: Table, target: int | None, field: str | None) -> np.ndarray | None:

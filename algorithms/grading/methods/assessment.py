@@ -10,6 +10,7 @@ from ...i18n import tr
 from ...standards.limits import COUNTED, INDICATORS
 from ...standards.scale import GOOD, GRADES, WORSE_THAN_V, grade_name
 from ...standards.single_factor import indicator_class, worst_class
+from .detection import undetected
 from .pollutants import main_pollutants
 from .trophic import FORMULAS, trophic_index, trophic_state
 
@@ -39,11 +40,13 @@ def assess(
     lake: np.ndarray,
     target: np.ndarray | None = None,
     statistics: Mapping[str, np.ndarray] | None = None,
+    floors: Mapping[str, np.ndarray] | None = None,
 ) -> pd.DataFrame:
     """The grade of each row, its main pollutants, its trophic state and its compliance.
 
     `values` are by indicator, in standard units. `target` is a class for each row, 0 for none.
-    The trophic index takes `statistics` in place of `values`, if they are given.
+    The trophic index takes `statistics` in place of `values`, if they are given. `floors` mark the
+    classes that rest on a detection limit.
     """
     classes = {key: indicator_class(key, values[key], lake) for key in INDICATORS if key in values}
     if "tn" in classes:
@@ -60,6 +63,8 @@ def assess(
     if has_index:
         columns["trophic"] = trophic_state(index)
     columns |= coverage({key: values[key] for key in COUNTED if key in values})
+    if floors:
+        columns["undetected"] = undetected(classes, floors, lake)
     if target is not None:
         columns["target"] = as_grades(target)
         columns["compliant"] = pd.arrays.BooleanArray(

@@ -22,6 +22,7 @@ class Ranks:
 
     table: pd.DataFrame
     terms: pd.DataFrame  # each indicator's part of the index, by group
+    undetected: list[str]  # the indicators whose terms count a coarse detection limit
 
     @property
     def keys(self) -> list[str]:
@@ -91,7 +92,9 @@ def rank_groups(means: Means, labels: pd.Series, span: Span, base: Span) -> Rank
     table["n_lakes"] = pd.Series(lake).groupby(groups).sum()
     table["n_pairs"] = n_pairs
     table = table.sort_values(["rank", "cwqi"], kind="stable")
-    return Ranks(table.rename_axis("group").reset_index(), terms.loc[table.index])
+    floors = means.floors.iloc[rows]
+    undetected = [key for key in floors if key in terms and (floors[key] < values[key]).any()]
+    return Ranks(table.rename_axis("group").reset_index(), terms.loc[table.index], undetected)
 
 
 def _rank(values: pd.Series) -> pd.Series:

@@ -15,6 +15,9 @@ from ..periods import Span
 from .assessment import assess
 from .rounding import round_half_even
 
+# A month with this many readings, and at least two a day, comes from an automatic station.
+MIN_AUTOMATIC = 6
+
 
 @dataclass(frozen=True)
 class Means:
@@ -27,20 +30,26 @@ class Means:
     spans: tuple[Span, ...]
     attributes: pd.DataFrame
     values: pd.DataFrame  # not rounded
+    floors: pd.DataFrame  # the same with results below a coarse detection limit at zero
     round_singles: bool = True  # otherwise a single sample keeps its own class
 
     @cached_property
     def rounded(self) -> pd.DataFrame:
         """The values as they are graded."""
-        rounded = round_means(self.values)
+        return self._as_graded(self.values)
+
+    def _as_graded(self, means: pd.DataFrame) -> pd.DataFrame:
+        rounded = round_means(means)
         if not self.round_singles:
-            rounded.loc[self.attributes["n_samples"] == 1] = self.values.round(9)
+            rounded.loc[self.attributes["n_samples"] == 1] = means.round(9)
         return rounded
 
     @cached_property
     def results(self) -> pd.DataFrame:
         target = self.attributes["target"].to_numpy() if "target" in self.attributes else None
-        return assess(arrays(self.rounded), self.attributes["lake"].to_numpy(), target)
+        floors = None if self.floors.empty else arrays(self._as_graded(self.floors))
+        lake = self.attributes["lake"].to_numpy()
+        return assess(arrays(self.rounded), lake, target, floors=floors)
 
     @cached_property
     def grades(self) -> np.ndarray:
@@ -53,21 +62,26 @@ class Means:
         return np.flatnonzero((self.attributes["span"] == position) & (self.grades > 0))
 
     def take(self, rows: np.ndarray, keep: np.ndarray) -> "Means":
-        """These rows, with only the values that `keep` marks."""
+        """These rows, with only the values that `keep` marks, and without floors."""
         attributes = self.attributes.iloc[rows].reset_index(drop=True)
         values = self.values.iloc[rows].reset_index(drop=True).where(keep)
-        return replace(self, attributes=attributes, values=values)
+        return replace(self, attributes=attributes, values=values, floors=pd.DataFrame())
 
     def title(self, span: Span) -> str:
         """The period's name and, where most stations cover only part of it, the dates they do."""
         rows = self.attributes.iloc[self.rows_of(span)]
-        if not (rows["thin"] | (rows["n_months"] < span.steps)).mean() > 0.5:
+        if rows["first"].isna().all():
             return span.title
         # A few misdated rows must not widen the dates.
-        first = day_title(rows["first"].quantile(0.05, "lower"))
-        last = day_title(rows["last"].quantile(0.95, "higher"))
-        if first == last:
-            return tr("{period} (data of {day})", period=span.title, day=first)
+        start, end = rows["first"].quantile(0.05, "lower"), rows["last"].quantile(0.95, "higher")
+        is_short = (rows["thin"] | (rows["n_months"] < span.steps)).mean() > 0.5
+        # One day's samples stand for their month, but one day of automatic readings does not.
+        is_automatic = end != end.normalize() or self.attributes["n_samples"].max() >= MIN_AUTOMATIC
+        if start.date() == end.date() and (is_short or is_automatic):
+            return tr("{period} (data of {day})", period=span.title, day=day_title(start))
+        if not is_short:
+            return span.title
+        first, last = day_title(start), day_title(end)
         return tr("{period} (data of {first} to {last})", period=span.title, first=first, last=last)
 
 

@@ -16,11 +16,9 @@ from ...tables.values.cells import Flag
 from ...tables.values.depths import SURFACE_ONLY
 from ..inputs.records import Records
 from ..periods import Period, Span, parse_span
-from .means import Means, average
+from .means import MIN_AUTOMATIC, Means, average
 from .suspects import describe_suspects, find_suspects
 
-# A month with this many readings, and at least two a day, comes from an automatic station.
-MIN_AUTOMATIC = 6
 MIN_SHARE_OF_DAYS = 0.6
 MIN_SHARE_OF_MONTHS = 2 / 3  # two months of a quarter, eight of a year
 
@@ -33,6 +31,7 @@ class StationSeries:
     attributes: pd.DataFrame  # as in `Means`, with the number of the `step` in place of a span
     values: pd.DataFrame
     detected: pd.DataFrame  # the highest value of each indicator that is sometimes not detected
+    floors: pd.DataFrame  # as in `Means`
     suspects: pd.DataFrame
     stations: pd.Index  # all of the chosen levels, with values or without
 
@@ -71,7 +70,8 @@ class StationSeries:
         needed = (MIN_SHARE_OF_MONTHS * lengths).round(9)
         too_few = attributes.pop("complete") < needed[attributes["span"]]
         attributes["thin"] = too_few & (attributes["n_samples"] > 0)
-        return Means(tuple(spans), attributes, values.reset_index(drop=True), round_singles)
+        floors = self.floors.iloc[rows].groupby(cells).mean().reset_index(drop=True)
+        return Means(tuple(spans), attributes, values.reset_index(drop=True), floors, round_singles)
 
     def warn_of_thin_means(self, means: Means, span: Span | None = None) -> None:
         thin = means.attributes["thin"].iloc[means.rows_of(span) if span else slice(None)]
@@ -183,7 +183,12 @@ def station_series(records: Records, period: Period, levels: Sequence[str] = ())
         else v
         for v in table.variables(records.values)
     ]
-    samples = table.samples(variables, *fields, dated=period.is_dated)
+    floors = {
+        v.key: replace(v, key=f"{v.key}_floor", values=np.minimum(v.values, records.floors[v.key]))
+        for v in variables
+        if v.key in records.floors
+    }
+    samples = table.samples([*variables, *floors.values()], *fields, dated=period.is_dated)
     names = _stations_of(records, levels) if levels else records.station_names
     if levels:
         samples = samples[samples["station"].isin(names)]
@@ -204,6 +209,7 @@ def station_series(records: Records, period: Period, levels: Sequence[str] = ())
     cells = pd.factorize(stations * (np.ptp(steps) + 1) + steps - steps.min(), sort=True)[0]
 
     values = average(samples[list(records.values)], cells)
+    lowest = samples[[v.key for v in floors.values()]].set_axis(list(floors), axis=1)
     absent = [v for v in variables if (v.flags == Flag.NOT_DETECTED).any()]
     detected = pd.DataFrame()
     if absent:
@@ -213,7 +219,9 @@ def station_series(records: Records, period: Period, levels: Sequence[str] = ())
     suspects = find_suspects(samples, cells, attributes, values)
     if len(suspects):
         table.warn(describe_suspects(suspects))
-    return StationSeries(records, attributes, values, detected, suspects, names)
+    return StationSeries(
+        records, attributes, values, detected, average(lowest, cells), suspects, names
+    )
 
 
 def _describe(

@@ -30,14 +30,16 @@ def water_report(grading: WaterGrading) -> Report:
         add_reading(report, records.table)
         return report
     by_indicator, timeline = _by_indicator(results), _timeline(grading, results)
-    summary = _summary(results, by_indicator, grading.period is Period.SAMPLE)
+    summary = _summary(results, by_indicator, grading.rows_name)
     if records.knows_stations:
         bulletin = grading.bulletin
         report = Report(title, wording.status_text(bulletin, next(bulletin.current.itertuples())))
-        _add_bulletin(report, bulletin)
+        _add_bulletin(report, bulletin, grading.undetected)
         report.section(tr("All records together: {period}", period=_extent(grading)), summary)
     else:
         report = Report(title, summary)
+        for caution in grading.undetected:
+            report.caution(caution)
     _add_shares(report, results, by_indicator, timeline)
     add_reading(report, records.table)
     if timeline is not None:
@@ -66,12 +68,12 @@ def _by_indicator(results: pd.DataFrame) -> pd.DataFrame:
     return counts[counts.sum(axis=1) > 0]
 
 
-def _summary(results: pd.DataFrame, by_indicator: pd.DataFrame, single: bool) -> str:
+def _summary(results: pd.DataFrame, by_indicator: pd.DataFrame, rows: str) -> str:
     counts = class_counts(results["grade"]) / len(results)
     shares = tr(
         "Of {count:,} {rows}, {good:.1%} are in classes I to III and {worst:.1%} are worse than V.",
         count=len(results),
-        rows=tr("samples") if single else tr("station means"),
+        rows=rows,
         good=counts[:GOOD].sum(),
         worst=counts[-1],
     )
@@ -146,7 +148,7 @@ def _draw_over_time(axes: Axes, timeline: Timeline) -> None:
     axes.yaxis.set_major_formatter("{x:.0f}%")
 
 
-def _add_bulletin(report: Report, bulletin: Bulletin) -> None:
+def _add_bulletin(report: Report, bulletin: Bulletin, of_all_records: list[str]) -> None:
     everything, period = bulletin.current.iloc[0], bulletin.period_title
     cards = [(tr("Stations graded"), f"{everything['stations']}", period)]
     for label, name in (
@@ -158,8 +160,8 @@ def _add_bulletin(report: Report, bulletin: Bulletin) -> None:
             cards.append((label, f"{wording.shares(everything[name]):.1%}", period))
     report.numbers(*cards)
     cautions = [*wording.cautions(bulletin), *wording.suspect_readings(bulletin)]
-    if cautions:
-        report.caution(sentences(*cautions))
+    for texts in filter(None, (cautions, of_all_records)):
+        report.caution(sentences(*texts))
     report.section(wording.title(bulletin))
     shown = bulletin.current if len(bulletin.current) <= MAX_PARAGRAPHS else bulletin.current[:1]
     for paragraph in wording.paragraphs(bulletin, shown):

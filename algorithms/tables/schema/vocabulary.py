@@ -222,7 +222,7 @@ _TERMS = [
     Term("serial", mark("Row number"), "序号 行号 fid objectid ogcfid index row rowid"),
     Term("derived", mark("Earlier result"), "gradename pollutants tli trophic nused partial "
          "limits compliant exceeded nsamples until ppgrade ppclass ppname sfclass nmonths thin "
-         "failing"),
+         "failing undetected"),
     Term("in_service", mark("In service"), ""),
     Term("parameter", mark("Parameter"), "监测项目 检测项目 分析项目 项目 项目名称 指标 指标名称 "
          "测项 监测指标 监测因子 因子 参数 污染物 param parametername variable indicator "
