@@ -185,7 +185,8 @@ def test_the_one_step_converts_a_given_unit_once(land, samples):
     assert found["tp_p"].max() > 0.9
 
 
-def test_another_land_cover_is_a_scenario_and_gives_its_warnings(land, tmp_path):
+@pytest.mark.parametrize("own", [[], ["lc_1", "lc_2"]])
+def test_another_land_cover_is_a_scenario_and_gives_its_warnings(land, tmp_path, own):
     def cover(name, towns, other):
         """Each basin is 10 x 10 cells, of which `towns` have the code 1."""
         cells = np.where(np.arange(100) < towns.to_numpy()[:, None], 1, other).astype("uint8")
@@ -197,13 +198,14 @@ def test_another_land_cover_is_a_scenario_and_gives_its_warnings(land, tmp_path)
     fields[0, -1] = 9
     result = eg.map_water_quality(
         land.records,
-        basins=land.basins[["basin_id", "geometry"]],
+        basins=land.basins[["basin_id", *own, "geometry"]].set_axis(np.arange(144) % 72),
         stations=land.stations[["station", "geometry"]],
         landcover=cover("now.tif", towns, 2),
         scenario_landcover=cover("then.tif", grown, fields),
         legend={1: "Town", 2: "Field"},
     )
     change = result.concentrations.basins["tp_chg"]
+    assert change[middling].median() == pytest.approx(100 * (0.35 / 0.15 - 1), rel=0.25)
     assert (change[middling] > 30).all() and (change[1:][~middling[1:]] == 0).all()
     assert "The legend has no name for these codes: 9." in result.notes
 

@@ -28,7 +28,7 @@ from ..drainage.delineation import delineate
 from ..drainage.result import Delineation
 from ..zonal.landcover import Legend
 from ..zonal.statistics import BasinStatistics, basin_statistics
-from .cases.features import LAND_COVER
+from .cases.features import is_land_cover
 from .classes import StationClasses, cluster_stations
 from .concentrations import BasinConcentrations, basin_concentrations
 from .prediction import BasinPrediction, classify
@@ -199,13 +199,14 @@ def map_water_quality(
         sites, basins = _placed(sites, delineation), delineation.basins
         _warn_of_wide_dem(table, sites, basins)
     labels: dict[str, str] = {}
+    present = None
     if dem is not None or rasters or landcover is not None:
         part = progress.part(0.5, 0.7)
         described = basin_statistics(basins, dem, rasters, landcover, legend, progress=part)
         if scenario_landcover is not None:
             part = progress.without_fractions()
             other = basin_statistics(basins, None, (), scenario_landcover, legend, progress=part)
-            scenario = _with_land_cover(described.basins, other)
+            present, scenario = _land_cover_pair(described, other)
         basins, labels = described.basins, described.labels
     measured = _with_clean_medians(sites, classed)
     training = train_forest(
@@ -225,7 +226,7 @@ def map_water_quality(
     estimated = None
     if concentrations or scenario is not None:
         estimated = basin_concentrations(
-            basins,
+            basins if present is None else present,
             measured,
             fields=[variable.key for variable in classed.variables],
             features=features,
@@ -255,12 +256,19 @@ def _with_clean_medians(sites: pd.DataFrame, classed: StationClasses) -> pd.Data
     return clean
 
 
-def _with_land_cover(described: gpd.GeoDataFrame, other: BasinStatistics) -> gpd.GeoDataFrame:
-    """The described basins, with the columns of another land cover in place of their own."""
-    present = [name for name in described if LAND_COVER.fullmatch(name)]
-    scenario = described.drop(columns=present).join(other.basins[list(other.labels)])
+def _land_cover_pair(
+    now: BasinStatistics, then: BasinStatistics
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+    """The described basins, and the same with the columns of another land cover.
+
+    Shares that came with the basins are left out: they would not change, and so dampen the effect.
+    """
+    covers = list(filter(is_land_cover, now.basins))
+    present = now.basins.drop(columns=[name for name in covers if name not in now.labels])
+    changed = {name: then.basins[name].to_numpy() for name in then.labels}
+    scenario = now.basins.drop(columns=covers).assign(**changed)
     scenario.attrs["name"] = tr("Scenario")
-    return scenario
+    return present, scenario
 
 
 def _warn_of_wide_dem(table: Table, sites: gpd.GeoDataFrame, basins: gpd.GeoDataFrame) -> None:

@@ -174,6 +174,10 @@ def is_from_raster(basins: Table, name: str) -> bool:
     return any(header.lower() == f"cov_{name.lower()}" for header in basins.frame)
 
 
+def is_land_cover(name: str) -> bool:
+    return LAND_COVER.fullmatch(_stem(str(name))) is not None
+
+
 def is_local(name: str) -> bool:
     return not name.lower().startswith(UPSTREAM) and name != "strahler"
 
