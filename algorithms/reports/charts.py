@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import dates, font_manager, rcsetup, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from ..colours import GREY, INK, SERIES
@@ -61,7 +62,8 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
 
 def as_svg(figure: Figure) -> str:
     metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    figure.savefig(text := io.StringIO(), format="svg", metadata=metadata)
+    # `savefig` would draw the figure twice, once just to lay it out.
+    FigureCanvasSVG(figure).print_svg(text := io.StringIO(), metadata=metadata)
     return "<svg" + text.getvalue().partition("<svg")[2]
 
 
