@@ -147,12 +147,12 @@ def seed() -> Definition:
     return number("SEED", tr("Random seed"), help, 0, 0, 2**31 - 1, whole=True, advanced=True)
 
 
-def rivals() -> Definition:
+def rivals(default: bool = True) -> Definition:
     help = tr(
         "Also trains the other methods on the same data, to show them in the report. The naive "
         "baselines are always scored."
     )
-    return flag("RIVALS", tr("Compare with rival methods"), help, default=True, advanced=True)
+    return flag("RIVALS", tr("Compare with rival methods"), help, default=default, advanced=True)
 
 
 def model(help: str) -> Definition:

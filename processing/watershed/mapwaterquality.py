@@ -48,7 +48,8 @@ class MapWaterQuality(Algorithm):
             p.method(
                 tr(
                     "Recommended gives steadier classes and also uses upstream features. As "
-                    "published follows Wang, Wang and Yu (2020). The report scores both."
+                    "published follows Wang, Wang and Yu (2020). Compare with rival methods "
+                    "scores both."
                 )
             ),
             p.raster(
@@ -73,7 +74,7 @@ class MapWaterQuality(Algorithm):
                 advanced=True,
             ),
             quality.folds(),
-            p.rivals(),
+            p.rivals(default=False),
             p.seed(),
             *tables.reading(),
             quality.basins_output(p.POLYGONS),

@@ -78,6 +78,7 @@ def test_from_a_dem_with_a_station_far_from_any_stream(tmp_path):
         MIN_AREA=0.1,
         SNAP_DISTANCE=60,
         CLASSES=2,
+        RIVALS=True,
         MODEL=tmp_path / "m.egmodel",
         REPORT=tmp_path / "r.html",
         **{key: tmp_path / f"{key}.gpkg" for key in ("OUTPUT", "STATIONS_OUT", "STREAMS")},
