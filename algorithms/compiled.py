@@ -23,3 +23,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
         return numba.njit(**options)(function)
+
+
+@kernel
+def start_numba() -> None:
+    """The first call of any kernel, even from the cache, takes numba a third of a second."""

@@ -91,9 +91,17 @@ def _python() -> Path:
 
 
 def run_python(
-    arguments: list[str], path: Sequence[str], on_line: Callable[[str], None], progress: Progress
+    arguments: list[str],
+    path: Sequence[str],
+    on_line: Callable[[str], None],
+    progress: Progress,
+    idle: bool = False,
 ) -> int:
-    """Run with this search path for packages, and return the exit code."""
+    """Run with this search path for packages, and return the exit code.
+
+    An `idle` process gives way to all other work.
+    """
+    priority = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0) if idle else 0
     with subprocess.Popen(  # nosec B603
         [str(_python()), *arguments],
         stdin=subprocess.DEVNULL,
@@ -103,8 +111,10 @@ def run_python(
         | {"PYTHONPATH": os.pathsep.join(path), "PYTHONUTF8": "1", "PYTHONSAFEPATH": "1"},
         encoding="utf-8",
         errors="replace",
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | priority,
     ) as process:
+        if idle and sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
 
         def relay() -> None:
             for line in process.stdout or ():

@@ -25,6 +25,7 @@ from ..algorithms.i18n import listing, tr
 from .groups import GROUPS, icon, icon_path
 from .job import Job
 from .parameters import Definition
+from .preloading import preload_behind_dialog
 from .styles import CAPTION, SYNTHETIC, Style
 from .worker import Worker, running
 
@@ -77,6 +78,10 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def createInstance(self) -> "Algorithm":
         return type(self)()
+
+    def createCustomParametersWidget(self, parent: Any = None) -> None:
+        """QGIS asks this just before it builds the usual dialog."""
+        preload_behind_dialog()
 
     def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
         self._styled: dict[str, tuple[str, Style]] = {}  # keys and styles, by address

@@ -8,6 +8,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 
 from ..algorithms.errors import InputError
 from ..algorithms.i18n import mark, tr
+from .preloading import preload_behind_dialog
 
 FOLDER = Path(__file__).parent / "models"
 GROUP = mark("Whole workflows (models)")
@@ -145,6 +146,9 @@ class Chain(QgsProcessingModelAlgorithm):
         for address, details in context.layersToLoadOnCompletion().items():
             context.layerToLoadOnCompletionDetails(address).name = tr(details.name)
         return {}
+
+    def createCustomParametersWidget(self, parent: Any = None) -> None:
+        preload_behind_dialog()
 
     def createInstance(self) -> "Chain":
         chain = Chain(self._name)

@@ -4,6 +4,7 @@ Processing runs algorithms on pooled Qt threads, where pyproj 3.7 crashes the pr
 second use (https://github.com/qgis/QGIS/issues/63339).
 """
 
+import gc
 import queue
 import threading
 import time
@@ -23,9 +24,12 @@ POLL_SECONDS = 0.05
 CANCEL_TIMEOUT_SECONDS = 1.0
 
 STOP_TIMEOUT_SECONDS = 30
+FULL_COLLECTION_INTERVAL = 1000  # in collections of the middle generation; Python's own is 10
 
 _runs: list[object] = []
 _stopping = threading.Event()
+_preparing = threading.Lock()
+_host_thresholds = gc.get_threshold()
 
 
 @contextmanager
@@ -35,16 +39,35 @@ def running() -> Iterator[None]:
         raise CancelledError
     _runs.append(run := object())
     try:
+        with _preparing:  # see `between_runs`
+            pass
+        # Imports make so many lasting objects that Python would search them all again and again,
+        # for half a second. Young garbage is collected as ever.
+        gc.set_threshold(*_host_thresholds[:2], FULL_COLLECTION_INTERVAL)
         yield
     finally:
         _runs.remove(run)
+        if not _runs:
+            gc.set_threshold(*_host_thresholds)
+
+
+@contextmanager
+def between_runs() -> Iterator[None]:
+    """A short step that prepares for runs. It is cancelled by one, and a new one waits for it.
+
+    Two threads that import the same packages at once can each meet half-made modules.
+    """
+    with _preparing:
+        if _runs or _stopping.is_set():
+            raise CancelledError
+        yield
 
 
 def stop_runs() -> None:
     """Cancel all runs and wait for them, before the modules that they use are unloaded."""
     _stopping.set()
     deadline = time.monotonic() + STOP_TIMEOUT_SECONDS
-    while _runs and time.monotonic() < deadline:
+    while (_runs or _preparing.locked()) and time.monotonic() < deadline:
         QCoreApplication.processEvents()  # a run may be waiting for the main thread
         time.sleep(POLL_SECONDS)
 
