@@ -159,9 +159,7 @@ def main() -> None:
         module = "speed" if command == "bench" else "accuracy"
         call("python", "-m", f"envirogauge.benchmarks.{module}", *arguments, env=env)
     elif command in ("wheels", "windows"):
-        needs_screen = command == "wheels" and sys.platform == "linux" and "DISPLAY" not in env
-        screen = ["xvfb-run", "--auto-servernum"] if needs_screen else []
-        call(*screen, "python", "-m", f"envirogauge.scripts.try_{command}", env=env)
+        call("python", "-m", f"envirogauge.scripts.try_{command}", env=env)
     else:
         call("python", "-m", f"envirogauge.scripts.{command}", *arguments, env=env)
 

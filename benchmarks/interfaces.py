@@ -1,8 +1,7 @@
 """Time every algorithm on the sample through each interface, and on a sample ten times larger."""
 
 import argparse
-import subprocess  # nosec B404
-import sys
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,21 +20,14 @@ from qgis.core import (
 )
 from rasterio.enums import Resampling
 
+from ..algorithms.samples.rehearsal import rehearse
+from ..processing.preloading import preload
 from ..processing.worker import Worker
 from ..scripts.headless import as_qgis, run, run_as_task, start_qgis
 from ..scripts.workflows import Step, workflows
 from .process import as_process
 
 TIMES = 10
-LOAD = """
-import time, qgis.core, qgis.utils, processing  # QGIS loads these before any plugin
-application = qgis.core.QgsApplication([], False)
-application.initQgis()
-start = time.perf_counter()
-import envirogauge
-(plugin := envirogauge.classFactory(None)).initProcessing()
-print(1000 * (time.perf_counter() - start))
-"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -108,14 +100,14 @@ def main() -> None:
     parser.add_argument("workflows", nargs="*")
     wanted = parser.parse_args().workflows
     start_qgis()
-    loads = [float(subprocess.check_output([sys.executable, "-c", LOAD])) for _ in range(3)]  # nosec B603
-    print(f"Loading the plugin: {min(loads):.0f} ms\n")
-    print("| Algorithm | API | Task | Model | `qgis_process` | First ever | Peak MB | Task, 10x |")
-    print("|---" * 8 + "|")
+    preload().join()  # as while a dialog is open
+    print("| Algorithm | API | Task | Model | `qgis_process` | Peak MB | Task, 10x |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
-        for folder in small, large:
-            run("sampledata", OUTPUT=folder / "sample")
+        rehearse(scratch)  # compiles, as the desktop does after an install
+        run("sampledata", OUTPUT=small / "sample")
+        shutil.copytree(small / "sample", large / "sample")
         enlarge(large / "sample")
         larger = workflows(large / "sample", large)
         for name, steps in workflows(small / "sample", small).items():
@@ -123,17 +115,14 @@ def main() -> None:
                 continue
             for step, big in zip(steps, larger[name], strict=True):
                 values = step.values(small)
-                run(step.algorithm, **values)  # warms up
                 task, inside = as_task(step, small)
                 process = as_process(step.algorithm, values)
-                no_cache = tempfile.mkdtemp(dir=scratch)
-                first = as_process(step.algorithm, values, NUMBA_CACHE_DIR=no_cache)
                 if "RIVERS" in big.inputs:
                     big.inputs["BASIN_COUNT"] = 300 * TIMES
                 tenfold = "" if name == "satellite" else f"{as_task(big, large)[0]:.1f}"
                 times = [
                     f"{t:.1f}"
-                    for t in (inside, task, as_model(step, small), process.seconds, first.seconds)
+                    for t in (inside, task, as_model(step, small), process.seconds)
                 ]
                 cells = [f"`{step.algorithm}`", *times, f"{process.megabytes:.0f}", tenfold]
                 print(f"| {' | '.join(cells)} |", flush=True)

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from ..scripts.headless import as_qgis
+from ..scripts.headless import as_qgis, full_id
 
 # A child's peak starts from its parent's size, so a small parent starts it.
 PARENT = """
@@ -31,7 +31,7 @@ class Outcome:
 
 def as_process(name: str, values: dict[str, Any], cap: int = -1, **variables: str) -> Outcome:
     """`cap` limits the address space, in bytes. Only a capped run may fail."""
-    command = [sys.executable, "-c", PARENT, str(cap), "qgis_process", "run", f"envirogauge:{name}"]
+    command = [sys.executable, "-c", PARENT, str(cap), "qgis_process", "run", full_id(name)]
     start = time.perf_counter()
     done = subprocess.run(  # nosec B603
         [*command, "-"],

@@ -18,13 +18,23 @@ class Race:
     agreement: Callable[[Any, dict[str, Any]], str]
 
 
+@dataclass(frozen=True)
+class Timed:
+    """What work returns that has timed itself, because only a part of it counts."""
+
+    seconds: float
+    result: Any
+
+
 def timed(work: Callable[[], Any], repeats: int = 3, enough: float = 20) -> tuple[float, Any]:
     """The best time of a warm-up and `repeats` runs, or of fewer once they took `enough`."""
     seconds: list[float] = []
     for _ in range(repeats + 1):
         start = time.perf_counter()
         result = work()
-        seconds.append(time.perf_counter() - start)
+        if not isinstance(result, Timed):
+            result = Timed(time.perf_counter() - start, result)
+        seconds.append(result.seconds)
         if sum(seconds) > enough:
             break
-    return min(seconds), result
+    return min(seconds), result.result

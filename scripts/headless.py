@@ -38,7 +38,7 @@ def start_qgis() -> Plugin:
     return plugin
 
 
-def _full_id(name: str) -> str:
+def full_id(name: str) -> str:
     return name if ":" in name else f"envirogauge:{name}"
 
 
@@ -56,12 +56,13 @@ def run(name: str, feedback: Any = None, context: Any = None, **values: Any) -> 
     start_qgis()
     import processing
 
-    return dict(processing.run(_full_id(name), as_qgis(values), feedback=feedback, context=context))
+    return dict(processing.run(full_id(name), as_qgis(values), feedback=feedback, context=context))
 
 
 def run_as_tasks(*runs: tuple[str, dict[str, Any], Any]) -> list[dict[str, Any]]:
     """Run each (name, values, feedback) at once in background tasks, as the Toolbox does."""
-    start_qgis()
+    if QgsApplication.instance() is None:  # else we may be inside the desktop
+        start_qgis()
     loop, contexts = QEventLoop(), []
     ended: dict[int, tuple[bool, Any]] = {}
 
@@ -71,7 +72,7 @@ def run_as_tasks(*runs: tuple[str, dict[str, Any], Any]) -> list[dict[str, Any]]
             loop.quit()
 
     for number, (name, values, feedback) in enumerate(runs):
-        algorithm = QgsApplication.processingRegistry().algorithmById(_full_id(name))
+        algorithm = QgsApplication.processingRegistry().algorithmById(full_id(name))
         contexts.append(QgsProcessingContext())
         task = QgsProcessingAlgRunnerTask(algorithm, as_qgis(values), contexts[-1], feedback)
         if task.isCanceled():  # it could not be prepared, and would never end

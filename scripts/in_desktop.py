@@ -1,7 +1,8 @@
-"""Calling a function inside the real QGIS desktop. Needs a screen, or `xvfb-run`."""
+"""Calling a function inside the real QGIS desktop. On Linux, needs a screen or `xvfb-run`."""
 
 import os
 import subprocess  # nosec B404
+import sys
 from pathlib import Path
 
 # The desktop hides Python's own output and errors, and would ask about unsaved work on quitting.
@@ -30,4 +31,6 @@ def call_in_desktop(file: str, function: str, folder: Path, **variables: str) ->
     del env["QT_QPA_PLATFORM"]  # the desktop crashes offscreen
     profiles = ["--profiles-path", env["QGIS_CUSTOM_CONFIG_PATH"]]
     command = ["qgis", "--nologo", "--noversioncheck", *profiles, "--code", str(starter)]
+    if sys.platform == "linux" and "DISPLAY" not in env:
+        command = ["xvfb-run", "--auto-servernum", *command]
     subprocess.run(command, env=env, cwd=folder, check=True)  # nosec B603
