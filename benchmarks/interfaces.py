@@ -120,10 +120,7 @@ def main() -> None:
                 if "RIVERS" in big.inputs:
                     big.inputs["BASIN_COUNT"] = 300 * TIMES
                 tenfold = "" if name == "satellite" else f"{as_task(big, large)[0]:.1f}"
-                times = [
-                    f"{t:.1f}"
-                    for t in (inside, task, as_model(step, small), process.seconds)
-                ]
+                times = [f"{t:.1f}" for t in (inside, task, as_model(step, small), process.seconds)]
                 cells = [f"`{step.algorithm}`", *times, f"{process.megabytes:.0f}", tenfold]
                 print(f"| {' | '.join(cells)} |", flush=True)
 

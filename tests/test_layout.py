@@ -56,3 +56,19 @@ def test_loading_the_plugin_imports_no_scientific_package():
         [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT / "tests"
     )
     assert loaded.stdout.strip() == "[]", loaded.stderr
+
+
+def test_applying_a_model_with_its_report_does_not_import_scikit_learn():
+    reports = [
+        "watershed.quality.reports.prediction",
+        "watershed.quality.reports.suggestions",
+        "satellite.reports.retrieval",
+        "bloom.reports.bulletin",
+        "air.reports.forecast",
+    ]
+    modules = ", ".join(f"envirogauge.algorithms.{name}" for name in reports)
+    code = f"import sys, {modules}; print('sklearn' in sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT / "tests"
+    )
+    assert loaded.stdout.strip() == "False", loaded.stderr

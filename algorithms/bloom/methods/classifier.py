@@ -1,13 +1,12 @@
 """A fitted support vector classifier as plain arrays."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import SVC
 
 from ...learning.modelfile import ModelFile, check_reproduces, require
 from ...learning.scaling import Scaler
@@ -16,6 +15,9 @@ from ...threads import in_threads
 from ..series.cases import Cases, is_usable
 from ..series.event import Event
 from .anomalies import logged
+
+if TYPE_CHECKING:
+    from sklearn.svm import SVC
 
 BLOCK = 500  # rows whose kernel values are held at once
 
@@ -50,7 +52,7 @@ class Scorer:
     bias: float
 
     @classmethod
-    def of_svm(cls, machine: SVC, rows: np.ndarray) -> "Scorer":
+    def of_svm(cls, machine: "SVC", rows: np.ndarray) -> "Scorer":
         """`rows` serve to check the copy."""
         vectors, duals = machine.support_vectors_, machine.dual_coef_[0]
         scorer = cls(np.zeros(rows.shape[1]), vectors, duals, machine.gamma, machine.intercept_[0])
@@ -123,6 +125,8 @@ def platt(scores: np.ndarray, blooms: np.ndarray) -> tuple[float, float]:
 
     The slope stays positive, so that a higher score never means a lower risk.
     """
+    from sklearn.linear_model import LogisticRegression  # slow to import, and not needed to warn
+
     spread = max(scores.std(), 1e-3)
     fitted = LogisticRegression().fit(((scores - scores.mean()) / spread)[:, None], blooms)
     slope = max(fitted.coef_[0, 0], 0.05) / spread

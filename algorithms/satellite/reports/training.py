@@ -1,5 +1,7 @@
 """The report of a trained ELM ensemble."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,9 @@ from ..maps.pollution import POLLUTED_ABOVE
 from ..methods.regions import REACH, RegionalBias
 from ..sensors.catalog import BANDS
 from ..sensors.layout import LEVEL_NAMES
-from ..training import ElmTraining
+
+if TYPE_CHECKING:  # the reports of applying a model use parts of this, and need no scikit-learn
+    from ..training import ElmTraining
 
 BANDS_ALONE = mark("This model, from the bands alone")
 RIVALS = {
@@ -27,7 +31,7 @@ RIVALS = {
 }
 
 
-def training_report(training: ElmTraining) -> Report:
+def training_report(training: "ElmTraining") -> Report:
     pixels, evaluation = training.pixels, training.evaluation
     report = evaluation_report(tr("ELM ensemble for polluted water"), evaluation)
     counts, days = confusion(pixels.targets, training.predicted), _station_days(training)
@@ -62,7 +66,7 @@ def training_report(training: ElmTraining) -> Report:
     return report
 
 
-def _station_days(training: ElmTraining) -> pd.DataFrame:
+def _station_days(training: "ElmTraining") -> pd.DataFrame:
     """Each station's day: its date, its label, and the per cent of its pixels called polluted.
 
     Without stations, the pixels of a date that share a label stand for one window.
@@ -73,7 +77,7 @@ def _station_days(training: ElmTraining) -> pd.DataFrame:
     return frame.groupby(["date", "station", "observed"], as_index=False).percent.mean()
 
 
-def _comparison(report: Report, training: ElmTraining) -> None:
+def _comparison(report: Report, training: "ElmTraining") -> None:
     report.section(
         tr("Beside other models"),
         tr(
@@ -113,7 +117,7 @@ def regions_sentence(regions: RegionalBias) -> str:
     )
 
 
-def _model(report: Report, training: ElmTraining) -> None:
+def _model(report: Report, training: "ElmTraining") -> None:
     pixels, estimator = training.pixels, training.estimator
     facts = [
         tr(

@@ -1,5 +1,7 @@
 """How well the forest does on stations that it has not seen, and which features it leans on."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
@@ -13,13 +15,15 @@ from ....tables.table import Table
 from ..cases.features import with_reasons
 from ..legend import method_name, swatches
 from ..model import BasinModel
-from ..training import ForestTraining
+
+if TYPE_CHECKING:  # the reports of applying a model use parts of this, and need no scikit-learn
+    from ..training import ForestTraining
 
 MAX_RANKED = 24
 MAX_CORRELATED = 10
 
 
-def training_report(training: ForestTraining) -> Report:
+def training_report(training: "ForestTraining") -> Report:
     report = evaluation_report(tr("Random forest of water quality"), training.evaluation)
     report.numbers(*score_cards(training.model))
     add_accuracy(report, training)
@@ -38,7 +42,7 @@ def score_cards(model: BasinModel) -> list[tuple[str, str, str]]:
     ]
 
 
-def add_accuracy(report: Report, training: ForestTraining) -> None:
+def add_accuracy(report: Report, training: "ForestTraining") -> None:
     model, validated = training.model, training.validated
     method = tr(
         "Each block of stations in turn was held out, and the whole method was run on the rest. "
@@ -62,7 +66,7 @@ def add_accuracy(report: Report, training: ForestTraining) -> None:
         right.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def add_features(report: Report, training: ForestTraining) -> None:
+def add_features(report: Report, training: "ForestTraining") -> None:
     fit, offered = training.validated.fit, training.offered
     labels = [training.labels[name] for name in offered]
     ranking = np.argsort(-fit.importance, kind="stable")
@@ -128,7 +132,7 @@ def add_pareto(report: Report, names: list[str], shares: np.ndarray, kept: np.nd
         total.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def add_disagreements(report: Report, training: ForestTraining) -> None:
+def add_disagreements(report: Report, training: "ForestTraining") -> None:
     checked, classes = training.validation, training.model.classes
     short = {each.value: each.short for each in classes}
     table = pd.DataFrame({tr("Station"): checked["station"]})
