@@ -30,7 +30,8 @@ def _preload() -> None:
     with suppress(Exception):  # a package that is broken is reported by the run that needs it
         if dependencies.unmet():
             return
-        for file in sorted((ROOT / "algorithms").rglob("[!_]*.py")):
+        files = [*ROOT.glob("algorithms/**/[!_]*.py"), *ROOT.glob("processing/**/[!_]*.py")]
+        for file in sorted(files):
             name = ".".join(file.relative_to(ROOT).with_suffix("").parts)
             with between_runs():
                 import_module(f"..{name}", __package__)
