@@ -256,6 +256,13 @@ def test_estimates_are_neither_measurements_nor_features(land, found):
     assert offered == ["lc_1", "slope", "population_density"]
 
 
+def test_the_fields_of_an_earlier_run_are_no_features_either(land, found):
+    stations = found.basins[["basin_id"]].assign(TP=found.basins["tp_obs"]).dropna()
+    again = eg.basin_concentrations(found.basins, stations).basins
+    assert "tp_obs_in" in again
+    assert eg.train_forest(again, land.stations).offered == list(found.importance.index)
+
+
 def test_the_step_equals_the_one_dialog(land, tmp_path):
     samples = land.records.merge(land.stations[["station", "geometry"]])
     gpd.GeoDataFrame(samples).to_file(records := tmp_path / "records.gpkg")

@@ -144,7 +144,7 @@ def _reason_to_exclude(
 
 def is_estimate(basins: Table, name: str) -> bool:
     """Whether `basin_concentrations` wrote the column: it puts `_lo` beside each estimate."""
-    stems = name, re.sub(r"_(lo|hi|p|chg|clo|chi|obs)$", "", name)
+    stems = name, re.sub(r"_(lo|hi|p|chg|clo|chi|obs)(_in)*$", "", name)
     return any(f"{stem}_lo" in basins.frame for stem in stems)
 
 
