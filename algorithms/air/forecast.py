@@ -1,5 +1,6 @@
 """Hourly concentrations: a hindcast over the past, and a forecast over the weather ahead."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,6 +54,8 @@ class NoxForecast(Result):
         Its `name`, and the `unit` of the concentrations, which is empty if no table stated it.
     cautions : list of str
         What limits these forecasts, such as a season that the model has not seen.
+    present : Timestamp or None
+        The last hour in which any pollutant was measured. The report is about those after it.
     """
 
     rows: pd.DataFrame
@@ -61,6 +64,7 @@ class NoxForecast(Result):
     pollutant: Pollutant
     cautions: list[str]
     tables: list[Table]
+    present: pd.Timestamp | None
 
     def report(self) -> "Report":
         from .reports.forecast import forecast_report
@@ -137,7 +141,8 @@ def forecast_nox(
         for name, record in records.items()
     )
 
-    end = max(map(_last_measured, records.values()))
+    end = _last_measured(records.values(), [TARGET])
+    now = _last_measured(records.values(), [TARGET, *model.roles.pollutants])
 
     def predict(name: str) -> pd.DataFrame:
         """Always with the last two days, which the first day's values need."""
@@ -185,12 +190,13 @@ def forecast_nox(
     days = daily_values(rows, pollutant)
     days = _whole_days(days[hindcast | (days["kind"] == "forecast")], progress)
     rows = rows[is_wanted].reset_index(drop=True)
-    cautions = _gaps_in_standards(pollutant, limit)
+    cautions = _outage(pollutant, end, now) + _gaps_in_standards(pollutant, limit)
     check_months(months_of(rows["time"]), model.months, cautions.append)
     for caution in cautions:
         progress.warn(caution)
     rows, days = (table.at_stations(frame, fields["station"]) for frame in (rows, days))
-    return NoxForecast(rows, days, model, pollutant, cautions, tables)
+    present = None if now == -ENDLESS else pd.Timestamp(now * HOUR, unit="s")
+    return NoxForecast(rows, days, model, pollutant, cautions, tables, present)
 
 
 def _whole_days(days: pd.DataFrame, progress: Progress) -> pd.DataFrame:
@@ -208,6 +214,20 @@ def _whole_days(days: pd.DataFrame, progress: Progress) -> pd.DataFrame:
         )
         progress.info(note)
     return days[~is_begun].reset_index(drop=True)
+
+
+def _outage(pollutant: Pollutant, end: int, now: int) -> list[str]:
+    if end == -ENDLESS or now - end < 24:
+        return []
+    return [
+        tr(
+            "{name} was last measured on {time:%Y-%m-%d %H:%M}, {hours:,} hours before the other "
+            "pollutants. The hours since then are marked as forecast, although they have passed.",
+            name=pollutant.name,
+            time=pd.Timestamp(end * HOUR, unit="s"),
+            hours=now - end,
+        )
+    ]
 
 
 def _gaps_in_standards(pollutant: Pollutant, limit: float | None) -> list[str]:
@@ -249,7 +269,12 @@ def _without_strays(record: Readings, last_ahead: int, table: Table) -> Readings
     return Readings(record.seconds[~is_stray], record.step, values)
 
 
-def _last_measured(record: Readings) -> int:
-    """The last whole hour up to which the target was measured."""
-    seconds = record.seconds[~np.isnan(record.values.get(TARGET, record.seconds * np.nan))]
-    return int((seconds[-1] + record.step) // HOUR - 1) if len(seconds) else -ENDLESS
+def _last_measured(records: Iterable[Readings], keys: list[str]) -> int:
+    """The last whole hour up to which any of these variables was measured at any station."""
+    ends = (
+        int((last + record.step) // HOUR - 1)
+        for record in records
+        for key in record.values.keys() & keys
+        for last in record.seconds[~np.isnan(record.values[key])][-1:]
+    )
+    return max(ends, default=-ENDLESS)

@@ -340,3 +340,15 @@ def test_a_few_hours_ahead_at_one_of_two_stations(hindcast):
     assert (last["kind"], last["hours"], last["station"]) == ("forecast", 6, "东路")
     assert pd.isna(last["iaqi"]) and last["peak_level"] >= 1
     assert "no weather ahead for &lt;b&gt;=West" in forecast.report().html()
+
+
+def test_the_peak_ahead_is_not_an_hour_that_passed_while_the_analyser_was_down(model):
+    frame = street(20)
+    past, ahead = frame[:-24].copy(), frame[KNOWN][-24:].assign(traffic=frame["traffic"].min())
+    past.loc[past.index[-120:], "nox"] = np.nan
+    forecast = forecast_nox(past, model, ahead, hindcast=False)
+    rows = forecast.rows.set_index("time")["nox_pred"]
+    assert len(rows) == 144 and rows.idxmax() < ahead["time"].min()
+    assert f"on {rows[-24:].idxmax():%Y-%m-%d %H:%M} (80%" in forecast.report().verdict
+    assert "120 hours before the other pollutants" in forecast.cautions[0]
+    assert not any("last measured" in c for c in forecast_nox(frame[:-24], model, ahead).cautions)

@@ -21,6 +21,9 @@ def forecast_report(forecast: NoxForecast) -> Report:
     model, title = forecast.model, forecast.pollutant.title
     rows = forecast.rows.rename(columns={"nox_pred": "predicted", "nox_obs": "observed"})
     ahead = rows[rows["kind"] == "forecast"]
+    # While the analyser is down, hours that have passed are forecast too.
+    if forecast.present is not None and (is_coming := ahead["time"] > forecast.present).any():
+        ahead = ahead[is_coming]
     recent = ahead if len(ahead) else rows[rows["time"] > rows["time"].max() - pd.Timedelta(days=1)]
     peaks = recent.sort_values("predicted", ascending=False).drop_duplicates("station")
     days = forecast.daily[forecast.daily["date"] >= recent["time"].min().normalize()]

@@ -34,7 +34,7 @@ def training_report(training: NoxTraining) -> Report:
     report = evaluation_report(tr("{name} model", name=model.pollutant.name), training.evaluation)
     report.numbers(
         score_card(training.evaluation),
-        (tr("R²"), show(model.scores["r2"], ".2f"), tr("of the held-out hours")),
+        (tr("R²"), show(model.scores["r2"], ".2f"), tr("on the held-out hours")),
         (
             tr("Within the 80% interval"),
             f"{model.scores['coverage']:.0%}",
