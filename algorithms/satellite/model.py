@@ -66,7 +66,8 @@ class BandModel(Brief):
 
     @property
     def verdict(self) -> str:
-        return self.evaluation.verdict
+        scope = tr("The score holds for the regions of its samples.") if self.regions else ""
+        return sentences(self.evaluation.verdict, scope)
 
     def log(self, progress: Progress) -> None:
         """Tell the verdict, as a warning unless the model has skill."""
@@ -198,12 +199,12 @@ class RetrievalModel(BandModel):
     @property
     def verdict(self) -> str:
         if not self.campaign:
-            return self.evaluation.verdict
+            return super().verdict
         scope = tr(
             "It holds only for {dates}: it was not tested on any other date.",
             dates=listing(self.campaign),
         )
-        return sentences(self.evaluation.verdict, scope)
+        return sentences(super().verdict, scope)
 
     def predict(self, pixels: pd.DataFrame) -> np.ndarray:
         """In float64, also for unfamiliar water. Columns are matched by name.

@@ -1,5 +1,7 @@
 """Models that learn what the bands miss in each region, and the campaigns of one date."""
 
+import re
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -98,6 +100,16 @@ def test_a_map_has_its_own_lakes_bias_and_other_waters_have_none(tmp_path):
     del files["region_centres.npy"]
     with pytest.raises(eg.InputError, match="damaged"):
         eg.load_model(make_zip(tmp_path / "edited.egmodel", files))
+
+
+@pytest.mark.parametrize(("north", "warned"), [(0, []), (60_000, []), (300_000, ["about 300 km"])])
+def test_a_map_far_from_every_region_does_not_claim_their_score(tmp_path, north, warned):
+    table = six_lakes()
+    model = eg.train_retrieval(table.set_geometry(table.translate(0, north)), TARGET, folds=2).model
+    scene = lake.make_scene(tmp_path / "s.tif", lake.paint((lake.LAKE, spectrum(20))))
+    found = eg.retrieve_scene(scene, model, tmp_path / "t.tif")
+    assert "holds for the regions of its samples" in found.caption
+    assert re.findall(r"about \d+ km", " ".join(found.notes)) == warned
 
 
 def test_a_class_map_has_its_own_lakes_bias(tmp_path):

@@ -129,5 +129,5 @@ def _write_cover(task: SceneTask, progress: Progress) -> None:
             for window, block in zip(windows, results, strict=True):
                 dataset.write(as_layers(block, method.MAPS_VALUES), window=window)
                 totals.add(block)
-            notes = json.dumps([*scene.notes, *method.scene_warnings(totals, scene.name)])
+            notes = json.dumps([*scene.notes, *method.scene_warnings(totals, mask)])
             dataset.update_tags(FINGERPRINT=task.fingerprint, NOTES=notes, **date_tags(date))

@@ -13,6 +13,7 @@ from ...i18n import tr
 from ...learning.inputs import check_months
 from ..masks.cover import CLEAR, DOUBTFUL, FLAGGED
 from ..masks.water import WaterMask
+from ..methods.regions import REACH
 from ..model import BandModel
 from ..scene import Scene
 from ..sensors.catalog import BANDS
@@ -73,7 +74,8 @@ class MapMethod(ABC):
     def check(self, scene: Scene) -> None:  # noqa: B027 (any scene will do)
         """Refuse a scene that the method cannot map."""
 
-    def scene_warnings(self, totals: Totals, name: str) -> list[str]:
+    def scene_warnings(self, totals: Totals, mask: WaterMask) -> list[str]:
+        name = mask.scene.name
         return [] if totals.water else [tr("{name} shows no water clear of cloud.", name=name)]
 
     def run_warnings(self, lacks_polygons: bool, dates: list[datetime.date]) -> list[str]:
@@ -119,11 +121,22 @@ class ModelMethod(MapMethod, Generic[Model]):
             self.model.regions.over(mask.scene.grid, window)[water] if self.model.regions else 0.0
         )
 
-    def scene_warnings(self, totals: Totals, name: str) -> list[str]:
-        if totals.unfamiliar <= MAX_UNFAMILIAR * totals.water:
-            return super().scene_warnings(totals, name)
-        share = min(totals.unfamiliar / totals.water, 1)
-        return [self.unfamiliar_warning(share, name)]
+    def scene_warnings(self, totals: Totals, mask: WaterMask) -> list[str]:
+        found, scene, regions = super().scene_warnings(totals, mask), mask.scene, self.model.regions
+        if totals.unfamiliar > MAX_UNFAMILIAR * totals.water:
+            share = min(totals.unfamiliar / totals.water, 1)
+            found.append(self.unfamiliar_warning(share, scene.name))
+        if regions and (distance := regions.distance_from(scene.grid, mask.window)) > REACH:
+            found.append(
+                tr(
+                    "The water in {name} lies about {distance:,.0f} km from the model's nearest "
+                    "samples, so its score does not hold here. Expect at best the score from the "
+                    "bands alone in its training report, or add samples of this water.",
+                    name=scene.name,
+                    distance=round(distance, -1),
+                )
+            )
+        return found
 
     @abstractmethod
     def unfamiliar_warning(self, share: float, name: str) -> str: ...

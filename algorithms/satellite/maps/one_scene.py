@@ -100,7 +100,7 @@ def map_scene(
         remaining = mask.survey(progress)
         totals = write_map(map_block, grid, outputs, name, date_tags(date), remaining, areas)
     of_run = method.run_warnings(water is None and mask_water, [date] if date else [])
-    for note in [*scene.notes, *method.scene_warnings(totals, scene.name), *of_run]:
+    for note in [*scene.notes, *method.scene_warnings(totals, mask), *of_run]:
         progress.warn(note)
     summary = method.summary(areas, date) if areas else None
     total = method.summary(areas.total, date) if areas else None

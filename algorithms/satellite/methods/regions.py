@@ -90,9 +90,8 @@ class RegionalBias:
         step = max(1, round(LATTICE / grid.part(Window(0, 0, 1, 1)).cell_areas()[0] ** 0.5))
         rows, columns = (np.arange(*span) / step for span in window.toranges())
         down, across = (np.arange(int(each[0]), int(each[-1]) + 2) for each in (rows, columns))
-        nodes = grid.on_map(*(step * each.ravel() + 0.5 for each in np.meshgrid(across, down)))
-        points = gpd.GeoDataFrame(geometry=gpd.points_from_xy(*nodes.T), crs=grid.crs)
-        lattice = np.reshape(self.at(global_places(points)), (len(down), -1))
+        nodes = _places(grid, step * across + 0.5, step * down + 0.5)
+        lattice = np.reshape(self.at(nodes), (len(down), -1))
         lines = np.array([np.interp(columns, across, line) for line in lattice], np.float32)
         above = rows.astype(int) - down[0]
         cells = np.diff(lines, axis=0)[above]
@@ -100,9 +99,23 @@ class RegionalBias:
         cells += lines[above]
         return np.asarray(cells)
 
+    def distance_from(self, grid: Grid, window: Window) -> float:
+        """Roughly how many kilometres lie between a window and the nearest region."""
+        down, across = (np.linspace(*span, 9) for span in window.toranges())
+        return float(
+            np.linalg.norm(_places(grid, across, down)[:, None] - self.centres, axis=2).min()
+        )
+
     def _nearness(self, places: np.ndarray) -> np.ndarray:
         squares = sum((places[:, [k]] - self.centres[:, k]) ** 2 for k in range(3))
         return np.asarray(np.nan_to_num(np.exp(-np.sqrt(squares) / REACH)))
 
     def _root(self) -> np.ndarray:
         return np.linalg.cholesky(self._nearness(self.centres))
+
+
+def _places(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Of every crossing of these columns and rows, row by row."""
+    nodes = grid.on_map(*(each.ravel() for each in np.meshgrid(columns, rows)))
+    points = gpd.GeoDataFrame(geometry=gpd.points_from_xy(*nodes.T), crs=grid.crs)
+    return np.asarray(global_places(points))
