@@ -7,8 +7,10 @@ from qgis.core import (
     QgsExpression,
     QgsFeatureRequest,
     QgsFontUtils,
+    QgsMarkerSymbol,
     QgsPalLayerSettings,
     QgsProperty,
+    QgsRenderContext,
     QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
@@ -63,7 +65,8 @@ def add_labels(
     text.buffer().setEnabled(True)
     text.buffer().setSize(0.6)
     settings = QgsPalLayerSettings()
-    settings.fieldName, settings.dist = field, 1.5
+    radius = _marker_radius(layer)
+    settings.fieldName, settings.dist = field, radius
     if detail:
         name, second = map(QgsExpression.quotedColumnRef, (field, detail))
         settings.fieldName, settings.isExpression = f"concat({name}, '\\n' || {second})", True
@@ -80,12 +83,20 @@ def add_labels(
             # In one fixed place, the labels of the rows in a span of time collide and one is drawn.
             settings.placement = Qgis.LabelPlacement.OverPoint
             settings.pointSettings().setQuadrant(Qgis.LabelQuadrantPosition.AboveRight)
-            settings.xOffset, settings.yOffset = 1.5, -1.2
+            settings.xOffset, settings.yOffset = radius, -0.8 * radius
     if visible:
         show = QgsProperty.fromExpression(" AND ".join(visible))
         settings.dataDefinedProperties().setProperty(QgsPalLayerSettings.Property.Show, show)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
     layer.setLabelsEnabled(few)
+
+
+def _marker_radius(layer: QgsVectorLayer) -> float:
+    """In millimetres, and no less than a name should stand off from a point or a line."""
+    symbols = layer.renderer().symbols(QgsRenderContext()) if layer.renderer() else []
+    markers = [each for each in symbols if isinstance(each, QgsMarkerSymbol)]
+    sizes = [each.size() for each in markers if each.sizeUnit() == Qgis.RenderUnit.Millimeters]
+    return float(max([3, *sizes]) / 2)
 
 
 def one_row_of_each(layer: QgsVectorLayer, field: str, only: str | None = None) -> dict[str, int]:

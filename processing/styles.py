@@ -46,6 +46,7 @@ from .stacking import IS_PICKED
 
 # Layer properties that a printed map reads.
 TITLE, CAPTION, TIME = "envirogauge/title", "envirogauge/caption", "envirogauge/time"
+DRAWN = "envirogauge/drawn"  # the expression for the features that are drawn, if not all
 CURRENT = "envirogauge/current"  # the fields that mark the current period and end it
 SYNTHETIC = "envirogauge/synthetic"  # set on a temporary layer that was made from the sample data
 BORDERS = "60,70,82,130"
@@ -86,6 +87,7 @@ class Style:
         layer.setCustomProperty(TITLE, self.title)
         layer.setCustomProperty(CAPTION, self.caption)
         layer.setCustomProperty(IS_PICKED, self.picked or "")
+        layer.setCustomProperty(DRAWN, self.drawn or "")
         if isinstance(layer, QgsVectorLayer):
             self._describe_fields(layer)
         elif self.taken:

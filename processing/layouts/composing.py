@@ -21,7 +21,7 @@ from ...algorithms.colours import INK
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import sentences, tr
 from ..stacking import POINTS, height
-from ..styles import CAPTION
+from ..styles import CAPTION, DRAWN
 from . import atlas, content, coverage, dates
 from .sheet import Sheet, build_layout
 
@@ -71,6 +71,9 @@ def compose(chosen: list[QgsMapLayer], options: MapOptions, project: QgsProject)
         raise InputError(
             tr("None of the layers has locations. Give the stations' coordinates to get points.")
         )
+    if options.by_date or options.last:  # earlier dates also draw the stations since retired
+        for layer in layers:
+            layer.removeCustomProperty(DRAWN)
     main = content.main_layer(layers)
     crs = content.map_crs(layers, project)
     if options.extent is None:

@@ -19,7 +19,7 @@ from ...algorithms.i18n import tr
 from ...algorithms.standards.scale import GOOD
 from ..labels import MAX_ROWS, add_labels, escape_expressions, one_row_of_each
 from ..stacking import LINES, PICKED, POLYGONS, height, point_layers
-from ..styles import CAPTION, TIME, TITLE
+from ..styles import CAPTION, DRAWN, TIME, TITLE
 
 DEGREES = "EPSG:4326"
 MAX_FULL_SIZE = 400  # stations that fit a page at their own size
@@ -94,12 +94,26 @@ def shrink_markers(layers: list[QgsMapLayer]) -> None:
                 marker.setSize(max(smallest, marker.size() * (MAX_FULL_SIZE / places) ** 0.5))
 
 
+def only_drawn(layer: QgsVectorLayer, request: QgsFeatureRequest) -> QgsFeatureRequest:
+    """Without the rows that the layer's style hides at present, such as retired stations."""
+    drawn = layer.customProperty(DRAWN)
+    return request.setFilterExpression(drawn) if drawn else request
+
+
+def _drawn_extent(layer: QgsMapLayer) -> QgsRectangle:
+    if not layer.customProperty(DRAWN):
+        return layer.extent()
+    rows = layer.getFeatures(only_drawn(layer, QgsFeatureRequest()))
+    boxes = [row.geometry().boundingBox() for row in rows if row.hasGeometry()]
+    return _union(boxes) if boxes else layer.extent()
+
+
 def extent_of(
     layers: list[QgsMapLayer], crs: QgsCoordinateReferenceSystem, project: QgsProject
 ) -> QgsRectangle:
     """What the results cover, or else the first layer, and any features close around."""
     boxes = [
-        (QgsCoordinateTransform(x.crs(), crs, project).transformBoundingBox(x.extent()), x)
+        (QgsCoordinateTransform(x.crs(), crs, project).transformBoundingBox(_drawn_extent(x)), x)
         for x in layers
         if not x.extent().isNull()
     ]

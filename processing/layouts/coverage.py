@@ -11,7 +11,7 @@ from qgis.core import (
 from ...algorithms.i18n import listing, tr
 from ..stacking import point_layers
 from . import dates
-from .content import name_field
+from .content import name_field, only_drawn
 
 _DRAWN, _OUTSIDE, _OTHER_DATE, _UNPLACED = range(4)
 
@@ -60,7 +60,7 @@ def _add_fates(
         frame = QgsCoordinateTransform(extent.crs(), layer.crs(), project).transformBoundingBox(
             extent
         )
-    for feature in layer.getFeatures(dates.request_for(layer, name, time_field)):
+    for feature in layer.getFeatures(only_drawn(layer, dates.request_for(layer, name, time_field))):
         shape = feature.geometry()
         if shape.isEmpty():
             fate = _UNPLACED

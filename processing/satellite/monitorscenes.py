@@ -106,7 +106,8 @@ def _deliver(job: Job, result: "SceneMonitoring") -> None:
     ]
     if isinstance(method, ConcentrationMethod):
         of_date = partial(looks.concentration_map, method.model)
-        overall = of_date(caption=sentences(tr("The mean of all dates."), caption))
+        title = tr("{name}, mean of all dates", name=method.model.title)
+        overall = of_date(title=title, caption=caption)
         zones = looks.concentration_zones(method.model, caption, time="date")
     elif isinstance(method, PollutionMethod):
         of_date, title = partial(looks.pollution_map, codes), tr("Share of dates polluted")

@@ -1,5 +1,6 @@
 """Both algorithms in QGIS."""
 
+import re
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -170,3 +171,19 @@ def test_retired_stations_are_drawn_only_in_their_own_time(training, tmp_path):
     assert ">S0<" in page and "old<" not in page
     assert page.count(f'fill="{UNKNOWN.lower()}"') == 1  # in the legend
     assert "old<" in printed(LAST_DATE="2015-03-15")
+
+
+def test_the_map_frames_and_counts_only_the_stations_in_service(training, tmp_path):
+    run("trainbloom", **training)
+    lake = make_lake(periods=36)
+    lake.loc[lake["station"] == "S0", ["lon", "lat"]] = None
+    retired = lake[:1].assign(station="Old", lon=121.5, lat=31.03)
+    pages = []
+    for name, records in (("a", lake), ("b", pd.concat([lake, retired]))):
+        records.to_csv(source := tmp_path / f"{name}.csv", index=False)
+        layer = tmp_path / f"{name}.gpkg"
+        run("warnbloom", INPUT=source, MODEL=training["MODEL"], OUTPUT=layer)
+        run("exportmap", LAYERS=[layer], DPI=60, OUTPUT=(page := tmp_path / f"{name}.svg"))
+        pages.append(sorted(re.findall(r">([^<]+)</text>", page.read_text("utf-8"))))
+    assert pages[0] == pages[1]  # the graticule, the scale bar and the note
+    assert f"1 of {lake['station'].nunique()} stations" in " ".join(pages[1])
