@@ -29,7 +29,8 @@ class Plugin:
         self.compiling: Compiling | None = None
         self._after_start = QTimer(singleShot=True, timeout=self.start_compiling)
         self.packages = dependencies.use_own_folder(QgsApplication.qgisSettingsDirPath())
-        set_language(QgsApplication.locale())
+        # Only the translation knows of `qgis --lang`, and qgis_process has none.
+        set_language(QgsApplication.instance().translation() or QgsApplication.locale())
 
     def initProcessing(self) -> None:
         if self.provider is None:

@@ -1,6 +1,7 @@
 """Both algorithms in QGIS."""
 
 import re
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
