@@ -101,7 +101,7 @@ class RegionalBias:
 
     def distance_from(self, grid: Grid, window: Window) -> float:
         """Roughly how many kilometres lie between a window and the nearest region."""
-        down, across = (np.linspace(*span, 9) for span in window.toranges())
+        down, across = (np.linspace(start, stop, 9) for start, stop in window.toranges())
         return float(
             np.linalg.norm(_places(grid, across, down)[:, None] - self.centres, axis=2).min()
         )

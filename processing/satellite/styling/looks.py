@@ -44,7 +44,8 @@ def scum_map(codes: Collection[float], **options: Any) -> Style:
 
 
 def concentration_map(model: RetrievalModel, **options: Any) -> Style:
-    return RasterSteps(_steps(model), **{"title": model.title} | options)
+    options.setdefault("title", model.title)
+    return RasterSteps(_steps(model), **options)
 
 
 def _steps(model: RetrievalModel) -> list[Class]:
