@@ -119,13 +119,14 @@ def as_trained(variable: Variable, trained: ModelInput, table: Table) -> Variabl
         )
     if trained.unit and variable.basis is Basis.IMPLAUSIBLE:
         raise variable.unit_question()
-    values, is_stated = variable.values, variable.basis is Basis.STATED
+    is_stated = variable.basis is Basis.STATED
     if is_stated and not trained.unit:
         # Training had no unit. Of the column as converted and as written, take the one that fits.
-        as_written = values / variable.factor
-        values = min(values, as_written, key=lambda each: abs(np.log(trained.ratio_to(each))))
-    check_values(values, trained, variable.header, table, is_stated and bool(trained.unit))
-    return replace(variable, key=trained.name, values=values)
+        values = variable.values / variable.factor
+        written = replace(variable, values=values, standard_unit=variable.own_unit)
+        variable = min(variable, written, key=lambda v: abs(np.log(trained.ratio_to(v.values))))
+    check_values(variable.values, trained, variable.header, table, is_stated and bool(trained.unit))
+    return replace(variable, key=trained.name)
 
 
 def check_values(

@@ -114,18 +114,18 @@ def _concentrations(
         points = air.breakpoints(pollutant.key, hourly, bool(air.is_revised(last)))
         edges = [point / pollutant.to_standard for point in points[: len(air.LEVELS)]]
         names, colours = zip(*air.LEVELS, strict=True)
-        ranges = zip(_ranges(edges, colours, "{:.4g}"), names, strict=False)
+        ranges = zip(_ranges(edges, colours), names, strict=False)
         return [replace(each, label=f"{tr(name)} ({each.label})") for each, name in ranges]
     if pollutant.has_limits:
         limit = float(pollutant.limits(last))
-        return _ranges([share * limit for share in (0, 0.25, 0.5, 1, 2)], LOW_TO_HIGH, "{:.4g}")
+        return _ranges([share * limit for share in (0, 0.25, 0.5, 1, 2)], LOW_TO_HIGH)
     edges = sorted({0.0, *(float(f"{level:.2g}") for level in model.levels)})
-    return _ranges(edges, spread(LOW_TO_HIGH, len(edges)), "{:g}")
+    return _ranges(edges, spread(LOW_TO_HIGH, len(edges)))
 
 
-def _ranges(edges: Sequence[float], colours: Sequence[str], form: str) -> list[Class]:
+def _ranges(edges: Sequence[float], colours: Sequence[str], form: str = "{:g}") -> list[Class]:
     """The last class is open above."""
-    texts = [form.format(edge) for edge in edges]
+    texts = [form.format(float(f"{edge:.4g}")) for edge in edges]
     labels = [tr("{low} to {high}", low=low, high=high) for low, high in pairwise(texts)]
     labels.append(tr("above {value}", value=texts[-1]))
     spans = pairwise([*edges, FAR])

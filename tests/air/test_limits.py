@@ -114,6 +114,29 @@ def test_without_a_unit_no_standard_is_applied():
     assert "unit of NO2 is not known" in forecast.report().html()
 
 
+@pytest.mark.parametrize(
+    ("key", "unit", "factor", "limit"),
+    [
+        ("co", "µg/m³", 1000, 10_000),
+        ("co", "ppb", 1000, 8734),
+        ("no2", "mg/m³", 0.001, 0.2),
+        ("no2", "ppm", 0.001, 0.1064),
+    ],
+)
+def test_a_unit_given_only_at_the_forecast_is_that_of_the_values(key, unit, factor, limit):
+    frame = street(12)
+    frame[key] *= factor
+    options = eg.ReadOptions(units=f"{key}={unit}")
+    late = eg.forecast_nox(frame, eg.train_nox(frame, target_field=key).model, options=options)
+    assert late.pollutant.unit == unit
+    assert late.rows["limit"].to_numpy() == pytest.approx(limit, rel=1e-3)
+    model = eg.train_nox(frame, target_field=key, options=options).model
+    early = eg.forecast_nox(frame, model, options=options)
+    assert late.daily["iaqi"].tolist() == pytest.approx(
+        early.daily["iaqi"].tolist(), abs=3, nan_ok=True
+    )
+
+
 @pytest.mark.parametrize(("target", "limit"), [("no2", 200), ("nox", 250)])
 def test_the_daily_layer_shows_the_peak_of_the_last_whole_day(target, limit, tmp_path):
     frame = town(14).rename(columns={target: f"{target} (µg/m³)"})

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ...standards import air
 from ...tables.schema.units import UNITS
+from ...tables.schema.vocabulary import TERMS
 from ..series.variables import MOLAR_MASSES, MOLAR_VOLUME
 
 _FORMULAS = {
@@ -18,7 +19,7 @@ _FORMULAS = {
 @dataclass(frozen=True)
 class Pollutant:
     key: str  # of the vocabulary, or else the header
-    unit: str  # as the reader leaves it: the standard's, ppb (ppm for CO), or empty if not known
+    unit: str  # a mass per volume or a mixing ratio, or empty if not known
 
     @property
     def name(self) -> str:
@@ -40,9 +41,11 @@ class Pollutant:
     @property
     def to_standard(self) -> float:
         """The factor to the standard's unit, at its reference state for gases."""
-        if UNITS[self.unit].family == "mass":
-            return 1.0
-        return MOLAR_MASSES[self.key] / MOLAR_VOLUME
+        unit, standard = UNITS[self.unit], UNITS[TERMS[self.key].unit]
+        if unit.family == "mass":
+            return unit.factor_to(standard)
+        per_ppb = MOLAR_MASSES[self.key] / MOLAR_VOLUME * UNITS["µg/m³"].factor_to(standard)
+        return unit.factor_to(UNITS["ppb"]) * per_ppb
 
     def limits(self, times: ArrayLike, hourly: bool = True) -> np.ndarray:
         """GB 3095's limit at each time, or NaN."""
