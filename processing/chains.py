@@ -128,7 +128,7 @@ class Chain(QgsProcessingModelAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: Any
     ) -> bool:
         """A late step does not know what an early one read, so the whole model is guarded too."""
-        from .delivery.destinations import read_destination
+        from .delivery.addresses import read_destination
         from .delivery.guard import check_run
 
         try:

@@ -29,7 +29,7 @@ class Job:
         context: QgsProcessingContext,
         progress: Progress,
     ) -> None:
-        from .delivery.destinations import read_destination
+        from .delivery.addresses import read_destination
         from .inputs import describe_input, read_input
 
         self.progress = progress

@@ -17,7 +17,8 @@ from .parts import TableSource, read_parts
 from .reading import read_table
 from .reports.importing import import_report
 from .stations.joining import join_stations
-from .table import Table, with_places
+from .stations.places import with_places
+from .table import Table
 
 
 @dataclass(frozen=True, repr=False)

@@ -23,14 +23,14 @@ from .stations.identity import (
     station_header,
     station_labels,
 )
-from .stations.places import read_places
+from .stations.places import read_places, with_places
 from .values.categories import in_service, parse_words
 from .values.cells import constant, distinct, mapped
 from .values.cleaning import Cleaner
+from .values.clock import Clock
 from .values.depths import is_deep, is_deep_layer
 from .values.dtypes import typed_column
-from .values.time_columns import only_dated_column, time_headers
-from .values.times import Times, aligned, read_times
+from .values.times import aligned
 from .values.variables import Variable
 from .values.words import grade_of, lake_of
 
@@ -60,7 +60,7 @@ class Table:
         self.station_rows = station_rows  # each row's row in the joined table of stations, or -1
         self._split_by, self._notes_as_read = split_by, self.notes.copy()
         self._stations: dict[str, pd.Series] = {}
-        self._times: dict[tuple[str | None, bool], Times] = {}
+        self._clock = Clock(columns)
 
     def __len__(self) -> int:
         return len(self.columns.cells)
@@ -156,7 +156,7 @@ class Table:
         if field or self.has("station"):
             return self.stations(field)
         is_blank = self.columns.holding("station") or self.columns.holding("station_id")
-        moments = self._moments(None) if is_blank and len(self) > 1 else np.arange(1)
+        moments = self._clock.moments() if is_blank and len(self) > 1 else np.arange(1)
         if moments is None or len(pd.unique(moments)) < 0.6 * len(moments):
             raise InputError(
                 tr(
@@ -188,46 +188,27 @@ class Table:
             places = places.set_axis(frame.index)
         return with_places(frame, places, self.name)
 
-    @cached_property
+    @property
     def time_headers(self) -> dict[str, str]:
-        return time_headers(self.columns)
+        return self._clock.headers
 
     @property
     def is_dated(self) -> bool:
-        """Whether the rows have more of a time than their year, which many samples share."""
-        return list(self.time_headers) not in ([], ["year"])
-
-    def _read_times(self, field: str | None, guess: bool = False) -> Times:
-        if (field, guess) not in self._times:
-            parts = time_headers(self.columns, field) if field else self.time_headers
-            if not parts and (header := only_dated_column(self.columns)):
-                self.note(tr("{column} was taken to hold the dates.", column=header))
-                parts = time_headers(self.columns, header)
-            if not parts:
-                raise InputError(
-                    tr(
-                        "{table}: no column of dates was recognised. Name it “date” or “time”, or "
-                        "choose it as the date or time field.",
-                        table=self.name,
-                    )
-                )
-            times = self._times.get((field, False)) or read_times(self.columns, parts, guess)
-            self._times[field, guess] = times
-        return self._times[field, guess]
+        return self._clock.is_dated
 
     def times(self, field: str | None = None, like: "Table | None" = None) -> pd.Series:
         """Local clock times; with `like`, on the clock of that table, so that the two can merge."""
-        times = self._read_times(field)
+        times = self._clock.read(field)
         for line, warning in times.notes.lines.items():
             self.note(line, warning)
-        if like is None or not (like._times or like.has("time")):
+        theirs = None if like is None else like._clock.in_use()
+        if like is None or theirs is None:
             return pd.Series(times.local, name="time")
-        theirs = next(iter(like._times.values()), None) or like._read_times(None)
         return pd.Series(aligned(times, self.name, theirs, like.name), name="time")
 
     def time_zone(self, field: str | None = None) -> datetime.tzinfo | None:
         """Of the clock that `times` gives, if the table or TIME_ZONE tells it."""
-        return self._read_times(field).zone
+        return self._clock.read(field).zone
 
     @cached_property
     def in_service(self) -> np.ndarray:
@@ -245,7 +226,7 @@ class Table:
                 stations = distinct(self.stations_or_sole())[0]
                 times = np.full(len(self), np.datetime64("NaT", "ns"))
                 if self.is_dated:
-                    times = self._read_times(None, guess=True).local
+                    times = self._clock.read(guess=True).local
                 deep |= is_deep(np.abs(self.variable(header).values), stations, times)
         return ~deep
 
@@ -277,7 +258,7 @@ class Table:
         parts, dates = self.time_headers, {}
         if not self.columns.sheet.typed and list(parts) in (["date"], ["date", "year"]):
             with suppress(InputError):  # dates that leave a question open stay text
-                times = self._read_times(None)
+                times = self._clock.read()
                 if times.zone is None and not any(times.notes.lines.values()):
                     dates[parts["date"]] = pd.Series(times.local)
         typed = {
@@ -328,7 +309,7 @@ class Table:
         rows = usable_rows(self, labels, surface)
         values = graded_values(self, variables) if graded else {v.key: v.values for v in variables}
         samples = pd.DataFrame({key: column[rows] for key, column in values.items()}, index=rows)
-        if len(rows) and (moments := self._moments(time_field)) is not None:
+        if len(rows) and (moments := self._clock.moments(time_field)) is not None:
             samples = once_per_visit(self, samples, moments, station_field, time_field)
         for place, (what, column) in enumerate(labels.items()):
             samples.insert(place, what, column.iloc[samples.index], allow_duplicates=True)
@@ -340,30 +321,9 @@ class Table:
             self.note(tr("{count:,} rows from below the surface were left out.", count=count))
         return self.at_surface
 
-    def _moments(self, field: str | None) -> np.ndarray | None:
-        """Numbers that are equal for rows of one time. A row without a time equals no other."""
-        if not (field or self.is_dated):
-            return None
-        try:
-            local = self._read_times(field, guess=True).local
-        except InputError:
-            return None
-        return np.where(
-            np.isnat(local), np.iinfo(np.int64).max - np.arange(len(local)), local.view("i8")
-        )
-
     def sites(self, field: str | None = None) -> pd.DataFrame:
         """One row for each station, by its label: its place, and the text that never varies."""
         codes, labels = distinct(self.stations(field))
         frame = constant_attributes(self.columns, codes).reindex(range(len(labels)))
         frame = frame.set_axis(pd.Index(labels, object))
         return with_places(frame, self.station_places(field), self.name)
-
-
-def with_places(frame: pd.DataFrame, places: gpd.GeoSeries | None, name: str) -> pd.DataFrame:
-    if places is not None:
-        frame = gpd.GeoDataFrame(
-            frame.rename(columns={"geometry": "geometry_in"}), geometry=places, copy=False
-        )
-    frame.attrs["name"] = name
-    return frame

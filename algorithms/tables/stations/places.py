@@ -95,6 +95,16 @@ def read_places(columns: Columns) -> gpd.GeoSeries | None:
     return _points(x, y, crs, columns)
 
 
+def with_places(frame: pd.DataFrame, places: gpd.GeoSeries | None, name: str) -> pd.DataFrame:
+    """The frame under this name, as a GeoDataFrame if there are places."""
+    if places is not None:
+        frame = gpd.GeoDataFrame(
+            frame.rename(columns={"geometry": "geometry_in"}), geometry=places, copy=False
+        )
+    frame.attrs["name"] = name
+    return frame
+
+
 def _in_axis_order(
     x: np.ndarray, y: np.ndarray, crs: pyproj.CRS, columns: Columns
 ) -> tuple[np.ndarray, np.ndarray]:
