@@ -91,7 +91,8 @@ class _Writer:
         self.numbers = {"Figure": 0, "Table": 0}
 
     def _add(self, xml: str) -> Any:
-        element = parse_xml(f"<w:body {nsdecls('w')}>{xml}</w:body>")[0]
+        # With the namespace on a wrapper instead, lxml takes quadratic time to move a table.
+        element = parse_xml(xml.replace(">", f" {nsdecls('w')}>", 1))
         self.template.insert(element)
         return element
 
