@@ -1,7 +1,8 @@
 """Bytes to text."""
 
+import re
+
 import chardet
-import numpy as np
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _EXAMINED = 2**18  # bytes; chardet takes a tenth of a second for each megabyte
@@ -9,8 +10,8 @@ _EXAMINED = 2**18  # bytes; chardet takes a tenth of a second for each megabyte
 
 def encoding_of(content: bytes) -> str:
     """The Python codec that fits the content, judged from where it first leaves ASCII."""
-    first = 0 if content.isascii() else int((np.frombuffer(content, np.int8) < 0).argmax())
-    start = max(first - 1000, 0) // 2 * 2
+    first = None if content.isascii() else re.search(rb"[\x80-\xff]", content)
+    start = max(first.start() - 1000, 0) // 2 * 2 if first else 0
     found = chardet.detect(
         content[start : start + _EXAMINED],
         max_bytes=_EXAMINED,

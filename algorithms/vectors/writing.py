@@ -5,7 +5,8 @@ import io
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import geopandas as gpd
@@ -149,12 +150,25 @@ def _write_geopackage(frame: pd.DataFrame, path: Path, layer: str, progress: Pro
     defaults = {"FID": "fid", "GEOMETRY_NAME": "geom"}
     free = _free_names(list(defaults.values()), frame.columns)
     options = {option: free.get(name, name) for option, name in defaults.items()}
-    with writable(path) as target:
+    with writable(path) as target, _larger_page_cache():
         write_features(frame, target, layer, progress, driver="GPKG", layer_options=options)
         # GDAL adds the spatial index on closing, where pyogrio raises nothing for a full disk.
         written = pyogrio.read_info(target, layer)
     if written["geometry_type"] and not written["capabilities"]["fast_spatial_filter"]:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@contextmanager
+def _larger_page_cache() -> Iterator[None]:
+    """A spatial index is written in random order, which thrashes SQLite's usual 2 MB of pages."""
+    if pyogrio.get_gdal_config_option("OGR_SQLITE_CACHE") is not None:  # by the user or another run
+        yield
+        return
+    pyogrio.set_gdal_config_options({"OGR_SQLITE_CACHE": 128})  # megabytes
+    try:
+        yield
+    finally:
+        pyogrio.set_gdal_config_options({"OGR_SQLITE_CACHE": None})
 
 
 def _write_through_memory(frame: pd.DataFrame, path: Path, layer: str, progress: Progress) -> None:

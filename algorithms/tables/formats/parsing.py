@@ -38,19 +38,20 @@ def parse_columns(
         regular = _parse_regular(content[span[0] : span[1]], separator, len(names))
         return regular or _parse_ragged(content, span, separator, len(names), notes.name)
 
-    blocks = list(in_threads(parse, _spans(content, start), notes.progress))
-    widths = np.concatenate([own for _, own in blocks])
-    if len(widths) == 0:
-        raise no_rows(notes.name)
-    columns = []
-    for place in range(max(len(cells) for cells, _ in blocks)):
-        notes.progress.check()
+    def column(place: int) -> pd.Series:
         pieces = [
             cells[place] if place < len(cells) else pa.nulls(len(own), pa.string())
             for cells, own in blocks
         ]
-        columns.append(_column(pa.chunked_array(pieces), "".join(names[place : place + 1])))
-    del blocks, pieces
+        return _column(pa.chunked_array(pieces), names[place] if place < len(names) else "")
+
+    blocks = list(in_threads(parse, _spans(content, start), notes.progress))
+    widths = np.concatenate([own for _, own in blocks])
+    if len(widths) == 0:
+        raise no_rows(notes.name)
+    places = range(max(len(cells) for cells, _ in blocks))
+    columns = list(in_threads(column, places, notes.progress))
+    blocks.clear()
     pa.default_memory_pool().release_unused()  # or Arrow keeps the size of the file for itself
     return columns, widths
 
