@@ -11,7 +11,6 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-import rasterio
 from qgis.core import (
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
@@ -25,6 +24,7 @@ from ..processing.preloading import preload
 from ..processing.worker import Worker
 from ..scripts.headless import as_qgis, run, run_as_task, start_qgis
 from ..scripts.workflows import Step, workflows
+from .larger_imagery import larger_inputs, refine
 from .process import as_process
 
 TIMES = 10
@@ -69,7 +69,7 @@ def as_model(step: Step, folder: Path) -> float:
 
 
 def enlarge(sample: Path) -> None:
-    """Ten times the stations, rows and terrain cells. Large scenes are left to the races."""
+    """Ten times the stations, rows and terrain cells."""
     rng = np.random.default_rng(0)
     for name in "water_records", "bloom_records", "air_series", "camera_records", "weather_ahead":
         table = pd.read_csv(sample / f"{name}.csv")
@@ -85,14 +85,8 @@ def enlarge(sample: Path) -> None:
                     copy[column] = (copy[column] * rng.uniform(0.97, 1, len(copy))).round(3)
             copies.append(copy)
         pd.concat(copies).to_csv(sample / f"{name}.csv", index=False)
-    for name, resampling in ("dem", "bilinear"), ("landcover", "nearest"):
-        with rasterio.open(sample / f"{name}.tif") as source:
-            height, width = (round(size * TIMES**0.5) for size in source.shape)
-            values = source.read(1, out_shape=(height, width), resampling=Resampling[resampling])
-            place = rasterio.transform.from_bounds(*source.bounds, width, height)
-            profile = source.profile | {"height": height, "width": width, "transform": place}
-        with rasterio.open(sample / f"{name}.tif", "w", **profile) as larger:
-            larger.write(values, 1)
+    refine(sample / "dem.tif", TIMES, Resampling.bilinear)
+    refine(sample / "landcover.tif", TIMES, Resampling.nearest)
 
 
 def main() -> None:
@@ -110,6 +104,7 @@ def main() -> None:
         shutil.copytree(small / "sample", large / "sample")
         enlarge(large / "sample")
         larger = workflows(large / "sample", large)
+        imagery = larger_inputs(large / "sample", larger["satellite"][0].inputs["INPUT"], TIMES)
         for name, steps in workflows(small / "sample", small).items():
             if wanted and name not in wanted:
                 continue
@@ -119,7 +114,8 @@ def main() -> None:
                 process = as_process(step.algorithm, values)
                 if "RIVERS" in big.inputs:
                     big.inputs["BASIN_COUNT"] = 300 * TIMES
-                tenfold = "" if name == "satellite" else f"{as_task(big, large)[0]:.1f}"
+                big.inputs.update(imagery.get(big.algorithm, {}))
+                tenfold = f"{as_task(big, large)[0]:.1f}"
                 times = [f"{t:.1f}" for t in (inside, task, as_model(step, small), process.seconds)]
                 cells = [f"`{step.algorithm}`", *times, f"{process.megabytes:.0f}", tenfold]
                 print(f"| {' | '.join(cells)} |", flush=True)
