@@ -18,7 +18,6 @@ from ..algorithms.satellite.masks.spectra import as_surface, is_sunlit_green, sp
 from ..algorithms.satellite.retrieval import train_retrieval
 from ..algorithms.satellite.scene import Scene
 from ..algorithms.satellite.sensors.catalog import BANDS
-from ..algorithms.satellite.zonal.cells import outline
 from ..scripts.headless import run
 from .accuracy import Check
 
@@ -43,7 +42,7 @@ def four_band_cover(bands: np.ndarray, level: str, cell: float, folder: Path) ->
 
 
 def _all_as_water(scene: Path, grid: Grid, folder: Path) -> np.ndarray:
-    gpd.GeoSeries([outline(grid)], crs=grid.crs).to_file(folder / "all.gpkg")
+    gpd.GeoSeries([grid.outline()], crs=grid.crs).to_file(folder / "all.gpkg")
     given = {"INPUT": scene, "WATER": folder / "all.gpkg"}
     return _cover(run("bloomextent", **given, OUTPUT=folder / "scum.tif")["OUTPUT"])
 

@@ -24,6 +24,10 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
+    @property
+    def window(self) -> Window:
+        return Window(0, 0, self.width, self.height)
+
     def blocks(self, rows: int, columns: int | None = None) -> Iterator[Window]:
         """Windows that tile the grid; whole rows unless `columns` is given."""
         columns = columns or self.width
@@ -58,6 +62,11 @@ class Grid:
     def on_map(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Rows of x and y. A cell's centre is at its column and row plus a half."""
         return _apply(self.transform, columns, rows)
+
+    def outline(self) -> shapely.Polygon:
+        """The grid's edge in its CRS, with enough points to be reprojected."""
+        edge = shapely.box(0, 0, self.width, self.height).segmentize(max(self.shape) / 16)
+        return shapely.transform(edge, lambda xy: self.on_map(*xy.T))
 
     def cell_sizes(self) -> tuple[np.ndarray, np.ndarray]:
         """The width and the height of each row's cells, in metres on the ground."""

@@ -17,7 +17,6 @@ from ..progress import SILENT, Progress
 from ..rasters.cache import small_cache
 from ..rasters.grid import Grid
 from ..rasters.reading import RasterLike
-from ..rasters.writing import create_raster
 from ..results import Result, public
 from ..sources import Extent
 from ..threads import in_threads
@@ -29,7 +28,7 @@ from .gf1.product import protect_products
 from .masks.cover import MASKED
 from .masks.overview import Overview
 from .masks.own import MaskSource, OwnMask
-from .scene import NODATA, Scene, describe_scene, path_of
+from .scene import NODATA, Scene, create_scene, describe_scene, path_of, scaled
 from .sensors.catalog import SENSORS
 from .sensors.deliveries import Delivery
 from .sensors.layout import LEVEL_NAMES, SURFACE, TOA, Band
@@ -150,11 +149,7 @@ def import_scene(
     with open_prepared(source, as_extent(extent), declared) as scene:
         own = None if mask is None else OwnMask(mask, scene.grid)
         has_quality, grid = bool(own or scene.layout.quality), scene.grid
-        packing = {"predictor": 2, "num_threads": "all_cpus"} if compress else {"compress": None}
-        count = len(scene.names) + has_quality
-        with create_raster(
-            output, grid, np.int16, NODATA, count, interleave="band", **packing
-        ) as out:
+        with create_scene(output, grid, len(scene.names) + has_quality, compress) as out:
             _describe(out, scene)
             stored = _copy(scene, own, out, progress)
             if (stored[0] == NODATA).all():
@@ -163,7 +158,7 @@ def import_scene(
         progress.warn(note)
     if scene.date is None:
         progress.warn(tr("{name} does not state its date. Give Date (DATE).", name=scene.name))
-    preview = np.where(stored[:4] == NODATA, np.nan, stored[:4] * np.float32(1e-4))
+    preview = scaled(stored[:4], scene.level)
     written = {name: scene.layout.bands[name] for name in scene.names}
     quality = stored[4].astype(np.uint8) if has_quality else None
     return ImportedScene(
@@ -224,7 +219,7 @@ def _copy(
 ) -> np.ndarray:
     """Write the bands, and return a thinned copy of the first four and the last."""
     grid, count = scene.grid, len(scene.names)
-    preview = Overview(Window(0, 0, grid.width, grid.height), PREVIEW_CELLS, 5, np.int16, NODATA)
+    preview = Overview(grid.window, PREVIEW_CELLS, 5, np.int16, NODATA)
 
     def convert(window: Window) -> np.ndarray:
         stored = np.zeros((dataset.count, window.height, window.width), np.int16)

@@ -9,7 +9,7 @@ TRUE_COLOUR, FALSE_COLOUR = (3, 2, 1), (4, 3, 2)  # the bands shown as red, gree
 
 def valid_pixels(bands: np.ndarray) -> np.ndarray:
     """Bands x pixels; one pixel of zeros if there are none."""
-    valid = bands[:, np.isfinite(bands).all(axis=0)]
+    valid = bands.reshape(len(bands), -1).compress(np.isfinite(bands).all(axis=0).ravel(), axis=1)
     return valid if valid.size else np.zeros((len(bands), 1))
 
 

@@ -7,7 +7,7 @@ its tags give LEVEL, ACQUISITION_TIME (UTC), ACQUISITION_DATE (local), SENSOR an
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -21,7 +21,9 @@ from rasterio.windows import Window
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..rasters.grid import Grid
 from ..rasters.reading import Raster, RasterLike
+from ..rasters.writing import create_raster
 from ..sources import Extent, RasterSource
 from .extents import NoOverlapError, extent_in, transformer
 from .masks.cover import quality_codes
@@ -30,10 +32,22 @@ from .sensors.deliveries import Delivery
 from .sensors.layout import LEVEL_NAMES, RADIANCE, SURFACE, TOA, Band, local_date
 from .sensors.products import product_layout
 from .sensors.stacks import Declared, stack_layout
-from .zonal.cells import outline, window_around
+from .zonal.cells import window_around
 
 SCALES = {SURFACE: 1e-4, TOA: 1e-4, RADIANCE: 0.01}  # what one stored unit of ours is worth
 NODATA = -32768
+
+
+def create_scene(
+    path: str | Path, grid: Grid, count: int, compress: bool
+) -> AbstractContextManager[DatasetWriter]:
+    packing = {"predictor": 2, "num_threads": "all_cpus"} if compress else {"compress": None}
+    return create_raster(path, grid, np.int16, NODATA, count, interleave="band", **packing)
+
+
+def scaled(stored: np.ndarray, level: str) -> np.ndarray:
+    """What a prepared scene's stored values stand for."""
+    return np.where(stored == NODATA, np.nan, stored * np.float32(SCALES[level]))
 
 
 def describe_scene(
@@ -102,13 +116,13 @@ class Scene:
     @cached_property
     def centre(self) -> tuple[float, float]:
         """Longitude and latitude."""
-        middle = outline(self.grid).centroid
+        middle = self.grid.outline().centroid
         lon, lat = transformer(self.grid.crs, 4326).transform(middle.x, middle.y)
         return lon, lat
 
     def read(self, window: Window | None = None, names: Sequence[str] = BANDS) -> np.ndarray:
         """Reflectance from 0 to 1 as bands x rows x columns, NaN in all where one has none."""
-        window = window or Window(0, 0, self.grid.width, self.grid.height)
+        window = window or self.grid.window
         values = np.empty((len(names), window.height, window.width), np.float32)
         for positions, layers in self.read_files(window, names):
             if len(positions) == len(names):
@@ -189,7 +203,7 @@ class Scene:
 
     def _check_grids(self) -> None:
         for raster in self._rasters.values():
-            edges = shapely.bounds([outline(raster.grid), outline(self._whole)])
+            edges = shapely.bounds([raster.grid.outline(), self._whole.outline()])
             if np.ptp(edges, axis=0).max() > abs(raster.grid.transform.a):
                 raise InputError(
                     tr(
@@ -203,8 +217,8 @@ class Scene:
     def _window_of(self, extent: Extent | None) -> Window:
         whole = self._whole
         if extent is None:
-            return Window(0, 0, whole.width, whole.height)
-        degrees = transformer(whole.crs, 4326).transform_bounds(*outline(whole).bounds)
+            return whole.window
+        degrees = transformer(whole.crs, 4326).transform_bounds(*whole.outline().bounds)
         area = extent_in(extent, pyproj.CRS(whole.crs), degrees)
         window = window_around(shapely.box(*area), whole)
         if not (window.width and window.height):

@@ -4,9 +4,11 @@ import geopandas as gpd
 import numpy as np
 import pytest
 from rasterio.windows import Window
+from scipy import ndimage
 
 import envirogauge as eg
 from envirogauge.algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, SHADOW
+from envirogauge.algorithms.satellite.masks.growing import grown
 from envirogauge.algorithms.satellite.masks.overview import Overview
 from envirogauge.algorithms.satellite.masks.spectra import CLEAR_SKY
 from envirogauge.benchmarks.accuracy_imagery import four_band_cover
@@ -66,6 +68,13 @@ def test_measured_scum_stays_scum_beside_a_cloud(tmp_path, level, scum, water, w
     air = CLEAR_SKY[:, None, None] * (level == "toa")
     cover = four_band_cover(bands + air, level, 16, tmp_path)
     assert (cover[patch & ~disc(150, 150, 26)] == FLAGGED).all()
+
+
+@pytest.mark.parametrize("by", [0, 1, 2, 5, 12, 70])
+def test_growing_equals_a_maximum_filter(by):
+    cells = np.random.default_rng(by).random((60, 45)) < 0.002
+    cells[0, 43] = True
+    np.testing.assert_equal(grown(cells, by), ndimage.maximum_filter(cells, 2 * by + 1))
 
 
 def test_dark_water_is_no_shadow_without_a_cloud_or_on_the_suns_side(tmp_path):

@@ -2,12 +2,13 @@
 
 import tarfile
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from isal import igzip_threaded, isal_zlib
+from isal import igzip, isal_zlib
 
 from ...errors import InputError
 from ...files import unwritable
@@ -17,7 +18,7 @@ from ...progress import Progress
 MAX_BYTES = 4 * 10**9  # a product holds about 1.3 GB
 MAX_MEMBERS = 1000
 MAX_HEADER_BYTES = 2**20
-PIECE = 2**20  # bytes
+PIECE = 2**22  # bytes
 _DAMAGE: tuple[Any, ...] = (  # isal's stubs call its error an instance
     tarfile.TarError,
     isal_zlib.error,
@@ -70,17 +71,27 @@ def _inflated(path: Path, progress: Progress) -> Iterator[Path]:
         try:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="envirogauge-"))
             copy = Path(folder, "product.tar")
-            with copy.open("wb") as file, closing(_pieces(path, progress)) as pieces:
-                file.writelines(pieces)
+            with closing(_pieces(path, progress)) as pieces:
+                _write(pieces, copy)
         except OSError as error:
             raise unwritable(tr("a temporary copy of {name}", name=path.name), error) from error
         yield copy
 
 
+def _write(pieces: Iterable[bytes], path: Path) -> None:
+    """Another thread writes each piece while the next is made."""
+    with path.open("wb") as file, ThreadPoolExecutor(1) as writer:
+        writing = writer.submit(file.write, b"")
+        for piece in pieces:
+            writing.result()
+            writing = writer.submit(file.write, piece)
+        writing.result()
+
+
 def _pieces(path: Path, progress: Progress) -> Generator[bytes, None, None]:
-    """Another thread inflates ahead, and compares the checksum at the end."""
+    """The inflated content, whose checksum is compared at the end."""
     size, total = path.stat().st_size, 0
-    with _reading(path), path.open("rb") as file, igzip_threaded.open(file) as content:
+    with _reading(path), path.open("rb") as file, igzip.open(file) as content:
         while total <= MAX_BYTES and (piece := content.read(PIECE)):
             total += len(piece)
             progress.step(file.tell() / size)

@@ -15,6 +15,7 @@ from ...limits import require_memory
 from ...progress import Progress
 from ...rasters.grid import Grid
 from ...threads import in_threads
+from ..masks.overview import Overview
 from ..scene import NODATA
 from .geometry import STEP, Lattice
 from .product import Product
@@ -23,7 +24,7 @@ from .terrain import MAX_HEIGHT, MIN_HEIGHT, Flat
 
 TILE = 512
 STRIP = 512  # image rows by which the reading advances
-PREVIEW = 700  # cells along the longer side
+PREVIEW_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,7 @@ class Ortho:
             ((tile, source) for tile, source in sources if source.width and source.height),
             key=lambda pair: pair[1].row_off,
         )
-        every = max(grid.shape) // PREVIEW + 1
-        preview = np.full((4, *(-(-side // every) for side in grid.shape)), NODATA, np.int16)
+        preview = Overview(grid.window, PREVIEW_CELLS, 4, np.int16, NODATA)
         strip = _Strip(
             self._product, self.window, STRIP + max((s.height for _, s in tiles), default=0)
         )
@@ -86,12 +86,10 @@ class Ortho:
             with closing(in_threads(work, group, part)) as results:
                 for tile, values, (filled, unknown) in results:
                     dataset.write(values, window=tile)
-                    few = values[:, -tile.row_off % every :: every, -tile.col_off % every :: every]
-                    row, column = -(-tile.row_off // every), -(-tile.col_off // every)
-                    preview[:, row : row + few.shape[1], column : column + few.shape[2]] = few
+                    preview.add(tile, values)
                     cells, gaps = cells + filled, gaps + unknown
             done += len(group)
-        return Written(preview, cells, gaps)
+        return Written(preview.values, cells, gaps)
 
     def _tile(
         self,

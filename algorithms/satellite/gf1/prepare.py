@@ -12,11 +12,10 @@ from ...progress import SILENT, Progress
 from ...rasters.cache import small_cache
 from ...rasters.grid import Grid
 from ...rasters.reading import Raster, RasterLike
-from ...rasters.writing import create_raster
 from ...results import public
 from ...sources import Extent
 from ..extents import NoOverlapError, as_extent
-from ..scene import NODATA, SCALES, describe_scene
+from ..scene import create_scene, describe_scene, scaled
 from ..sensors.layout import LEVELS, RADIANCE, SURFACE, local_date
 from ..zonal.cells import widened
 from . import geometry
@@ -162,14 +161,10 @@ def _prepare(
 
     coefficients = radiometry.coefficients(options.level, angles, aot)
     coefficients = coefficients.reshape(len(lattice.lon) - 1, -1, *coefficients.shape[1:])
-    packing = (
-        {"predictor": 2, "num_threads": "all_cpus"} if options.compress else {"compress": None}
-    )
-    with create_raster(output, grid, np.int16, NODATA, 4, interleave="band", **packing) as dataset:
+    with create_scene(output, grid, 4, options.compress) as dataset:
         written = ortho.write(dataset, coefficients, options.nearest, progress.part(0.1, 1))
         if not written.cells:
             raise _empty(product)
-        stored = written.preview
         prepared = PreparedScene(
             name=product.name,
             metadata=metadata,
@@ -185,7 +180,7 @@ def _prepare(
             dem_gaps=written.gaps / written.cells if options.dem else 0,
             saturated=np.count_nonzero(counts.max(axis=1) >= 1023) / max(len(counts), 1),
             area=written.cells * grid.transform.a**2 / 1e6,
-            preview=np.where(stored == NODATA, np.nan, stored * np.float32(SCALES[options.level])),
+            preview=scaled(written.preview, options.level),
         )
         sensor = f"GF1 {metadata.camera}"
         describe_scene(dataset, options.level, metadata.time, date, sensor, gains.provisional)

@@ -14,6 +14,7 @@ from ..extents import transformer
 
 MIN_HEIGHT, MAX_HEIGHT = -500, 9000  # metres: anything else in a DEM is a fill
 _OVERVIEW_CELLS = 400  # along a side
+_CLOSE_ROWS = 4
 
 # Lies around China's plateaus and western basins, in degrees east and north.
 _HIGH_CHINA = shapely.Polygon(
@@ -69,9 +70,9 @@ class Dem(Flat):
                 tr("{name} has {count} bands, so it is not a DEM.", name=self.name, count=bands)
             )
         self._to_dem = transformer(4326, self._grid.crs)
-        self._window = window = self._around(self.cells(outline[0], outline[1]))
         self._overview = np.empty((0, 0), np.float32)
-        if window:
+        if window := self._around(self.cells(outline[0], outline[1])):
+            self._window = window
             self._step = max(window.width, window.height) // _OVERVIEW_CELLS + 1
             self._overview = self._read_overview(window, progress)
         gaps = np.isnan(self._overview)
@@ -120,8 +121,8 @@ class Dem(Flat):
             require_memory(12 * size * thread_count(), remedy)
         return self._read(window), (window.col_off, window.row_off)
 
-    def _around(self, cells: np.ndarray) -> Window:
-        """The window of the DEM that holds these places, or None."""
+    def _around(self, cells: np.ndarray) -> Window | None:
+        """The window of the DEM that holds these places."""
         cells, size = cells.reshape(2, -1), (self._grid.width, self._grid.height)
         left, top = np.clip(np.floor(cells.min(axis=1)), 0, size).astype(int).tolist()
         right, bottom = np.clip(np.floor(cells.max(axis=1)) + 2, 0, size).astype(int).tolist()
@@ -130,12 +131,14 @@ class Dem(Flat):
         )
 
     def _read_overview(self, window: Window, progress: Progress) -> np.ndarray:
-        lines = []
-        for row in range(window.row_off, window.row_off + window.height, self._step):
+        """Close rows are read together, and distant ones each alone."""
+        step, bottom, parts = self._step, window.row_off + window.height, []
+        rows = window.height if step <= _CLOSE_ROWS else 1
+        for top in range(window.row_off, bottom, max(rows, step)):
             progress.check()
-            line = self._read(Window(window.col_off, row, window.width, 1))
-            lines.append(line[0, :: self._step].copy())
-        return np.array(lines)
+            heights = self._read(Window(window.col_off, top, window.width, rows))
+            parts.append(heights[::step, ::step].copy())
+        return np.vstack(parts)
 
     def _read(self, window: Window) -> np.ndarray:
         heights = self._raster.read(window) * np.float32(self._unit)

@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...i18n import tr
 from ...standards.blooms import area_grade, bloom_grade_label
 from ..masks.cover import CLEAR, DOUBTFUL, FLAGGED, LAND
+from ..masks.growing import grown
 from ..masks.spectra import as_surface
 from ..masks.water import WaterMask
 from ..scene import Scene
@@ -65,7 +66,7 @@ class ScumMethod(MapMethod):
         if not scum.any():
             return
         square = np.ones((3, 3), bool)
-        offshore = scum & ~ndimage.maximum_filter(cover == LAND, 2 * self.shore + 1)
+        offshore = scum & ~grown(cover == LAND, self.shore)
         patches, _ = ndimage.label(offshore, square)
         bloom = offshore & (np.bincount(patches.ravel()) >= MIN_PATCH)[patches]
         if self.shore:

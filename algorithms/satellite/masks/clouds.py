@@ -15,6 +15,7 @@ from scipy import fft, ndimage
 from ..gf1.sun import sun_position
 from ..scene import Scene
 from .cover import CLOUD, NODATA, SHADOW
+from .growing import grown, swept
 from .spectra import is_sunlit_green, spectral_cover
 
 THICK = 0.16  # the least blue and near infrared of a cloud's core
@@ -67,10 +68,10 @@ def find_clouds(
     """CLOUD, SHADOW or 0 for bands that hold every `step`th cell, so many metres apart."""
     cover = spectral_cover(surface)
     white, valid, codes = cover == CLOUD, cover != NODATA, np.zeros_like(cover)
-    side = int(np.clip(round(MIN_CORE / cell), 1, 9)) | 1
+    radius = min(round(MIN_CORE / cell), 9) // 2
     cores = white & (surface[0] > THICK) & (surface[3] > THICK)
     if cores.any():
-        cores = ndimage.maximum_filter(ndimage.minimum_filter(cores, side), side)
+        cores = grown(~grown(~cores, radius), radius)
     if not cores.any():
         return codes
     blue, green, red, nir = np.nan_to_num(surface)
@@ -83,18 +84,18 @@ def find_clouds(
             hazy |= kind & valid & (haze > np.percentile(sample, 40) + HAZE)
     reach = int(np.clip(RIM / cell, 1, MAX_RIM_CELLS))
     buffer = int(cell / step < MAX_BUFFERED)
-    cloud = _grown(ndimage.binary_dilation(cores, _SQUARE, reach, hazy & ~plain), buffer)
+    cloud = grown(ndimage.binary_dilation(cores, _SQUARE, reach, hazy & ~plain), buffer)
 
     ground = _Ground(green + red + nir, wet, valid & ~cloud & ~white)
     # Shaded leaves can stay as green as scum. They are not hidden, but show where shadows fall.
     dark = ground.darker_than(ground.clear)
     offset = _shadow_offset(cores, dark, ground.clear, MAX_OFFSET / cell, bearing)
     if offset is not None:
-        behind = _swept(_grown(cloud, 2), 2 * offset)  # clouds of up to twice the usual height
+        behind = swept(grown(cloud, 2), 2 * offset)  # clouds of up to twice the usual height
         behind &= ~plain
         for _ in range(2):  # a large shadow dims its own surroundings
-            dark = ground.darker_than(ground.clear & ~_grown(dark & behind, 1))
-        codes[_grown(dark & behind, buffer)] = SHADOW
+            dark = ground.darker_than(ground.clear & ~grown(dark & behind, 1))
+        codes[grown(dark & behind, buffer)] = SHADOW
     codes[cloud] = CLOUD
     return codes
 
@@ -103,8 +104,8 @@ class _Ground:
     def __init__(self, brightness: np.ndarray, wet: np.ndarray, clear: np.ndarray) -> None:
         self.clear, self._brightness, self._wet = clear, brightness, wet
         # Mixed cells along a shore are darker than the land, and brighter than the water.
-        self._open_water = wet & ~_grown(~wet, 1)
-        self._may_be_shadow = clear & (wet | ~_grown(self._open_water, 2))
+        self._open_water = wet & ~grown(~wet, 1)
+        self._may_be_shadow = clear & (wet | ~grown(self._open_water, 2))
 
     def darker_than(self, reference: np.ndarray) -> np.ndarray:
         """The clear cells that are much darker than the reference cells of their kind nearby."""
@@ -126,10 +127,12 @@ def _local_mean(values: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 
 def _block_means(values: np.ndarray, side: int) -> np.ndarray:
-    sums = values.astype(np.float32, copy=False)
-    for axis in (0, 1):
-        sums = np.add.reduceat(sums, np.arange(0, values.shape[axis], side), axis)
-    return sums / np.float32(side**2)
+    for _ in range(2):  # down the columns, and then along the rows
+        sums = values[::side].astype(np.float32)
+        for k in range(1, side):
+            sums[: len(values[k::side])] += values[k::side]
+        values = sums.T
+    return values / np.float32(side**2)
 
 
 def _shadow_offset(
@@ -138,7 +141,7 @@ def _shadow_offset(
     """The rows and columns by which the clouds' outlines best cover the dark ground, if any."""
     side = math.ceil(max(cores.shape) / MAX_MATCHED_SIDE)
     outlines = _block_means(cores, side)
-    beside = _block_means(_grown(cores, 4 * side) & ~_grown(cores, side), side)
+    beside = _block_means(grown(cores, 4 * side) & ~grown(cores, side), side)
     reach = min(max(math.ceil(reach / side), 3), max(outlines.shape))
     shape = [fft.next_fast_len(length + reach, True) for length in outlines.shape]
     shifts = np.arange(-reach, reach + 1)
@@ -163,22 +166,3 @@ def _shadow_offset(
     best = np.unravel_index(evidence.argmax(), evidence.shape)
     is_found = match[best] > (MIN_SUN_MATCH if bearing else MIN_MATCH)
     return side * np.array([down[best], right[best]]) if is_found else None
-
-
-def _swept(cells: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """All that the cells pass over as they move by an offset. Each pass doubles the way."""
-    swept = cells.copy()
-    for share in 0.5 ** np.arange(math.ceil(math.log2(abs(offset).max() + 1)), 0, -1):
-        shift = np.round(share * offset).astype(int)
-        source = tuple(
-            slice(max(-k, 0), max(n - k, 0)) for k, n in zip(shift, cells.shape, strict=True)
-        )
-        target = tuple(
-            slice(max(k, 0), max(n + k, 0)) for k, n in zip(shift, cells.shape, strict=True)
-        )
-        swept[target] |= swept[source]
-    return swept
-
-
-def _grown(cells: np.ndarray, by: int) -> np.ndarray:
-    return np.asarray(ndimage.maximum_filter(cells, 2 * by + 1)) if by else cells

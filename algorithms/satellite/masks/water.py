@@ -18,8 +18,9 @@ from ...progress import SILENT, Progress
 from ...threads import in_threads
 from ..scene import Scene
 from ..sensors.catalog import BANDS
-from ..zonal.cells import blocks_in, burn, dissolve, outline, widened, window_around
+from ..zonal.cells import blocks_in, burn, dissolve, widened, window_around
 from .cover import CLEAR, CLOUD, FLAGGED, LAND, MASKED, NODATA, SHADOW
+from .growing import grown
 from .overview import Overview
 from .own import MaskSource, OwnMask
 from .spectra import as_surface, is_sunlit_green, spectral_cover
@@ -45,9 +46,9 @@ class WaterMask:
     ) -> None:
         self.scene, self._spectral, grid = scene, spectral, scene.grid
         self._own = None if own is None else OwnMask(own, grid)
-        self.window, self._water = Window(0, 0, grid.width, grid.height), None
+        self.window, self._water = grid.window, None
         polygons = dissolve(water, grid)
-        self.misses_water = polygons is not None and not polygons.intersects(outline(grid))
+        self.misses_water = polygons is not None and not polygons.intersects(grid.outline())
         if polygons is not None:
             self._water = grid.in_cells(np.array([polygons]))[0] or shapely.Polygon()
             self.window = window_around(polygons, grid)
@@ -148,4 +149,4 @@ def _floating(cover: np.ndarray) -> np.ndarray:
     is_scum[0] = False
     scum = is_scum[patches][1:-1, 1:-1]
     open_water = ndimage.binary_erosion(scum | (cover == CLEAR), square)
-    return np.asarray(ndimage.binary_dilation(scum, square) | open_water)
+    return np.asarray(grown(scum, 1) | open_water)

@@ -65,15 +65,9 @@ def dissolve(shapes: gpd.GeoSeries | None, grid: Grid) -> shapely.Geometry | Non
     return None if shapes is None else shapely.union_all(valid_areas(shapes, grid.crs))
 
 
-def outline(grid: Grid) -> shapely.Polygon:
-    """The grid's edge in its CRS, with enough points to be reprojected."""
-    edge = shapely.box(0, 0, grid.width, grid.height).segmentize(max(grid.shape) / 16)
-    return shapely.transform(edge, lambda xy: grid.on_map(*xy.T))
-
-
 def footprint(grid: Grid, on: Grid) -> shapely.Geometry:
     """A grid's edge in the cells of another."""
-    edge = outline(grid)
+    edge = grid.outline()
     if grid.crs != on.crs:
         edge = gpd.GeoSeries([edge], crs=grid.crs).to_crs(on.crs)[0]
     return on.in_cells(np.array([edge]))[0]

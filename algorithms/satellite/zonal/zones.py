@@ -15,7 +15,7 @@ from ...rasters.grid import Grid
 from ...vectors.reading import Layer, read_polygons
 from ...vectors.writing import beside_input
 from ..masks.cover import CLEAR, FLAGGED, HIDDEN, LAND, NODATA
-from .cells import burn, dissolve, only_areas, outline, valid_areas
+from .cells import burn, dissolve, only_areas, valid_areas
 
 MIN_OBSERVED = 50  # per cent of the water that must be observed for a verdict
 _SUM, _LEAST, _MOST = range(LAND, LAND + 3)  # columns of the sums, after those of the covers
@@ -37,7 +37,7 @@ class Zones:
         if layer is not None:
             frame = read_polygons(layer)
             return cls(frame, _names(frame), water, is_given=True)
-        shape = outline(grid) if water is None else dissolve(water, grid)
+        shape = grid.outline() if water is None else dissolve(water, grid)
         frame = gpd.GeoDataFrame(geometry=[shape], crs=grid.crs)
         return cls(frame, [tr("All water")], None, is_scene=water is None)
 

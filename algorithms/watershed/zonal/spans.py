@@ -113,10 +113,7 @@ def _wrap(shapes: np.ndarray, west: float, east: float) -> None:
 def _clipped(shapes: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The parts of the shapes that lie on the grid, and their share of each."""
     shapes, shares = shapes.copy(), (~shapely.is_missing(shapes)).astype(float)
-    edge = shapely.Polygon(
-        grid.on_map(*(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * grid.shape[::-1]).T)
-    )
-    rounding = 1e-6 * abs(grid.transform.determinant) ** 0.5
+    edge, rounding = grid.outline(), 1e-6 * abs(grid.transform.determinant) ** 0.5
     inside = shapely.covers(edge.buffer(rounding, join_style="mitre"), shapely.envelope(shapes))
     crossing = ~inside & (shares > 0)
     whole = shapely.make_valid(shapes[crossing])
