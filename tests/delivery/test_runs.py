@@ -30,6 +30,7 @@ from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.samples.notice import write_notice
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.processing.delivery.geopackage import put_layer
+from envirogauge.processing.stacking import POINTS
 from envirogauge.processing.styles import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.delivery.trial import release
@@ -78,7 +79,7 @@ def test_outputs_load_into_the_project(points, tmp_path, address):
     values = {"INPUT": str(points), "OUTPUT": output}
     results, _ = algorithm.run(values, context, QgsProcessingFeedback())
     assert list(context.layersToLoadOnCompletion()) == [results["OUTPUT"]]
-    assert context.layerToLoadOnCompletionDetails(results["OUTPUT"]).layerSortKey == 3  # on top
+    assert context.layerToLoadOnCompletionDetails(results["OUTPUT"]).layerSortKey == POINTS
 
 
 @pytest.mark.parametrize("address", ["memory:", "a.gpkg", "b.gpkg|layername=c", "a.shp"])
