@@ -23,7 +23,6 @@ from .sheet import no_rows, too_many_cells
 
 BLOCK_BYTES = 4 * 2**20
 SAMPLE_ROWS = 10_000  # these show whether the cells of a longer column repeat
-_is_stamp = re.compile(r"\d{4}[-/]\d").match
 _BLANKS = pa.array(["--", "-", "*", "/", "NA", "NaN", "nan", "N/A", "null", "NULL", ""])
 
 Block = tuple[list[pa.Array], np.ndarray]  # its columns of text, and how many cells each row has
@@ -146,27 +145,24 @@ def _widths(block: bytes, separator: str, parsed: pd.DataFrame) -> np.ndarray:
 def _column(cells: pa.ChunkedArray, name: str) -> pd.Series:
     """Categories, so that each distinct cell is cleaned once.
 
-    Times and decimals that hardly repeat would gain nothing by that, and need no tidying.
+    Decimals that hardly repeat would gain nothing by that, and are read as numbers at once.
     """
-    if len(cells) > SAMPLE_ROWS and (sample := _unrepeated(cells[:SAMPLE_ROWS].drop_null())):
-        if all(map(_is_stamp, sample)):
-            return pd.Series(cells.to_numpy(), dtype=object)
-        if mark_shown_by(sample) == {DecimalMark.POINT} and not is_identifier(name):
-            trimmed = pc.ascii_trim_whitespace(cells)
-            with suppress(pa.ArrowInvalid):  # such as <0.01
-                numbers = pc.if_else(pc.is_in(trimmed, _BLANKS), None, trimmed).cast(pa.float64())
-                return pd.Series(numbers.to_numpy())
+    if len(cells) > SAMPLE_ROWS and _are_decimals(cells[:SAMPLE_ROWS]) and not is_identifier(name):
+        trimmed = pc.ascii_trim_whitespace(cells)
+        with suppress(pa.ArrowInvalid):  # such as <0.01
+            numbers = pc.if_else(pc.is_in(trimmed, _BLANKS), None, trimmed).cast(pa.float64())
+            return pd.Series(numbers.to_numpy())
     coded = cells.dictionary_encode("encode").chunks  # the last has the whole dictionary
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in coded])
     return categorical(codes, map(_unescaped, coded[-1].dictionary.to_numpy(False)))
 
 
-def _unrepeated(cells: pa.ChunkedArray) -> list[str]:
-    """About fifty of the cells if most of them differ, and otherwise none."""
-    distinct = cells.unique()
-    if len(distinct) < 0.6 * len(cells):
-        return []
-    return list(distinct[:: len(distinct) // 50 + 1].to_pylist())
+def _are_decimals(cells: pa.ChunkedArray) -> bool:
+    """Whether most of the cells differ, and some prove a decimal point."""
+    distinct = cells.drop_null().unique()
+    if len(distinct) < 0.6 * (len(cells) - cells.null_count):
+        return False
+    return mark_shown_by(distinct[:: len(distinct) // 50 + 1].to_pylist()) == {DecimalMark.POINT}
 
 
 def _unescaped(cell: str | None) -> str | None:
