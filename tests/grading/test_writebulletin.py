@@ -203,6 +203,8 @@ def test_a_class_from_half_a_detection_limit_is_marked_wherever_it_is_sent(tmp_p
     grading.report().save(tmp_path / "a.html")
     top = (tmp_path / "a.html").read_text("utf-8").partition("<h2")[0]
     assert caution in top and "4 of the 8 samples" in top
+    eg.grade_ppfs(records).report().save(tmp_path / "b.html")
+    assert "4 of the 8 samples" in (tmp_path / "b.html").read_text("utf-8").partition("<h2")[0]
     assert "undetected" not in eg.grade_water(records.replace("<1", "<0.04")).frame
 
 

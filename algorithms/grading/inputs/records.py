@@ -161,6 +161,14 @@ class Records:
         """The values with results below a coarse detection limit at zero, where there are any."""
         return floors_of(self.table.variables(self.values), self.lake)
 
+    @cached_property
+    def undetected(self) -> list[str]:
+        """A sentence on the samples whose class rests on a detection limit, if there are any."""
+        if not self.floors:
+            return []
+        results = assess(self.values, self.lake, floors=self.floors)
+        return describe_undetected(results, tr("samples"))
+
     def beside_rows(self, results: pd.DataFrame) -> Output:
         """The table's own rows with their results."""
         frame, time = self.table.frame, None
@@ -215,7 +223,9 @@ def read_records(
     targets = _targets(table, target, target_field)
     records = Records(table, values, lake, station_field, time_field, targets, inferred, register)
     _warn_of_stated_classes(records)
-    _warn_of_detection_limits(records)
+    for caution in records.undetected:
+        remedy = tr("To grade without a column, put it in Columns to ignore (IGNORE).")
+        table.warn(sentences(caution, remedy))
     return records
 
 
@@ -265,14 +275,6 @@ def _warn_of_stated_classes(records: Records) -> None:
             worse=(stated["grade"] > stated["stated"]).sum(),
         )
     )
-
-
-def _warn_of_detection_limits(records: Records) -> None:
-    if records.floors:
-        results = assess(records.values, records.lake, floors=records.floors)
-        remedy = tr("To grade without a column, put it in Columns to ignore (IGNORE).")
-        for caution in describe_undetected(results, tr("samples")):
-            records.table.warn(sentences(caution, remedy))
 
 
 def _targets(table: Table, target: int | None, field: str | None) -> np.ndarray | None:

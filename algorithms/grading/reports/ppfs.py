@@ -25,6 +25,8 @@ def ppfs_report(grading: PursuitGrading, progress: Progress = SILENT) -> Report:
         report = Report(title, tr("No station in service has a class."), doubtful=True)
     else:
         report = Report(title, _verdict(counts))
+        for caution in grading.records.undetected:
+            report.caution(caution)
         _add_agreement(report, pursuit)
         other = grading.of_samples(not grading.published, progress).agreement
         _add_methods(report, grading, counts, other)
