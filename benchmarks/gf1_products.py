@@ -141,22 +141,13 @@ def write_hills(path: Path, lon: float, lat: float, degrees: float) -> Path:
     return path
 
 
-def gdalwarp(
-    image: Path, like: Path, output: Path, heights: str, resampling: str = "bilinear"
-) -> Path:
+def gdalwarp(image: Path, like: Path, output: Path, heights: str) -> Path:
     """GDAL's exact orthorectification on all cores. `heights` is RPC_DEM=... or RPC_HEIGHT=..."""
     with rasterio.open(like) as grid, gdal.ExceptionMgr(useExceptions=True):
         output.unlink(missing_ok=True)
-        options = ["-rpc", "-to", heights, "-et", "0", "-r", resampling, "-dstnodata", "0"]
-        options += [
-            "-t_srs",
-            grid.crs.to_string(),
-            "-te",
-            *map(str, grid.bounds),
-            "-tr",
-            "16",
-            "16",
-        ]
+        options = ["-rpc", "-to", heights, "-et", "0", "-r", "bilinear", "-dstnodata", "0"]
+        options += ["-t_srs", grid.crs.to_string(), "-tr", "16", "16"]
+        options += ["-te", *map(str, grid.bounds)]
         options += ["-multi", "-wm", "512", "-co", "TILED=YES"]
         for option in ("NUM_THREADS=ALL_CPUS", "XSCALE=1", "YSCALE=1"):
             options += ["-wo", option]

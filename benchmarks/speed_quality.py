@@ -55,10 +55,10 @@ def _som_race() -> Race:
     )
 
 
-def _synthetic(count: int, rng: np.random.Generator, width: int = 19) -> tuple[np.ndarray, ...]:
+def _synthetic(count: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """Features and classes from 0 that follow three hidden gradients."""
     hidden = rng.normal(size=(count, 3))
-    rows = hidden @ rng.normal(size=(3, width)) + rng.normal(size=(count, width))
+    rows = hidden @ rng.normal(size=(3, 19)) + rng.normal(size=(count, 19))
     pressure = hidden @ [1, 0.5, 0] + rng.normal(0, 0.2, count)
     return rows, pd.qcut(pressure, 3, labels=False)
 
