@@ -18,7 +18,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # The cache is named after this, and must not outlive a renaming of the plugin's folder.
     # The module's name is hashed, since Windows allows paths of only 260 characters.
     function.__qualname__ = f"{function.__name__}_{zlib.crc32(function.__module__.encode()):x}"
-    options = {"nogil": True, "error_model": "numpy", **options}
+    # Nothing calls a kernel from C, and the wrapper for that takes time to compile.
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable

@@ -42,3 +42,9 @@ def require_memory(needed: float, remedy: str) -> None:
             limit=limit / GIGABYTE,
         )
         raise InputError(sentences(cause, remedy))
+
+
+def release_memory() -> None:
+    """Hand freed arrays back to the system. Only glibc keeps them, if they are under 32 MB."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)

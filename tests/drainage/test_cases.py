@@ -290,3 +290,12 @@ def test_a_coast_cuts_off_no_catchment(tmp_path):
     z[distance > 55] = np.nan
     basins = delineate(dem(tmp_path, z), min_area=2).basins
     assert basins.truncated.any() and not basins.cut_off.any()
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_dem_that_is_all_flat_or_all_pits_needs_more_memory(tmp_path, monkeypatch, noise):
+    monkeypatch.setenv("ENVIROGAUGE_MEMORY_GB", str(13 * 302**2 / 2**30))
+    slope = np.add.outer(np.arange(300.0), np.arange(300.0))
+    assert route(dem(tmp_path, slope)).total_area == pytest.approx(300**2 * 1e4, rel=1e-5)
+    with pytest.raises(InputError, match="Clip the DEM"):
+        route(dem(tmp_path, 5 + noise * np.random.default_rng(0).random((300, 300))))

@@ -31,9 +31,9 @@ class Partition:
 
 def partition(links: Links, threshold: float, only_upstream: bool) -> Partition:
     """Cut at outlets, confluences and shores. Basins under `threshold` merge where they can."""
-    owner, order, mouth = np.zeros((3, links.area.size), np.int32)
+    owner, order, highest, mouth = np.zeros((4, links.area.size), np.int32)
     gauged, own_area = links.at_outlet.copy(), links.area.copy()
-    _order_streams(links.below, links.area, links.at_outlet, threshold, order)
+    _order_streams(links.below, links.area, links.at_outlet, threshold, order, highest)
     streams_in = np.bincount(links.below[order > 0], minlength=order.size)
     may_end = links.on_shore | ((streams_in[links.below] > 1) & ~links.in_lake)
     _cut(
@@ -58,10 +58,14 @@ def partition_into(links: Links, count: int, smallest: float, only_upstream: boo
 
 @kernel
 def _order_streams(
-    below: np.ndarray, area: np.ndarray, at_outlet: np.ndarray, threshold: float, order: np.ndarray
+    below: np.ndarray,
+    area: np.ndarray,
+    at_outlet: np.ndarray,
+    threshold: float,
+    order: np.ndarray,
+    highest: np.ndarray,
 ) -> None:
     """Strahler's order. A stream also runs from every outlet, however little drains to it."""
-    highest = np.zeros_like(order)
     for link in range(1, area.size):
         if order[link] == 0 and (area[link] >= threshold or at_outlet[link]):
             order[link] = 1

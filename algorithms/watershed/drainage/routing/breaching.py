@@ -5,8 +5,6 @@ river over the lowest saddle, which may lead into another valley. Breaching find
 ground that takes the least digging, and lowers the passes on it to the floor of the pit.
 """
 
-import heapq
-
 import numpy as np
 
 from ....compiled import kernel
@@ -37,18 +35,19 @@ def breach(
     _index(passes.pits, starts, touching)
     ground = terrain.z.ravel(), terrain.flags.ravel(), directions.ravel(), terrain.steps
     graph = passes.pits, passes.cells, passes.directions, passes.heights, starts, touching
-    landscape, budgets = (ground, graph, pits.floors, pits.cells), MAX_DIG_TO_FILL * volumes
+    landscape = ground, graph, pits.floors, pits.cells
+    most = MAX_PASSES + np.diff(starts[1:]).max(initial=0) + 1  # trenches in one search
     softest = RIVER_COST if terrain.burn_depth else 1.0
 
     def search(sources: np.ndarray) -> np.ndarray:
         reached = np.zeros((pits.cells.size, 2), np.int32)
         cuts = np.empty((sources.size * max_length, 2), np.int32)
-        count = _search(
-            *landscape, sources.astype(np.int64), budgets, max_length, softest, reached, cuts
-        )
+        starters = sources.astype(np.int64), MAX_DIG_TO_FILL * volumes[sources]
+        frontier = np.empty(most, np.int64), np.empty(most), np.empty((most, 3), np.int64)
+        count = _search(*landscape, *starters, max_length, softest, *frontier, reached, cuts)
         return cuts[:count].copy()
 
-    sources = np.flatnonzero((budgets > 0) & (pits.floors > -np.inf)).astype(np.int32)
+    sources = np.flatnonzero((volumes > 0) & (pits.floors > -np.inf)).astype(np.int32)
     chunks = np.array_split(sources, min(sources.size // CHUNK + 1, MAX_CHUNKS))
     return np.concatenate(list(in_threads(search, chunks, progress)))
 
@@ -68,6 +67,30 @@ def _index(pairs: np.ndarray, starts: np.ndarray, touching: np.ndarray) -> None:
 
 
 @kernel
+def _settle(
+    heap: np.ndarray, costs: np.ndarray, trenches: np.ndarray, size: int, new: int, gap: int
+) -> None:
+    """Put a trench into a binary heap that has a `gap`. numba's heapq is slow to compile."""
+
+    def is_before(one: int, other: int) -> bool:
+        a, b = np.uint64(one), np.uint64(other)
+        return (costs[a] < costs[b]) | ((costs[a] == costs[b]) & (trenches[a, 0] < trenches[b, 0]))
+
+    while 2 * gap + 1 < size:
+        left, right = 2 * gap + 1, min(2 * gap + 2, size - 1)
+        child = right if is_before(heap[right], heap[left]) else left
+        heap[gap] = heap[child]
+        gap = child
+    while gap:
+        parent = (gap - 1) >> 1
+        if is_before(heap[parent], new):
+            break
+        heap[gap] = heap[parent]
+        gap = parent
+    heap[gap] = new
+
+
+@kernel
 def _search(
     ground: tuple,
     graph: tuple,
@@ -77,17 +100,21 @@ def _search(
     budgets: np.ndarray,
     max_length: int,
     softest: float,
+    heap: np.ndarray,
+    costs: np.ndarray,
+    trenches: np.ndarray,
     reached: np.ndarray,
     cuts: np.ndarray,
 ) -> int:
     """Dijkstra's search from each source. Rows of `cuts` get a pass and the source that cuts it.
 
-    Rows of `reached` hold the last source to reach a pit, and the pass by which it came.
+    The `heap` orders `trenches` by their `costs`. A trench's row has the pit that it reaches and
+    the pass into that, as one number, then its length and its last cell. Rows of `reached` hold the
+    last source to reach a pit, and the pass by which it came.
     """
     z, flags, directions, steps = ground
     pairs, cells, crossings, heights, starts, touching = graph
     count, width = 0, steps[2]
-    heap = [(0.0, 0, 0, 0, 0)]  # cost, pit, the pass into it, length, and the trench's last cell
 
     def is_lower(pit: int, other: int) -> bool:
         """Of two pits at one height the first counts as lower, so only the other cuts to it."""
@@ -107,13 +134,17 @@ def _search(
             cell += steps[directions[np.uint64(cell)]]
         return cost, length, cell
 
-    for source in sources:
-        floor, budget, tries = floors[source], budgets[source], 0
+    for turn, source in enumerate(sources):
+        floor, budget, tries = floors[source], budgets[turn], 0
         is_burned = flags[floor_cells[source]] & RIVER > 0
-        heap.clear()
-        heap.append((0.0, source, 0, 0, 0))
-        while heap:
-            cost, pit, entry, length, last = heapq.heappop(heap)
+        heap[0], costs[0], trenches[0, 0], trenches[0, 1] = 0, 0.0, source << 32, 0
+        made = waiting = np.int64(1)
+        while waiting:
+            best = heap[0]
+            waiting -= 1
+            _settle(heap, costs, trenches, waiting, heap[waiting], np.int64(0))
+            cost, length, last = costs[best], trenches[best, 1], trenches[best, 2]
+            pit, entry = trenches[best, 0] >> 32, trenches[best, 0] & 0xFFFFFFFF
             if reached[pit, 0] == source:
                 continue
             reached[pit, 0], reached[pit, 1] = source, entry
@@ -152,7 +183,10 @@ def _search(
                     beyond, further, end = dig(far, floor)
                 total, extent = cost + more + beyond, length + max(longer + further, 1)
                 if total < budget and extent <= max_length:
-                    heapq.heappush(heap, (total, other, np.int64(i), extent, end))  # type: ignore[misc]
+                    costs[made], trenches[made, 0] = total, other << 32 | i
+                    trenches[made, 1], trenches[made, 2] = extent, end
+                    _settle(heap, costs, trenches, waiting + 1, made, waiting)
+                    made, waiting = made + 1, waiting + 1
                     if is_lower(other, source):
                         budget = total
     return count

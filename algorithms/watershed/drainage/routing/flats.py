@@ -28,7 +28,7 @@ FIRST = np.array([NO_OUTLET] + [(bits & -bits).bit_length() - 1 for bits in rang
 STRAIGHT = 0b01010101
 
 
-def survey_flats(
+def _survey_flats(
     terrain: Terrain, directions: np.ndarray, pits: Pits, spills: Spills
 ) -> tuple[np.ndarray, np.ndarray]:
     """For the cells of the pits: what lies beside each, and which neighbours are of its own pit."""
@@ -52,9 +52,10 @@ def drain_flats(
     terrain: Terrain, directions: np.ndarray, pits: Pits, spills: Spills, progress: Progress
 ) -> None:
     """Give the FLAT cells their `directions`. It overwrites the terrain's heights."""
-    all_rims, kin = survey_flats(terrain, directions, pits, spills)
+    all_rims, kin = _survey_flats(terrain, directions, pits, spills)
     flags, directions = terrain.flags.ravel(), directions.ravel()
     steps, inv_distance = terrain.steps, inverse_distances(terrain.grid)
+    # As whole numbers, exactly, since these are compared without branches.
     weights = np.ldexp(inv_distance, 30 - np.frexp(inv_distance.max())[1]).astype(np.int64)
     gradient = cleared(terrain.z.ravel().view(np.int32))
 
@@ -64,7 +65,8 @@ def drain_flats(
         rims = np.empty(cells.size, np.uint8)
         _list_cells(steps, kin, all_rims, pits.cells[flats], cells, rims)
         _away_from_higher(steps, directions, cells, rims, gradient, queue)
-        _drain_floors(flags, steps, directions, cells, rims, bounds, gradient)
+        lists = np.zeros((2, pits.sizes[flats].max(initial=0) + 1), np.int32)
+        _drain_floors(flags, steps, directions, cells, rims, bounds, gradient, *lists)
         base = gradient.size // 2  # a positive value then marks a flat cell as reached
         _towards_lower(flags, steps, directions, cells, rims, gradient, queue, base)
         _descend(steps, weights, directions, cells, gradient)
@@ -160,7 +162,7 @@ def _away_from_higher(
 ) -> None:
     done = end = 0
     for i in range(flats.size):
-        is_shore = rims[i] >= BESIDE_HIGHER
+        is_shore = rims[i] & BESIDE_HIGHER > 0
         gradient[np.uint32(flats[i])], queue[end] = -np.int32(is_shore), flats[i]
         end += is_shore
     while done < end:
@@ -185,6 +187,8 @@ def _drain_floors(
     rims: np.ndarray,
     bounds: np.ndarray,
     gradient: np.ndarray,
+    heads: np.ndarray,
+    tails: np.ndarray,
 ) -> None:
     """Drain the flats between the `bounds` that are as large and as enclosed as a lake."""
     for flat in range(bounds.size - 1):
@@ -194,14 +198,15 @@ def _drain_floors(
         outlets = shore = 0
         for rim in rims[first:last]:
             outlets += not rim & NO_OUTLET
-            shore += rim >= BESIDE_HIGHER
+            shore += rim & BESIDE_HIGHER > 0
         if not outlets <= max(3, OPEN_SHORE * shore) < shore:
             continue
         for cell in flats[first:last]:
             if flags[cell] & RIVER:
                 break
         else:
-            _along_middle(steps, directions, flats[first:last], rims[first:last], gradient)
+            floor = flats[first:last], rims[first:last]
+            _along_middle(steps, directions, *floor, gradient, heads, tails)
 
 
 @kernel
@@ -211,15 +216,15 @@ def _along_middle(
     flats: np.ndarray,
     rims: np.ndarray,
     gradient: np.ndarray,
+    heads: np.ndarray,
+    tails: np.ndarray,
 ) -> None:
     """Spread from the outlets, always from the reached cell that is farthest from higher ground.
 
-    Each distance has a queue, as a list in which a cell's `gradient` gives the next cell.
+    Each distance has a queue, as a list in which a cell's `gradient` gives the next cell. The
+    `heads` of the lists are 0 before and after.
     """
     farthest = 0
-    for cell in flats:
-        farthest = max(farthest, -gradient[cell])
-    heads, tails = np.zeros(farthest + 1, np.int32), np.zeros(farthest + 1, np.int32)
 
     def reach(cell: int, direction: int) -> int:
         distance = -gradient[cell]
@@ -233,7 +238,7 @@ def _along_middle(
 
     for i in range(flats.size):
         if not rims[i] & NO_OUTLET:
-            reach(flats[i], rims[i] & 7)
+            farthest = max(farthest, reach(flats[i], rims[i] & 7))
             rims[i] = NO_OUTLET  # so that nothing spreads from it again
     while farthest >= 0:
         cell = heads[farthest]
@@ -273,11 +278,8 @@ def _towards_lower(
                 for k in range(8):
                     near = np.uint64(cell + steps[k])
                     if directions[near] == FLAT and flags[near] & RIVER:
-                        directions[near], gradient[near], queue[end] = (
-                            k ^ 4,
-                            gradient[near] + rise,
-                            near,
-                        )
+                        directions[near], queue[end] = k ^ 4, near
+                        gradient[near] += rise
                         end += 1
         rise += 2
         for i in range(done, front):

@@ -7,10 +7,11 @@ import numpy as np
 
 from ....compiled import kernel
 from ....i18n import mark, tr
-from ....limits import require_memory
+from ....limits import release_memory, require_memory
 from ....progress import SILENT, Progress
 from ....rasters.grid import Grid
 from ....rasters.reading import RasterLike
+from ....threads import thread_count
 from .breaching import breach
 from .cells import TERMINAL, in_bands, neighbour_steps
 from .d8 import steepest_descent, upstream_area
@@ -22,7 +23,8 @@ from .spills import Spills, find_spills, lead_out
 from .terrain import FILLED_BYTES, Terrain, read_terrain
 
 BURN_DEPTH = 20.0
-BYTES_PER_PIT = 200  # with its passes; a noisy DEM can have a pit in every ten cells
+# With its passes, and more in each thread. A noisy DEM can have a pit in every nine cells.
+PIT_BYTES, THREAD_BYTES = 150, 8
 CLIPPED = mark(
     "The DEM's edge is a divide, so the DEM was taken to be clipped to a watershed (CLIPPED). Its "
     "water is kept from leaking over the edge on the way to the outlet."
@@ -114,9 +116,9 @@ def route(
         clipped = True
         assumptions.append(tr(CLIPPED))
     cut = terrain.edge[:0] if clipped else cut_edge(terrain)
-    exits = edge_exits(terrain, pits, False), Passes.sinks(pits.of_sinks, named)
-    passes = find_passes(terrain, pits, *exits)
-    del exits
+    passes = edge_exits(terrain, pits, False)
+    passes.extend(Passes.sinks(pits.of_sinks, named), *find_passes(terrain, pits))
+    release_memory()
     progress.step(0.4, tr("Breaching and filling depressions"))
     spills = _resolve(terrain, directions, pits, passes, keep_closed, clipped, progress)
     progress.step(0.7)
@@ -126,12 +128,14 @@ def route(
     directions.ravel()[ends] = TERMINAL
     filled = _fill(terrain, pits, spills) if keep_filled else None
     del passes
+    release_memory()
     drain_flats(terrain, directions, pits, spills, progress.part(0.75, 0.85))
     del pits, spills
     if filled is not None:
         _cut(filled.ravel(), directions.ravel(), terrain.steps)
     area = terrain.z  # whose memory is free now
     upstream_area(grid, directions, terrain.voids, area)
+    release_memory()
     progress.step(1)
     flow = Flow(
         grid, filled, terrain.flags, directions, area, terrain.edge, terrain.voids, ends, cut
@@ -149,9 +153,10 @@ def _check_memory(terrain: Terrain, pits: Pits, keep_filled: bool) -> None:
     """Refuse a DEM whose pits, or whose largest flat, would not fit beside its grids."""
     cells = terrain.z.size
     grids = (6 + FILLED_BYTES * keep_filled) * cells + pits.labels.nbytes + terrain.voids.nbytes
-    work = max(BYTES_PER_PIT * pits.cells.size, 2 * cells + 9 * int(pits.sizes.max()))
+    graph = (PIT_BYTES + THREAD_BYTES * thread_count()) * pits.cells.size
+    flats = 2 * cells + 9 * int(pits.sizes.max())
     remedy = tr("Clip the DEM to the watershed, or resample it to larger cells.")
-    require_memory(grids + work, remedy)
+    require_memory(grids + max(graph, flats), remedy)
 
 
 def _resolve(
@@ -164,6 +169,7 @@ def _resolve(
     progress: Progress,
 ) -> Spills:
     """Give every pit a way out: none for a closed basin, else by breaching, else by filling."""
+    # This is where memory peaks, so each array goes as soon as it can.
     spills = find_spills(pits, passes)
     flooding = spills.flooding(terrain, pits)
     while keep_closed:  # a closed basin may hold others
@@ -171,11 +177,15 @@ def _resolve(
         if not bottoms.size:
             break
         progress.check()
-        added = passes.cells.size + np.arange(bottoms.size)
+        among = np.append(spills.over[1:], passes.cells.size + np.arange(bottoms.size, dtype="i4"))
+        del spills, flooding
         passes.extend(Passes.sinks(bottoms, pits.cells[bottoms]))
-        spills = find_spills(pits, passes, np.append(spills.over[1:], added))
+        spills = find_spills(pits, passes, among)
+        del among
+        release_memory()
         flooding = spills.flooding(terrain, pits)
     if clipped:
+        del spills, flooding
         passes.heights[: terrain.edge.size] = edge_exits(terrain, pits, True).heights
         spills = find_spills(pits, passes)
         flooding = spills.flooding(terrain, pits)
@@ -183,7 +193,7 @@ def _resolve(
     with np.errstate(invalid="ignore"):
         is_rounding = (spills.level - pits.floors == 1) & (pits.floors % 1 == 0)
     volumes, tree = flooding.volumes * ~is_rounding, spills.over[1:]
-    del spills, flooding
+    del spills, flooding, is_rounding
     cuts = breach(terrain, directions, pits, passes, volumes, progress.part(0.5, 0.65))
     np.minimum.at(passes.heights, cuts[:, 0], pits.floors[cuts[:, 1]])
     return find_spills(pits, passes, np.append(tree, cuts[:, 0]))

@@ -79,8 +79,8 @@ def find_pits(terrain: Terrain, directions: np.ndarray, sinks: np.ndarray) -> Pi
     return Pits(cells, sizes, floors, packed, labels[terrain.edge], labels[sinks])
 
 
-def find_passes(terrain: Terrain, pits: Pits, edge: Passes, sinks: Passes) -> Passes:
-    """The exits, then the lowest pass between each two pits in each tile of the grid.
+def find_passes(terrain: Terrain, pits: Pits) -> list[Passes]:
+    """For each band, the lowest pass between each two pits in each of its tiles.
 
     So a long divide has several, and a dam is among them even if a saddle is lower.
     """
@@ -94,8 +94,7 @@ def find_passes(terrain: Terrain, pits: Pits, edge: Passes, sinks: Passes) -> Pa
         count = _find_passes(z, labels, steps, top, bottom, lowest, slots, *columns)
         return Passes(*(column[:count].copy() for column in columns))
 
-    edge.extend(sinks, *in_bands(find, terrain.grid))
-    return edge
+    return in_bands(find, terrain.grid)
 
 
 @kernel
@@ -148,7 +147,7 @@ def _find_passes(
     heights: np.ndarray,
     distances: np.ndarray,
 ) -> int:
-    """Pairs that share a slot are merely listed more than once."""
+    """`labels` start a row above `top`. Pairs that share a slot are merely listed twice."""
     count, first, width = 0, 0, steps[2]
     low_row, low_column = divmod(lowest, width)
     scale = 65535 / (width + z.size // width)

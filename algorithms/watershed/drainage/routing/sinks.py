@@ -32,20 +32,23 @@ def closed_basins(
     flooding: Flooding,
 ) -> np.ndarray:
     """The lowest pit of each depression that is too large and deep to be a fault of the DEM."""
+
+    def depth_at(wet: np.ndarray) -> np.ndarray:
+        # Burning deepens a depression, and makes one of any river that stops short of the edge.
+        return np.asarray(flooding.volumes[wet] / flooding.cells[wet] - terrain.burn_depth)
+
     by_area = min(MIN_AREA / terrain.grid.cell_areas().mean(), MIN_SHARE * terrain.z.size)
     members = np.flatnonzero(flooding.cells >= max(MIN_CELLS, by_area))
+    members = members[depth_at(members) >= MIN_DEPTH * terrain.metre]
     members = members[np.argsort(pits.floors[members], kind="stable")]
     depressions, lowest = np.unique(spills.depression[members], return_index=True)
     volumes = np.zeros(pits.cells.size, np.float32)
     for depression, pit in zip(depressions, members[lowest], strict=True):
-        # Burning deepens a depression, and makes one of any river that stops short of the edge.
-        depth = flooding.volumes[pit] / flooding.cells[pit] - terrain.burn_depth
         sill = passes.cells[spills.over[depression]]
         row, column = divmod(sill, terrain.steps[2])
         window = window_around(row, column, RELIEF_CELLS, RELIEF_CELLS)
         ground = terrain.z[window]
-        relief = np.ptp(ground[np.isfinite(ground)])
-        is_deep = depth >= max(MIN_DEPTH * terrain.metre, MIN_DEPTH_TO_RELIEF * relief)
+        is_deep = depth_at(pit) >= MIN_DEPTH_TO_RELIEF * np.ptp(ground[np.isfinite(ground)])
         if is_deep and not terrain.flags.ravel()[sill] & RIVER:
             volumes[pit] = flooding.volumes[pit]
     if volumes.any():  # a dam may be higher than the pass

@@ -50,15 +50,15 @@ def find_spills(pits: Pits, passes: Passes, among: np.ndarray | None = None) -> 
     """Adding or lowering passes brings no other into the tree, so `among` can list the few."""
     count, total = pits.cells.size, passes.cells.size
     live = np.arange(total, dtype=np.int32) if among is None else among.astype(np.int32)
-    tree = over, _, _ = [np.zeros(count, np.int32) for _ in range(3)]
-    order = passes.heights.view(np.int32), passes.distances, total.bit_length()
+    over, towards, degree = (np.zeros(count, np.int32) for _ in range(3))
+    keys = passes.heights.view(np.int32), passes.distances, total.bit_length()
     roots = np.arange(count, dtype=np.int32)
-    work = passes.pits.take(live, axis=0), roots, roots.copy(), np.full(count, NO_KEY)
-    _span(passes.pits, *order, live, *work, *tree)
-    del live, roots, work
-    depression, hops = np.zeros(count, np.int32), np.zeros(count, np.int32)
-    level = np.full(over.size, -np.inf, np.float32)
-    _root(passes.heights, *tree, np.empty_like(over), level, depression, hops)
+    groups = passes.pits.take(live, axis=0), roots, roots.copy(), np.full(count, NO_KEY)
+    _span(passes.pits, *keys, live, *groups, over, towards, degree)
+    del live, roots, groups
+    order, depression, hops = (np.zeros(count, np.int32) for _ in range(3))
+    level = np.full(count, -np.inf, np.float32)
+    _root(passes.heights, over, towards, degree, order, level, depression, hops)
     return Spills(over, level, depression, hops)
 
 
@@ -131,7 +131,7 @@ def _span(
         groups = kept
 
 
-@kernel(inline="always")
+@kernel
 def _group_of(group: np.ndarray, pit: int) -> int:
     while group[np.uint32(pit)] != pit:
         group[np.uint32(pit)] = group[np.uint32(group[np.uint32(pit)])]

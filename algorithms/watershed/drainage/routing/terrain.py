@@ -174,8 +174,8 @@ def _mark_outside(
             size -= 1
             cell = stack[size]
             for k in range(8):
-                near = cell + steps[k]
-                if 0 <= near < z.size and not flags[near] & OUTSIDE:
+                near = np.uint64(cell + steps[k])  # a negative number becomes a large one
+                if near < np.uint64(z.size) and not flags[near] & OUTSIDE:
                     if np.isnan(z[near]) or z[near] == sea:
                         flags[near], z[near] = OUTSIDE, np.nan
                         stack[size] = near
