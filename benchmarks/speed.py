@@ -1,6 +1,7 @@
 """Run the speed races, all or those named, and print a Markdown table.
 
-Each module named speed_<name> has `races(folder)`, which makes its inputs there and yields Races.
+Each module named speed_<name> has `races(folder)`, which makes its inputs there and yields Races
+and Measures.
 """
 
 import argparse
@@ -9,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..scripts.headless import start_qgis
-from .timing import timed
+from .timing import Measure, Race, timed
 
 
 def main() -> None:
@@ -22,19 +23,28 @@ def main() -> None:
     print("| Job | Ours | Peers | Ratio | Target | Agreement |\n|---|---|---|---|---|---|")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            for race in import_module(f"{__package__}.speed_{name}").races(Path(folder)):
-                seconds, result = timed(race.ours)
-                peers = {peer: timed(work) for peer, work in race.peers.items()}
-                ratio = min(taken for taken, _ in peers.values()) / seconds
-                cells = [
-                    race.job,
-                    f"{seconds:.3g} s",
-                    "; ".join(f"{peer} {taken:.3g} s" for peer, (taken, _) in peers.items()),
-                    f"{ratio:.2f}x",
-                    f"{race.target:g}x" + ("" if ratio >= race.target else ", **missed**"),
-                    race.agreement(result, {peer: found for peer, (_, found) in peers.items()}),
-                ]
+            for row in import_module(f"{__package__}.speed_{name}").races(Path(folder)):
+                cells = _raced(row) if isinstance(row, Race) else _measured(row)
                 print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _raced(race: Race) -> list[str]:
+    seconds, result = timed(race.ours)
+    peers = {peer: timed(work) for peer, work in race.peers.items()}
+    ratio = min(taken for taken, _ in peers.values()) / seconds
+    return [
+        race.job,
+        f"{seconds:.3g} s",
+        "; ".join(f"{peer} {taken:.3g} s" for peer, (taken, _) in peers.items()),
+        f"{ratio:.2f}x",
+        f"{race.target:g}x" + ("" if ratio >= race.target else ", **missed**"),
+        race.agreement(result, {peer: found for peer, (_, found) in peers.items()}),
+    ]
+
+
+def _measured(row: Measure) -> list[str]:
+    target = f"{row.target:g}" + ("" if row.figure <= row.target else ", **missed**")
+    return [row.job, f"{row.figure:.1f} {row.unit}", "", "", target, row.method]
 
 
 if __name__ == "__main__":

@@ -26,6 +26,17 @@ class Timed:
     result: Any
 
 
+@dataclass(frozen=True)
+class Measure:
+    """A figure that has no peer, such as memory. Less is better."""
+
+    job: str
+    figure: float
+    target: float
+    unit: str
+    method: str  # the measurements that it comes from
+
+
 def timed(work: Callable[[], Any], repeats: int = 3, enough: float = 20) -> tuple[float, Any]:
     """The best time of a warm-up and `repeats` runs, or of fewer once they took `enough`."""
     seconds: list[float] = []
