@@ -76,7 +76,7 @@ def terrain(folder: Path) -> Iterator[Trial]:
     huge = save(folder / "huge.tif", np.pad(heights, (0, 16_000), "reflect"), tiled=True)
     yield delineate("20,000² DEM", huge)
     yield Trial("its basins", "basinstatistics", described | {"DEM": huge})
-    yield delineate("20,000² DEM under a cap of 6 GB", huge, cap=CAP)
+    yield delineate("20,000² DEM under a cap of 4 GB", huge, cap=4 * 2**30)
 
 
 def tables(folder: Path) -> Iterator[Trial]:
