@@ -44,7 +44,8 @@ def _watershed(sample: Path) -> None:
         values, profile = source.read(), source.profile | {"dtype": "float64"}
     with rasterio.open(doubles := sample / "doubles.tif", "w", **profile) as copy:
         copy.write(values)
-    basin_statistics(delineate(dem).basins, rasters=[doubles], landcover=doubles)
+    basins = delineate(dem, keep_filled=True).basins
+    basin_statistics(basins, rasters=[doubles], landcover=doubles)
 
 
 def _satellite(sample: Path) -> None:
