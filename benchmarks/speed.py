@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..scripts.headless import start_qgis
-from .timing import Measure, Race, timed
+from .timing import Measure, Race, rounded, timed
 
 
 def main() -> None:
@@ -34,17 +34,17 @@ def _raced(race: Race) -> list[str]:
     ratio = min(taken for taken, _ in peers.values()) / seconds
     return [
         race.job,
-        f"{seconds:.3g} s",
-        "; ".join(f"{peer} {taken:.3g} s" for peer, (taken, _) in peers.items()),
-        f"{ratio:.2f}x",
-        f"{race.target:g}x" + ("" if ratio >= race.target else ", **missed**"),
+        f"{rounded(seconds)} s",
+        "; ".join(f"{peer} {rounded(taken)} s" for peer, (taken, _) in peers.items()),
+        f"{rounded(ratio)}x",
+        f"{rounded(race.target)}x" + ("" if ratio >= race.target else ", **missed**"),
         race.agreement(result, {peer: found for peer, (_, found) in peers.items()}),
     ]
 
 
 def _measured(row: Measure) -> list[str]:
     target = f"{row.target:g}" + ("" if row.figure <= row.target else ", **missed**")
-    return [row.job, f"{row.figure:.1f} {row.unit}", "", "", target, row.method]
+    return [row.job, f"{rounded(row.figure)} {row.unit}", "", "", target, row.method]
 
 
 if __name__ == "__main__":

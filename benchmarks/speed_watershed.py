@@ -24,7 +24,7 @@ from ..algorithms.samples.noise import smooth_noise
 from ..algorithms.vectors.reading import read_features
 from ..scripts.headless import run
 from .process import as_process
-from .timing import Measure, Race, timed
+from .timing import Measure, Race, rounded, timed
 
 SIZE, CELL, BASINS = 4000, 30, 1000
 STREAM_CELLS = 8000  # gives the peers about as many basins
@@ -79,7 +79,7 @@ def drainage_race(
     def agreement(_: Any, found: dict[str, Any]) -> str:
         same = same_drainage(inputs, found["whitebox-workflows"], real, folder)
         seconds, _ = timed(lambda: run("delineate", **inputs), 1)
-        return f"{same}. With closed basins kept, as by default, ours takes {seconds:.3g} s"
+        return f"{same}. With `KEEP_CLOSED`, as by default, {rounded(seconds)} s"
 
     return Race(
         f"`delineate`, {SIZE}² cells of {name}, {BASINS:,} basins",
@@ -114,7 +114,7 @@ def growth(heights: np.ndarray, folder: Path) -> Iterator[Measure]:
         seconds[1] / seconds[0],
         GROWTH**2,
         "times as long",
-        f"{seconds[0]:.3g} s and {seconds[1]:.3g} s",
+        f"{rounded(seconds[0])} s and {rounded(seconds[1])} s",
     )
 
 

@@ -49,3 +49,8 @@ def timed(work: Callable[[], Any], repeats: int = 3, enough: float = 20) -> tupl
         if sum(seconds) > enough:
             break
     return min(seconds), result.result
+
+
+def rounded(figure: float) -> str:
+    """Two significant digits, since times vary by about a fifth from run to run."""
+    return f"{float(f'{figure:.2g}'):g}"
