@@ -87,4 +87,4 @@ def races(folder: Path) -> Iterator[Race]:
         )
 
     job = f"`classifyscene`, {SIZE}² x 4, every pixel ({len(model.network.biases)} hidden units)"
-    yield Race(job, 5, ours, {"scikit-learn forest, 100 trees": peer}, agreement)
+    yield Race(job, 20, ours, {"scikit-learn forest, 100 trees": peer}, agreement)
