@@ -169,7 +169,7 @@ def _later_records(later: pd.DataFrame, issued: int, period: str) -> str:
 
 def _rows(cases: Cases, model: BloomModel, gaps: int, progress: Progress) -> pd.DataFrame:
     event, answers = model.event, model.forecast(cases, gaps, progress)
-    months, notes = pd.DatetimeIndex(cases.start).month, answers.pop("note")
+    months, notes = pd.DatetimeIndex(cases.start).month, answers.pop("note").copy()
     check_months(months, model.months, progress.warn)
     notes[~months.isin(model.months) & (notes == "")] = tr("No training data for this month")
     if len(model.normals) and not model.published:
