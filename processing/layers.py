@@ -38,7 +38,13 @@ _opening = threading.Lock()
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str | None:
-    return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
+    if not crs.isValid():
+        return None
+    # A CRS that a task was the first to use loses its definition when that task's thread ends.
+    if not crs.toWkt(Qgis.CrsWktVariant.Preferred):
+        QgsCoordinateReferenceSystem.invalidateCache()
+        crs = QgsCoordinateReferenceSystem(crs.authid())
+    return crs.toWkt(Qgis.CrsWktVariant.Preferred) or None
 
 
 def to_python(value: Any) -> Any:
