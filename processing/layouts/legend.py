@@ -103,7 +103,7 @@ def _set_sizes(legend: QgsLayoutItemLegend, scale: float, words: str) -> None:
 
 def _wrap_clauses(text: str, letters: float) -> str:
     """Break between clauses where that is enough, so that a figure stays beside its name."""
-    clauses = re.split(r"(?<=[,:;] )|(?<=[，：；、])", text)
+    clauses = re.split(r"(?<=[,:;] )|(?<=[，：；、])|(?<= )(?=\()", text)
     return "\n".join(wrap(line, letters) for line in _lines(clauses, letters))
 
 
