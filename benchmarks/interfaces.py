@@ -75,8 +75,8 @@ def enlarge(sample: Path) -> None:
         table = pd.read_csv(sample / f"{name}.csv")
         if "station" not in table:
             continue
-        copies = []
-        for number in range(TIMES):
+        copies = [table]
+        for number in range(1, TIMES):
             copy = table.assign(station=table["station"] + f"-{number}")
             for column in table.select_dtypes(float):
                 if column in ("lon", "lat"):
