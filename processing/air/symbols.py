@@ -80,13 +80,14 @@ def daily_style(forecast: "NoxForecast") -> Style:
     caption = model.evaluation.verdict
     if not pollutant.has_index:
         return Ranges("peak", ranges, caption=caption, **common)
-    # Daily limits are far stricter than hourly ones, so a day can be worse than its worst hour.
-    worse = Overlay(f'"level" > "{field}"', tr("The whole day has a worse level"), doubt=False)
+    # Daily limits are far stricter than hourly ones, so a day can fail with a good worst hour.
+    failing = Overlay('"value" > "limit"', tr("Above the daily limit"), doubt=False)
+    any_fails = (forecast.daily["value"] > forecast.daily["limit"]).any()
     return Classes(
         field,
         [replace(each, value=level) for level, each in enumerate(ranges, 1)],
         tr("No index") if forecast.daily[field].isna().any() else None,
-        [worse] if (forecast.daily["level"] > forecast.daily[field]).any() else [],
+        [failing] if any_fails and not is_ozone else [],
         caption=sentences(tr("Levels by {standard}.", standard=air.edition(last)), note, caption),
         **common,
     )

@@ -168,10 +168,8 @@ def test_the_daily_layer_shows_the_peak_of_the_last_whole_day(target, limit, tmp
         *levels, ring = layer.renderer().rootRule().children()
         assert levels[2].filterExpression() == '"peak_level" = 3'
         assert levels[2].symbol().color().getRgb()[:3] == (255, 126, 0)
-        of_day = np.searchsorted([40, 80, 180], days["value"])
-        worse = days.index[of_day > np.searchsorted([100, 200, 700], days["peak"])]
         ringed = {day["station"] for day in layer.getFeatures(ring.filterExpression())}
-        assert len(worse) and ringed == set(worse)
+        assert ringed and ringed == set(days.index[days["value"] > 80])
 
 
 def test_ozone_is_mapped_by_its_8_hour_mean(tmp_path):
