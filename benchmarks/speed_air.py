@@ -114,7 +114,7 @@ def boosting_race(source: Path) -> Race:
             raise RuntimeError(f"The error is {own:.1f}, against the peer's {theirs:.1f}.")
         return f"MAE on the last fifth {own:.1f} µg/m³, against {theirs:.1f}"
 
-    job = f"the boosted trees alone, Beijing, {len(rows):,} x {rows.shape[1]}"
+    job = f"Its boosted trees alone, Beijing, {len(rows):,} x {rows.shape[1]}"
     return Race(job, 2, ours, {"HistGradientBoostingRegressor": peer}, agreement)
 
 
