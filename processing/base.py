@@ -26,7 +26,7 @@ from .groups import GROUPS, icon, icon_path
 from .job import Job
 from .parameters import Definition
 from .preloading import preload_behind_dialog
-from .styles import CAPTION, SYNTHETIC, Style
+from .styling.style import CAPTION, SYNTHETIC, Style
 from .worker import Worker, running
 
 
@@ -158,8 +158,8 @@ class Algorithm(QgsProcessingAlgorithm):
         """Styling here holds in the Toolbox, in models, in memory and in files opened later."""
         from .delivery.geopackage import locked
         from .delivery.loaded import layers_of_same_data
-        from .stacking import height
-        from .stylefiles import ORIGIN, origin_of, style_not_saved
+        from .styling.files import ORIGIN, origin_of, style_not_saved
+        from .styling.stacking import height
 
         for address, (key, style) in self._styled.items():
             file, hints = Path(address.partition("|layername=")[0]), QgsProcessingUtils.LayerHint

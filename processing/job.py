@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingContext
 
 from ..algorithms.progress import Progress
 from .parameters import Definition
-from .styles import Style
+from .styling.style import Style
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -27,7 +27,7 @@ from ..algorithms.i18n import tr
 from ..algorithms.progress import Progress
 from ..algorithms.sources import TABLE_SUFFIXES, LayerSource, tables_in
 from ..algorithms.vectors.shapefile import require_whole
-from .styles import SYNTHETIC
+from .styling.style import SYNTHETIC
 
 # Invalid polygons are repaired where they matter, so they need not stop a run.
 UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks

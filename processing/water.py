@@ -6,7 +6,7 @@ from ..algorithms.i18n import tr
 from ..algorithms.standards.scale import COLOURS, grade_label
 from . import parameters as p
 from .job import Job
-from .styles import Class, Classes
+from .styling.vectors import Class, Classes
 
 if TYPE_CHECKING:
     from ..algorithms.tables.water_body import WaterBodies

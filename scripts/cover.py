@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..algorithms.i18n import sentences, set_language, tr
 from ..desktop.sample import open_layer
-from ..processing.styles import CAPTION
+from ..processing.styling.style import CAPTION
 from .headless import run
 from .screenshots import save
 

@@ -23,7 +23,7 @@ from envirogauge.algorithms.synthetic import is_synthetic
 from envirogauge.processing.job import Job
 from envirogauge.processing.layouts import printing
 from envirogauge.processing.provider import algorithm_classes
-from envirogauge.processing.styles import TITLE
+from envirogauge.processing.styling.style import TITLE
 from envirogauge.scripts.headless import run, run_as_tasks
 from envirogauge.scripts.workflows import RASTERS, Step, workflows
 from envirogauge.tests.helpers import files_in, unzipped

@@ -7,7 +7,7 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Plain
+from ..styling.vectors import Plain
 
 
 class CountTraffic(Algorithm):

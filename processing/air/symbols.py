@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ...algorithms.colours import CLEAN_TO_POLLUTED, LOW_TO_HIGH, spread
 from ...algorithms.i18n import sentences, tr
-from ..styles import Class, Classes, Overlay, Ranges, Style
+from ..styling.style import Style
+from ..styling.vectors import Class, Classes, Overlay, Ranges
 
 if TYPE_CHECKING:
     import pandas as pd

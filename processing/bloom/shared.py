@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...algorithms.colours import UNKNOWN
 from ...algorithms.i18n import tr
-from ..styles import Class, Classes
+from ..styling.vectors import Class, Classes
 
 if TYPE_CHECKING:
     from ...algorithms.bloom.model import BloomModel

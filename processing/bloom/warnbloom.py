@@ -10,7 +10,7 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class
+from ..styling.vectors import Class
 from .shared import dated_classes
 
 

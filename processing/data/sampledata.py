@@ -3,7 +3,9 @@ from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class, Plain, RasterClasses, RasterRamp, Style
+from ..styling.rasters import RasterClasses, RasterRamp
+from ..styling.style import Style
+from ..styling.vectors import Class, Plain
 
 
 class SampleData(Algorithm):

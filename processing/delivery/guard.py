@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingContext
 from ...algorithms.files import RASTER_SUFFIXES, already_taken
 from ...algorithms.sources import flattened, tables_in
 from ..parameters import Definition
-from ..stylefiles import STYLE_FILE_SUFFIXES, was_written_by
+from ..styling.files import STYLE_FILE_SUFFIXES, was_written_by
 from .destinations import Destination
 from .loaded import layers_showing
 from .places import Place, file_place, places_read

@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProcessingContext
 
 from ...algorithms.progress import SILENT, Progress
-from ..stylefiles import ORIGIN, origin_of
+from ..styling.files import ORIGIN, origin_of
 from . import geopackage
 from .destinations import Destination, Folder, GeoPackageLayer
 from .loaded import detached, layers_showing, loaded_layers

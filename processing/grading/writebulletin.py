@@ -7,7 +7,7 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class, Classes
+from ..styling.vectors import Class, Classes
 from ..water import grade_style, water_bodies, water_parameters
 from . import shared
 

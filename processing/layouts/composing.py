@@ -20,8 +20,8 @@ from qgis.core import (
 from ...algorithms.colours import INK
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import sentences, tr
-from ..stacking import POINTS, height
-from ..styles import CAPTION, DRAWN
+from ..styling.stacking import POINTS, height
+from ..styling.style import CAPTION, DRAWN
 from . import atlas, content, coverage, dates
 from .sheet import Sheet, build_layout
 

@@ -17,9 +17,9 @@ from qgis.PyQt.QtXml import QDomDocument
 from ...algorithms.errors import InputError, no_crs
 from ...algorithms.i18n import tr
 from ...algorithms.standards.scale import GOOD
-from ..labels import MAX_ROWS, add_labels, escape_expressions, one_row_of_each
-from ..stacking import LINES, PICKED, POLYGONS, height, point_layers
-from ..styles import CAPTION, DRAWN, TIME, TITLE
+from ..styling.labels import MAX_ROWS, add_labels, escape_expressions, one_row_of_each
+from ..styling.stacking import LINES, PICKED, POLYGONS, height, point_layers
+from ..styling.style import CAPTION, DRAWN, TIME, TITLE
 
 DEGREES = "EPSG:4326"
 MAX_FULL_SIZE = 400  # stations that fit a page at their own size

@@ -9,7 +9,7 @@ from qgis.core import (
 )
 
 from ...algorithms.i18n import listing, tr
-from ..stacking import point_layers
+from ..styling.stacking import point_layers
 from . import dates
 from .content import name_field, only_drawn
 

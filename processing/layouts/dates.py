@@ -9,7 +9,7 @@ from statistics import median
 from qgis.core import Qgis, QgsExpression, QgsFeatureRequest, QgsMapLayer, QgsVectorLayer
 
 from ..layers import to_python
-from ..styles import CURRENT
+from ..styling.style import CURRENT
 
 # How a span is named, and a time that is sure to reach from its start into the next one.
 STEPS = {

@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QSizeF, Qt
 
 from ...algorithms.i18n import text_width
-from ..labels import escape_expressions, text_format
+from ..styling.labels import escape_expressions, text_format
 from .content import main_layer
 
 POINTS = 8.5

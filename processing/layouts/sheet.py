@@ -28,7 +28,7 @@ from qgis.PyQt.QtGui import QColor
 from ...algorithms.colours import INK
 from ...algorithms.i18n import text_width, tr
 from ..groups import icon_path
-from ..labels import escape_expressions, has_chinese, text_format
+from ..styling.labels import escape_expressions, has_chinese, text_format
 from .content import DEGREES
 from .legend import add_legend, wrap
 

@@ -3,7 +3,7 @@ from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import RasterRamp
+from ..styling.rasters import RasterRamp
 from . import shared
 
 

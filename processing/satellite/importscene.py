@@ -8,7 +8,7 @@ from ...algorithms.satellite.sensors.catalog import SENSORS
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import RasterPicture
+from ..styling.rasters import RasterPicture
 from . import shared
 
 

@@ -6,7 +6,7 @@ from ...algorithms.i18n import mark, sentences, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import RasterRamp
+from ..styling.rasters import RasterRamp
 from . import shared
 from .preparation import preparation_options, preparation_parameters
 

@@ -8,7 +8,7 @@ from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import RasterPicture
+from ..styling.rasters import RasterPicture
 from . import shared
 from .preparation import preparation_options, preparation_parameters
 

@@ -4,7 +4,7 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Plain
+from ..styling.vectors import Plain
 from . import trainer
 
 LEVELS = ("surface", "toa", "rrs")

@@ -7,7 +7,8 @@ from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Ranges, Style, ranges_between
+from ..styling.style import Style
+from ..styling.vectors import Ranges, ranges_between
 from . import shared
 
 if TYPE_CHECKING:

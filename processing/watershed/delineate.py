@@ -8,7 +8,9 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class, Classes, RasterClasses, RasterRamp, Style
+from ..styling.rasters import RasterClasses, RasterRamp
+from ..styling.style import Style
+from ..styling.vectors import Class, Classes
 from . import shared
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from .. import parameters as p
 from .. import tables
 from ..job import Job
 from ..parameters import Definition
-from ..styles import Class, Classes, Overlay, Ranges, Style
+from ..styling.style import Style
+from ..styling.vectors import Class, Classes, Overlay, Ranges
 from .shared import cover_parameters
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from .. import parameters as p
 from .. import tables
 from ..job import Job
 from ..parameters import Definition
-from ..styles import Class, Classes, Style
+from ..styling.style import Style
+from ..styling.vectors import Class, Classes
 
 if TYPE_CHECKING:
     import pandas as pd

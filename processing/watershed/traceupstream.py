@@ -9,7 +9,8 @@ from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
 from ..job import Job
-from ..styles import Class, Classes, Style
+from ..styling.style import Style
+from ..styling.vectors import Class, Classes
 
 if TYPE_CHECKING:
     from ...algorithms.watershed.tracing.trace import Trace

@@ -20,7 +20,7 @@ from qgis.PyQt.QtCore import QSize
 from sklearn.metrics import balanced_accuracy_score
 
 from envirogauge.algorithms.colours import UNKNOWN
-from envirogauge.processing.styles import CAPTION
+from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.bloom.lake import make_lake
 from envirogauge.tests.helpers import files_in

@@ -30,8 +30,8 @@ from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.samples.notice import write_notice
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.processing.delivery.geopackage import put_layer
-from envirogauge.processing.stacking import POINTS
-from envirogauge.processing.styles import CAPTION
+from envirogauge.processing.styling.stacking import POINTS
+from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.delivery.trial import release
 from envirogauge.tests.helpers import files_in, make_layer, make_raster

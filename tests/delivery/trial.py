@@ -11,7 +11,8 @@ from envirogauge.algorithms.reports.page import Report
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.processing import parameters as p
 from envirogauge.processing.base import Algorithm
-from envirogauge.processing.styles import Class, Classes, RasterRamp
+from envirogauge.processing.styling.rasters import RasterRamp
+from envirogauge.processing.styling.vectors import Class, Classes
 
 started = []  # an entry for each run that got past the guard
 release = threading.Event()

@@ -13,7 +13,7 @@ from qgis.core import (
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.algorithms.watershed.drainage.delineation import delineate
 from envirogauge.benchmarks import accuracy_drainage
-from envirogauge.processing.styles import CAPTION
+from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.drainage.terrain import dem, hills, points, valley
 from envirogauge.tests.helpers import files_in

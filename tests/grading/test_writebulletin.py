@@ -15,7 +15,7 @@ from qgis.core import QgsProcessingException, QgsProject, QgsVectorLayer
 from shapely import box
 
 import envirogauge as eg
-from envirogauge.processing.styles import CAPTION
+from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import make_layer
 

@@ -15,10 +15,11 @@ from qgis.PyQt.QtGui import QColor, QImage
 from shapely import Point, box
 
 from envirogauge.algorithms.i18n import CHINESE_FONTS
-from envirogauge.processing.labels import text_format
 from envirogauge.processing.layouts import dates
 from envirogauge.processing.layouts.legend import wrap
-from envirogauge.processing.styles import Class, Classes, Plain, RasterClasses
+from envirogauge.processing.styling.labels import text_format
+from envirogauge.processing.styling.rasters import RasterClasses
+from envirogauge.processing.styling.vectors import Class, Classes, Plain
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import files_in, make_layer, make_raster
 

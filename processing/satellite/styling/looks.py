@@ -10,8 +10,10 @@ from ....algorithms.satellite.maps import legends
 from ....algorithms.satellite.maps.fields import field_labels
 from ....algorithms.satellite.model import RetrievalModel
 from ....algorithms.standards.blooms import bloom_grade_label
-from ...styles import Class, RasterClasses, Style, ranges_between
-from .symbols import RasterSteps, ZoneClasses, ZoneRanges
+from ...styling.rasters import RasterClasses, RasterSteps
+from ...styling.style import Style
+from ...styling.vectors import Class, ranges_between
+from .symbols import ZoneClasses, ZoneRanges
 
 
 def pollution_classes() -> list[Class]:

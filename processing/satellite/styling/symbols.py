@@ -1,14 +1,10 @@
-"""Renderers for a scene's maps, and for the layers that lie on top of them."""
+"""Renderers for the layers that lie on top of a scene's maps."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from qgis.core import (
     Qgis,
     QgsCentroidFillSymbolLayer,
-    QgsColorRampShader,
-    QgsMapLayer,
     QgsMarkerSymbol,
     QgsRenderContext,
     QgsSimpleLineSymbolLayer,
@@ -17,7 +13,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ....algorithms.colours import INK
-from ...styles import Class, Classes, Ranges, Style, pseudocolour
+from ...styling.vectors import Classes, Ranges
 
 
 def _hollow(renderer: Any) -> Any:
@@ -55,19 +51,3 @@ class PixelClasses(Classes):
                 symbol.setSize(1.6)
                 symbol.symbolLayer(0).setStrokeColor(symbol.color())
         return renderer
-
-
-@dataclass(frozen=True)
-class RasterSteps(Style):
-    """A colour for each (low, high) range of values."""
-
-    classes: Sequence[Class]
-
-    def renderer(self, layer: QgsMapLayer) -> Any:
-        low, high = self.classes[0].value[1], self.classes[-1].value[0]
-        steps = QgsColorRampShader(low, high, None, Qgis.ShaderInterpolationMethod.Discrete)
-        item = QgsColorRampShader.ColorRampItem
-        steps.setColorRampItemList(
-            [item(c.value[1], QColor(c.colour), c.label) for c in self.classes]
-        )
-        return pseudocolour(layer, steps, low, high)

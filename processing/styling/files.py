@@ -5,10 +5,10 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsObjectCustomProperties
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..algorithms.files import RASTER_SUFFIXES
-from ..algorithms.i18n import tr
-from ..algorithms.vectors.contents import STYLE_NAME
-from .parameters import Definition
+from ...algorithms.files import RASTER_SUFFIXES
+from ...algorithms.i18n import tr
+from ...algorithms.vectors.contents import STYLE_NAME
+from ..parameters import Definition
 
 # Layer properties: the output that made a layer, and the file that a .qml was saved for.
 ORIGIN, FILE = "envirogauge/origin", "envirogauge/file"

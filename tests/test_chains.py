@@ -19,7 +19,7 @@ from qgis.core import (
 )
 
 from envirogauge.processing.chains import CHAINS, FOLDER, Chain
-from envirogauge.processing.styles import TITLE
+from envirogauge.processing.styling.style import TITLE
 from envirogauge.scripts.build_models import build
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.scripts.workflows import chain_inputs, workflows

@@ -2,10 +2,10 @@
 
 import re
 
-from ..algorithms.fields import field_title
-from ..algorithms.i18n import mark, tr
-from ..algorithms.standards.limits import INDICATORS
-from ..algorithms.tables.schema.vocabulary import TERMS
+from ...algorithms.fields import field_title
+from ...algorithms.i18n import mark, tr
+from ...algorithms.standards.limits import INDICATORS
+from ...algorithms.tables.schema.vocabulary import TERMS
 
 # Fields that are named after another field, or after one of the user's rasters.
 _DERIVED = {

@@ -17,8 +17,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor, QFont
 
-from ..algorithms.colours import INK
-from ..algorithms.i18n import CHINESE_FONTS, language
+from ...algorithms.colours import INK
+from ...algorithms.i18n import CHINESE_FONTS, language
 
 MAX_LABELS = 300  # more would hide the map
 MAX_ROWS = 100_000  # more would slow it

@@ -1,0 +1,1 @@
+"""How outputs are drawn, labelled and stacked, and how their styles are saved."""
