@@ -19,7 +19,7 @@ from ..tables.schema.vocabulary import Kind
 from ..tables.table import Table
 from .assessment.limits import Pollutant
 from .methods.calendars import with_calendar
-from .methods.cases import Cases, warn_of_left_out
+from .methods.cases import HourlyCases, warn_of_left_out
 from .methods.placebos import MIN_HOURS_BEFORE, effect_of, expected_hours
 from .methods.validation import evaluate_hours
 from .series.clock import months_of
@@ -197,9 +197,9 @@ def evaluate_controls(
     return result
 
 
-def _usable_cases(stations: list[Hours], roles: Roles, span: Span, table: Table) -> Cases:
+def _usable_cases(stations: list[Hours], roles: Roles, span: Span, table: Table) -> HourlyCases:
     """Of the stations that have hours in the period, and enough before it."""
-    cases = Cases(stations, roles, span)
+    cases = HourlyCases(stations, roles, span)
     before, during = (
         np.bincount(cases.station, chosen, len(stations))
         for chosen in (cases.hour < span[0], ~cases.is_ordinary)
@@ -216,4 +216,4 @@ def _usable_cases(stations: list[Hours], roles: Roles, span: Span, table: Table)
     if is_usable.all():
         return cases
     warn_of_left_out(table, [stations[number].station for number in np.flatnonzero(~is_usable)])
-    return Cases([stations[number] for number in np.flatnonzero(is_usable)], roles, span)
+    return HourlyCases([stations[number] for number in np.flatnonzero(is_usable)], roles, span)

@@ -22,7 +22,7 @@ from ..tables.values.variables import Variable
 from .assessment.episodes import Episodes, score_episodes
 from .assessment.limits import Pollutant
 from .methods.calendars import with_calendar
-from .methods.cases import MIN_TRAINING_HOURS, TRAINING_SHARE, Cases, warn_of_left_out
+from .methods.cases import MIN_TRAINING_HOURS, TRAINING_SHARE, HourlyCases, warn_of_left_out
 from .methods.intervals import chance_above, saved_limits, shape_of
 from .methods.published import published_keys
 from .methods.validation import BOUNDS, Backtest, backtest, coverage, evaluate_hours
@@ -73,7 +73,7 @@ class NoxTraining(Result):
     episodes: dict[str, Episodes]
     table: Table
     variables: dict[str, Variable]
-    cases: Cases
+    cases: HourlyCases
     backtest: Backtest
 
     @property
@@ -169,7 +169,7 @@ def train_nox(
             )
         )
     stations = station_hours(timelines, variables, roles)
-    cases = Cases(stations, roles, special)
+    cases = HourlyCases(stations, roles, special)
     _require_length(cases, table)
     if special[0] < ENDLESS and cases.is_ordinary.all():
         raise InputError(
@@ -178,7 +178,7 @@ def train_nox(
     start = hour_of(test_start) if test_start else cases.last_fifth(ENDLESS)
     if not published:
         stations, roles = with_calendar(holidays, stations, roles, min(start, special[0]), progress)
-        cases = Cases(stations, roles, special)
+        cases = HourlyCases(stations, roles, special)
 
     progress.step(0.15, tr("Training and testing the models."))
     stage = progress.part(0.15, 0.6 if special[0] < start else 0.9)
@@ -228,7 +228,7 @@ def train_nox(
 
 
 def _score_limits(
-    rows: pd.DataFrame, test: Backtest, cases: Cases, pollutant: Pollutant
+    rows: pd.DataFrame, test: Backtest, cases: HourlyCases, pollutant: Pollutant
 ) -> tuple[np.ndarray, dict[str, Episodes]]:
     """Each hour's chance of passing the standard's limit, and the scores of such chances."""
     shape = shape_of(test.errors[0][:, 0])
@@ -243,7 +243,7 @@ def _score_limits(
     }
 
 
-def _require_length(cases: Cases, table: Table) -> None:
+def _require_length(cases: HourlyCases, table: Table) -> None:
     inner_hours = MIN_TRAINING_HOURS + cases.roles.lead + 4  # after two fifths are held out
     needed = max(WEEK_HOURS, math.ceil(inner_hours / TRAINING_SHARE**2))
     found = np.bincount(cases.station, cases.is_ordinary, 1).max()

@@ -20,7 +20,7 @@ from ..results import Brief
 from .methods.classifier import SvmClassifier
 from .methods.format1 import WindowClassifier, migrate
 from .methods.recommended import AnomalyRegression
-from .series.cases import Cases
+from .series.cases import PeriodCases
 from .series.event import MAX_LEAD, PERIODS, STATISTICS, Event
 from .series.records import KeyColumns
 
@@ -84,16 +84,18 @@ class BloomModel(Brief):
         """What a table must hold. The published recipe reads only what passed its screen."""
         return list(compress(self.inputs, np.any([f.reads for f in self.forecasters.values()], 0)))
 
-    def reaches(self, cases: Cases) -> np.ndarray:
+    def reaches(self, cases: PeriodCases) -> np.ndarray:
         """The key of the forecaster that answers for each case."""
         return np.where(pd.Series(cases.reach).isin(list(self.forecasters)), cases.reach, ANY_REACH)
 
-    def select(self, cases: Cases) -> Cases:
+    def select(self, cases: PeriodCases) -> PeriodCases:
         """The cases with this model's predictors, in its order."""
         names = [each.name for each in self.inputs[:-1]]
         return replace(cases, measured=cases.measured.reindex(columns=names))
 
-    def forecast(self, cases: Cases, gaps: int = 0, progress: Progress = SILENT) -> pd.DataFrame:
+    def forecast(
+        self, cases: PeriodCases, gaps: int = 0, progress: Progress = SILENT
+    ) -> pd.DataFrame:
         """`prob`, `warning`, `risk` and any range, null where unknown, and a `note` on what lacks.
 
         Half of its inputs are enough to warn of a station. To be called safe, it may lack no more
@@ -138,7 +140,7 @@ class BloomModel(Brief):
         notes[rows] = np.array(texts, object)[which.ravel()]
         return notes
 
-    def normal(self, cases: Cases) -> np.ndarray:
+    def normal(self, cases: PeriodCases) -> np.ndarray:
         """Each station's median in the month warned of, in the target column's own unit."""
         stations = self.normals.index.get_indexer(cases.station)  # -1 for one not in training
         table = np.r_[self.normals.to_numpy(float), np.full((1, 12), np.nan)]

@@ -30,7 +30,7 @@ from .methods.validation import (
     validation_table,
 )
 from .model import BloomModel
-from .series.cases import Cases, make_cases
+from .series.cases import PeriodCases, make_cases
 from .series.event import MAX_LEAD, PERIODS, STATISTICS, Event
 from .series.leaks import without_leaks
 from .series.predictors import candidate_predictors
@@ -63,7 +63,7 @@ class BloomTraining(Result):
     validation: pd.DataFrame
     table: Table
     predictors: list[Variable]
-    cases: Cases
+    cases: PeriodCases
     final: Fitted
     rivals: Rivals | None
 

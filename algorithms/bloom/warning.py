@@ -19,7 +19,7 @@ from ..tables.schema.units import UNITS
 from ..tables.table import Table
 from ..tables.values.variables import Variable
 from .model import BloomModel
-from .series.cases import Cases, make_cases, validity
+from .series.cases import PeriodCases, make_cases, validity
 from .series.event import RISKS
 from .series.records import at_stations, read_records
 from .series.rounds import chosen_round, current_round
@@ -167,7 +167,7 @@ def _later_records(later: pd.DataFrame, issued: int, period: str) -> str:
     )
 
 
-def _rows(cases: Cases, model: BloomModel, gaps: int, progress: Progress) -> pd.DataFrame:
+def _rows(cases: PeriodCases, model: BloomModel, gaps: int, progress: Progress) -> pd.DataFrame:
     event, answers = model.event, model.forecast(cases, gaps, progress)
     months, notes = pd.DatetimeIndex(cases.start).month, answers.pop("note").copy()
     check_months(months, model.months, progress.warn)

@@ -26,3 +26,21 @@ class Scaler:
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         return np.asarray((rows - self.centre) / self.spread)
+
+
+def skewness(values: np.ndarray) -> float:
+    """Positive where the long tail is the upper one; 0 if the values do not vary."""
+    if np.ptp(values) == 0:
+        return 0.0
+    scores = (values - values.mean()) / values.std()
+    return float(np.mean(scores * scores * scores))
+
+
+def log_offset(values: np.ndarray, offset: float) -> float:
+    """The offset, if the logarithms of the values plus it are less skewed than they; else NaN."""
+    return offset if abs(skewness(np.log(values + offset))) < abs(skewness(values)) else np.nan
+
+
+def logged(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The logarithms of the columns that have a `log_offset`, and the others as they are."""
+    return np.where(np.isnan(offsets), rows, np.log(np.maximum(rows, 0) + offsets))

@@ -125,6 +125,12 @@ class Table:
         """A column as trimmed text, in a categorical Series."""
         return self.columns.text(self.header(name))
 
+    def true_rows(self, header: str) -> np.ndarray:
+        """One of our yes-or-no fields, which a shapefile or CSV file turns into digits or words."""
+        if header not in self.frame:
+            return np.zeros(len(self), bool)
+        return np.asarray(self.text(header).astype(str).str.lower().isin(["true", "1"]))
+
     def stations(self, field: str | None = None) -> pd.Series:
         """Each row's station, in a categorical Series. Namesakes are told apart: 江口 (湖南省)."""
         header = self.columns.header(field) if field else station_header(self.columns)

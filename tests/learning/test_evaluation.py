@@ -12,6 +12,7 @@ from envirogauge.algorithms.learning.evaluation import Skill, evaluate
 from envirogauge.algorithms.learning.folds import forward_folds, leave_out, out_of_fold
 from envirogauge.algorithms.learning.inputs import ModelInput, match_inputs
 from envirogauge.algorithms.learning.modelfile import ModelFile, load_model
+from envirogauge.algorithms.learning.scaling import log_offset, logged, skewness
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.tables.reading import read_table
 
@@ -119,3 +120,11 @@ def test_forward_folds_train_before_the_gap():
         ([0, 1, 2], [4, 5, 6]),
         ([0, 1, 2, 3, 4, 5], [7, 8, 9]),
     ]
+
+
+def test_skewness_is_that_of_scipy_and_only_skewed_columns_are_logged():
+    rng = np.random.default_rng(5)
+    rows = np.c_[rng.lognormal(size=200), rng.beta(5, 1, 200), np.full(200, 0.1)]
+    assert list(map(skewness, rows.T)) == pytest.approx([*stats.skew(rows[:, :2]), 0])
+    offsets = np.array([log_offset(column, 0) for column in rows.T])
+    assert logged(rows, offsets) == pytest.approx(np.c_[np.log(rows[:, 0]), rows[:, 1:]])

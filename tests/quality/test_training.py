@@ -12,8 +12,8 @@ from envirogauge.algorithms.errors import CancelledError, InputError
 from envirogauge.algorithms.learning.folds import spatial_folds
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.algorithms.watershed.joining import containing
 from envirogauge.algorithms.watershed.quality.cases.features import compressible
-from envirogauge.algorithms.watershed.quality.cases.joining import containing
 from envirogauge.algorithms.watershed.quality.cases.labels import observed_classes
 from envirogauge.algorithms.watershed.quality.classes import cluster_stations
 from envirogauge.algorithms.watershed.quality.methods.classifier import TrainingSet

@@ -15,7 +15,7 @@ TRAINING_SHARE = 0.8
 MIN_TRAINING_HOURS = 72  # of one station
 
 
-class Cases:
+class HourlyCases:
     """Every hour that has its weather and a measured target, station after station.
 
     No model is trained on the hours of the `special` span.

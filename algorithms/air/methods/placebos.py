@@ -9,7 +9,7 @@ from ...progress import Progress
 from ..series.clock import YEAR_HOURS
 from ..series.spans import Span
 from .boosting import fit_boosted
-from .cases import Cases
+from .cases import HourlyCases
 from .validation import hours_frame
 
 PLACEBOS = 8
@@ -18,7 +18,7 @@ MAX_TRAINING = 3 * YEAR_HOURS  # older years had other emissions
 LEVEL_HOURS = 90 * 24  # of training, to whose mean the expected values are scaled
 
 
-def expected_hours(cases: Cases, span: Span, seed: int, progress: Progress) -> pd.DataFrame:
+def expected_hours(cases: HourlyCases, span: Span, seed: int, progress: Progress) -> pd.DataFrame:
     """The hours of the span, as `period` 0, and of earlier ones, each expected from its past."""
     folds = [_fold(cases, each) for each in [span, *_placebo_spans(cases, span)]]
 
@@ -43,14 +43,14 @@ def expected_hours(cases: Cases, span: Span, seed: int, progress: Progress) -> p
     )
 
 
-def _fold(cases: Cases, span: Span) -> Fold:
+def _fold(cases: HourlyCases, span: Span) -> Fold:
     train, test = cases.fold(span)
     # Counted in a station's own hours, so that one with a long outage keeps some.
     later = pd.Series(train).groupby(cases.station[train]).cumcount(ascending=False)
     return train[later < MAX_TRAINING], test
 
 
-def _placebo_spans(cases: Cases, span: Span) -> list[Span]:
+def _placebo_spans(cases: HourlyCases, span: Span) -> list[Span]:
     """As long as the span where the record allows, which can make them overlap."""
     hours = np.unique(cases.hour)
     before, length = hours[hours < span[0]], int(((hours >= span[0]) & (hours < span[1])).sum())

@@ -16,7 +16,7 @@ from ..series.clock import HOUR, shifted, times_of
 from ..series.hours import TARGET, Roles, Selection
 from ..series.spans import ENDLESS, Span
 from .boosting import MAX_ROWS, fit_boosted
-from .cases import Cases, too_short
+from .cases import HourlyCases, too_short
 from .intervals import (
     ForecastBasis,
     Predictor,
@@ -50,7 +50,7 @@ class Backtest:
 
 
 def backtest(
-    cases: Cases,
+    cases: HourlyCases,
     span: Span,
     published: bool,
     refit: bool,
@@ -110,7 +110,7 @@ def _fit(
 
 
 def _rivals(
-    cases: Cases, fold: Fold, published: bool, seed: int, progress: Progress
+    cases: HourlyCases, fold: Fold, published: bool, seed: int, progress: Progress
 ) -> tuple[Predictor, dict[str, np.ndarray]]:
     """The other tree model, and the forecasts of it, an SVR and a BP network."""
     training, tests = map(cases.by_station, fold)
@@ -132,7 +132,7 @@ def _rivals(
     return other, dict(zip(methods, columns, strict=True))
 
 
-def _stretch(cases: Cases, tested: pd.DataFrame, limits: np.ndarray) -> np.ndarray:
+def _stretch(cases: HourlyCases, tested: pd.DataFrame, limits: np.ndarray) -> np.ndarray:
     """Of each tested hour's interval, by the errors that were known at its issue time."""
     rows = tested["case"].to_numpy()
     errors = np.sqrt(np.maximum(cases.observed[rows], 0)) - tested["root"]
@@ -146,7 +146,7 @@ def _stretch(cases: Cases, tested: pd.DataFrame, limits: np.ndarray) -> np.ndarr
     return np.concatenate(factors)
 
 
-def _forecasts(cases: Cases, found: pd.DataFrame) -> Forecasts:
+def _forecasts(cases: HourlyCases, found: pd.DataFrame) -> Forecasts:
     """The stations' hours end to end, so far apart that none tells of another."""
     rows = found["case"].to_numpy()
     hours = cases.hour[rows] - cases.hour[rows].min()
@@ -173,7 +173,7 @@ def _score_horizons(
     return pd.DataFrame(scores).T
 
 
-def _predict(predictor: Predictor, cases: Cases, rows: np.ndarray) -> pd.DataFrame:
+def _predict(predictor: Predictor, cases: HourlyCases, rows: np.ndarray) -> pd.DataFrame:
     """For each case: the forecast's root, spread and basis, then its scaled error on each basis."""
     parts, lacking = [], [withheld(basis, cases.roles) for basis in ForecastBasis]
     for whole, wanted in cases.by_station(rows):
@@ -190,7 +190,7 @@ def _predict(predictor: Predictor, cases: Cases, rows: np.ndarray) -> pd.DataFra
     return pd.concat(parts)
 
 
-def hours_frame(cases: Cases, fold: Fold) -> pd.DataFrame:
+def hours_frame(cases: HourlyCases, fold: Fold) -> pd.DataFrame:
     """The tested hours, as observed and as each naive baseline gives them."""
     train, test = fold
     profile = group_means(cases.observed, [cases.station, hour_of_week(cases.hour)], train, test)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from ...learning.scaling import Scaler
-from ..series.cases import MIN_VALUES, Cases, harmonics, level
+from ...learning.scaling import Scaler, log_offset, logged
+from ..series.cases import MIN_VALUES, PeriodCases, harmonics, level
 from ..series.event import PERIODS, Event
 
 Z_LIMIT = 3.5  # one wild reading must not decide a warning
@@ -33,7 +33,7 @@ class Transform:
     offsets: np.ndarray  # added to each predictor before its logarithm; NaN where none is taken
     scaler: Scaler
 
-    def __call__(self, cases: Cases, event: Event) -> np.ndarray:
+    def __call__(self, cases: PeriodCases, event: Event) -> np.ndarray:
         return self.scaler.transform(logarithms(cases, self.offsets, event))
 
     def target_score(self, values: np.ndarray, event: Event) -> np.ndarray:
@@ -44,32 +44,21 @@ class Transform:
         return np.asarray(self.scaler.centre[-1] + scores * self.scaler.spread[-1])
 
 
-def logarithms(cases: Cases, offsets: np.ndarray, event: Event) -> np.ndarray:
+def logarithms(cases: PeriodCases, offsets: np.ndarray, event: Event) -> np.ndarray:
     measured = logged(cases.measured.to_numpy(float), offsets)
     return np.asarray(np.c_[measured, level(cases.target, event.threshold)])
 
 
-def logged(inputs: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(offsets), inputs, np.log(np.maximum(inputs, 0) + offsets))
-
-
-def log_offset(values: np.ndarray) -> float:
+def predictor_offset(values: np.ndarray) -> float:
     """What to add before taking the logarithm, or NaN if that would not lessen the skew."""
     values = values[np.isfinite(values)]
     if (values > 0).sum() < MIN_VALUES or values.min() < 0:
         return np.nan
-    offset = float(np.quantile(values[values > 0], 0.05))
-    return offset if _skew(np.log(values + offset)) < _skew(values) else np.nan
-
-
-def _skew(values: np.ndarray) -> float:
-    """Without its sign."""
-    scores = (values - values.mean()) / (values.std() or 1)
-    return float(abs(np.mean(scores * scores * scores)))
+    return log_offset(values, float(np.quantile(values[values > 0], 0.05)))
 
 
 def features(
-    cases: Cases, event: Event, transform: Transform, usual: np.ndarray, coming: np.ndarray
+    cases: PeriodCases, event: Event, transform: Transform, usual: np.ndarray, coming: np.ndarray
 ) -> list[Feature]:
     """`usual` is each input's climatology now, and `coming` the target's when it is warned of."""
     scores = transform(cases, event)

@@ -9,12 +9,11 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from ...learning.modelfile import ModelFile, check_reproduces, require
-from ...learning.scaling import Scaler
+from ...learning.scaling import Scaler, logged
 from ...progress import Progress
 from ...threads import in_threads
-from ..series.cases import Cases, is_usable
+from ..series.cases import PeriodCases, is_usable
 from ..series.event import Event
-from .anomalies import logged
 
 if TYPE_CHECKING:
     from sklearn.svm import SVC
@@ -86,10 +85,12 @@ class SvmClassifier:
         """How many columns `inputs` gives."""
         return inputs
 
-    def inputs(self, cases: Cases, event: Event) -> np.ndarray:
+    def inputs(self, cases: PeriodCases, event: Event) -> np.ndarray:
         return cases.inputs
 
-    def predict(self, cases: Cases, event: Event, progress: Progress) -> dict[str, np.ndarray]:
+    def predict(
+        self, cases: PeriodCases, event: Event, progress: Progress
+    ) -> dict[str, np.ndarray]:
         blocks = np.split(self.inputs(cases, event), range(BLOCK, len(cases), BLOCK))
         scores = in_threads(lambda block: self.scorer(self.features(block)), blocks, progress)
         return {"prob": expit(self.slope * np.concatenate(list(scores)) + self.intercept)}

@@ -9,7 +9,7 @@ from ...learning.inputs import ModelInput
 from ...periods import period_starts
 from ...progress import Progress
 from ..model import ANY_REACH, BloomModel
-from ..series.cases import Cases
+from ..series.cases import PeriodCases
 from ..series.predictors import Screening, screen_predictors
 from .published import PublishedFit, fit_published
 from .recommended import RecommendedFit, fit_recommended
@@ -36,11 +36,11 @@ class Trainer:
     miss_cost: float | None
     seed: int
 
-    def blooms(self, cases: Cases) -> np.ndarray:
+    def blooms(self, cases: PeriodCases) -> np.ndarray:
         """Of the labelled cases."""
         return np.asarray(cases.outcome[cases.labelled] >= self.untrained.event.threshold)
 
-    def cuts(self, cases: Cases) -> np.ndarray:
+    def cuts(self, cases: PeriodCases) -> np.ndarray:
         """For each threshold, the probability at which to warn (Elkan 2001).
 
         Warning above the share of blooms gives the best balanced accuracy. A rarer threshold is
@@ -52,10 +52,10 @@ class Trainer:
         shares = (cases.outcome[cases.labelled, None] >= thresholds).mean(0)
         return np.asarray(np.maximum(shares, shares[0]))
 
-    def screen(self, cases: Cases) -> Screening:
+    def screen(self, cases: PeriodCases) -> Screening:
         return screen_predictors(cases, self.named)
 
-    def fit(self, cases: Cases, progress: Progress) -> Fitted:
+    def fit(self, cases: PeriodCases, progress: Progress) -> Fitted:
         """A reach with too few blooms for a model of its own gets the one for all reaches."""
         event, published = self.untrained.event, self.untrained.published
         kept, cuts = self.screen(cases).kept, self.cuts(cases)

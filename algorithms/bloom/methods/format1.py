@@ -8,7 +8,7 @@ import pandas as pd
 from ...learning.evaluation import Evaluation
 from ...learning.inputs import ModelInput
 from ...learning.modelfile import ModelFile
-from ..series.cases import Cases, harmonics, level
+from ..series.cases import PeriodCases, harmonics, level
 from ..series.event import Event
 from .classifier import SvmClassifier
 
@@ -26,7 +26,7 @@ class WindowClassifier(SvmClassifier):
     def width(inputs: int, event: Event) -> int:
         return inputs - 1 + len(WINDOWS[event.period]) + SEASON_TERMS
 
-    def inputs(self, cases: Cases, event: Event) -> np.ndarray:
+    def inputs(self, cases: PeriodCases, event: Event) -> np.ndarray:
         levels, windows = level(cases.target, event.threshold), np.array(WINDOWS[event.period])
         history = np.empty((len(cases), len(windows)))
         for rows in pd.Series(levels).groupby(cases.station).indices.values():

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 from ...learning.estimators.svm import SVCSearchCV
 from ...progress import Progress
-from ..series.cases import Cases, is_usable
+from ..series.cases import PeriodCases, is_usable
 from .classifier import Features, Scorer, SvmClassifier, platt, usable_scaler
 
 MIN_RHO, SIGNIFICANCE, VARIANCE = 0.3, 0.05, 0.9
@@ -93,7 +93,7 @@ def _subsample(blooms: np.ndarray, limit: int, rng: np.random.Generator) -> np.n
 
 
 def fit_published(
-    cases: Cases, threshold: float, rng: np.random.Generator, progress: Progress
+    cases: PeriodCases, threshold: float, rng: np.random.Generator, progress: Progress
 ) -> PublishedFit:
     """It sees neither the season nor the target's past."""
     blooms, count = cases.outcome >= threshold, cases.inputs.shape[1]

@@ -12,9 +12,17 @@ import pandas as pd
 from ...learning.modelfile import ModelFile, require
 from ...learning.scaling import Scaler
 from ...progress import Progress
-from ..series.cases import Cases, is_usable, value_at
+from ..series.cases import PeriodCases, is_usable, value_at
 from ..series.event import Event
-from .anomalies import SEASON, Z_LIMIT, Transform, feature_count, features, log_offset, logarithms
+from .anomalies import (
+    SEASON,
+    Z_LIMIT,
+    Transform,
+    feature_count,
+    features,
+    logarithms,
+    predictor_offset,
+)
 from .classifier import usable_scaler
 from .climatology import TERMS, Climatology, fit_climatologies, from_other_years
 from .ridge import fit_ridges
@@ -42,7 +50,9 @@ class AnomalyRegression:
     def reads(self) -> np.ndarray:
         return np.ones(len(self.needs), bool)
 
-    def predict(self, cases: Cases, event: Event, progress: Progress) -> dict[str, np.ndarray]:
+    def predict(
+        self, cases: PeriodCases, event: Event, progress: Progress
+    ) -> dict[str, np.ndarray]:
         usual = self.climatology.at(cases.station, cases.issued, event.period)
         coming = self.climatology.at(cases.station, cases.valid, event.period)[:, -1]
         rows = np.transpose(
@@ -111,8 +121,8 @@ class RecommendedFit:
     effects: pd.Series
 
 
-def fit_recommended(cases: Cases, event: Event, cuts: np.ndarray) -> RecommendedFit:
-    offsets = np.array([log_offset(values) for values in cases.measured.to_numpy(float).T])
+def fit_recommended(cases: PeriodCases, event: Event, cuts: np.ndarray) -> RecommendedFit:
+    offsets = np.array([predictor_offset(values) for values in cases.measured.to_numpy(float).T])
     transform = Transform(offsets, usable_scaler(logarithms(cases, offsets, event)))
     scores, period = transform(cases, event), event.period
     *partial, climatology = fit_climatologies(scores, cases.station, cases.issued, period)

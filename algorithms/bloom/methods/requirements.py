@@ -9,7 +9,7 @@ import pandas as pd
 from ...errors import InputError
 from ...i18n import sentences, tr
 from ...tables.values.variables import Variable
-from ..series.cases import Cases
+from ..series.cases import PeriodCases
 from ..series.event import MAX_THRESHOLDS, PERIODS, Event
 from .fitting import MIN_CASES, MIN_OF_EACH
 
@@ -40,7 +40,7 @@ def further_thresholds(given: Sequence[float] | str, main: float, published: boo
     return others
 
 
-def check_lead(cases: Cases, event: Event) -> None:
+def check_lead(cases: PeriodCases, event: Event) -> None:
     """Quarterly samples have no next month to learn from, however long the record is."""
     steps = pd.Series(cases.valid).groupby(cases.station).diff().mode()
     if len(steps) and event.lead % steps[0] and np.isfinite(cases.outcome).sum() < MIN_CASES:
@@ -56,7 +56,7 @@ def check_lead(cases: Cases, event: Event) -> None:
         )
 
 
-def check_cases(cases: Cases, event: Event, target: Variable) -> None:
+def check_cases(cases: PeriodCases, event: Event, target: Variable) -> None:
     periods = len(np.unique(cases.valid))
     if periods < MIN_PERIODS or len(cases) < 2 * MIN_CASES:
         raise InputError(

@@ -8,7 +8,7 @@ import pandas as pd
 from ...i18n import tr
 from ...learning.folds import Fold, HeldOut
 from ...progress import Progress
-from ..series.cases import Cases
+from ..series.cases import PeriodCases
 from .fitting import Fitted, Trainer
 from .published import PublishedFit
 from .validation import hindcast, warnings_of
@@ -23,7 +23,7 @@ class Rivals:
 
 
 def train_rivals(
-    cases: Cases,
+    cases: PeriodCases,
     folds: list[Fold],
     trainer: Trainer,
     held_out: HeldOut[Fitted],
@@ -47,7 +47,7 @@ def train_rivals(
     return Rivals(warnings, {name: other.predicted["prob"]}, published, kernels)
 
 
-def _network_warnings(published: Fitted, tested: Cases, seed: int) -> np.ndarray:
+def _network_warnings(published: Fitted, tested: PeriodCases, seed: int) -> np.ndarray:
     warned = np.zeros(len(tested), bool)
     for reach, fit in published.fits.items():
         rows = published.model.reaches(tested) == reach

@@ -15,7 +15,7 @@ from ...learning.folds import Fold, HeldOut, forward_folds, out_of_fold
 from ...learning.metrics import confusion
 from ...periods import period_numbers
 from ...progress import Progress
-from ..series.cases import Cases, validity
+from ..series.cases import PeriodCases, validity
 from ..series.event import RISKS, Event
 from .climatology import fit_climatologies
 from .fitting import MIN_OF_EACH, Fitted, Trainer, has_enough_cases
@@ -23,7 +23,7 @@ from .fitting import MIN_OF_EACH, Fitted, Trainer, has_enough_cases
 SPANS = 3
 
 
-def validation_folds(cases: Cases, trainer: Trainer) -> list[Fold]:
+def validation_folds(cases: PeriodCases, trainer: Trainer) -> list[Fold]:
     """Successive spans of the record's later half, or of its end if the blooms began late."""
     rows, blooms = np.flatnonzero(cases.labelled), trainer.blooms(cases)
     for spans, first in (SPANS, 0.5), (1, 0.9):
@@ -44,7 +44,7 @@ def validation_folds(cases: Cases, trainer: Trainer) -> list[Fold]:
 
 
 def hindcast(
-    cases: Cases, folds: list[Fold], trainer: Trainer, progress: Progress
+    cases: PeriodCases, folds: list[Fold], trainer: Trainer, progress: Progress
 ) -> HeldOut[Fitted]:
     return out_of_fold(
         lambda training: trainer.fit(_known(cases, training), progress.without_fractions()),
@@ -54,7 +54,7 @@ def hindcast(
     )
 
 
-def _known(cases: Cases, training: np.ndarray) -> Cases:
+def _known(cases: PeriodCases, training: np.ndarray) -> PeriodCases:
     return cases.until(cases.valid[training].max())
 
 
@@ -63,7 +63,7 @@ def warnings_of(held_out: HeldOut[Fitted]) -> np.ndarray:
     return np.asarray(held_out.predicted["warning"].fillna(0).to_numpy(int))
 
 
-def baseline_chances(cases: Cases, folds: list[Fold], event: Event) -> dict[str, np.ndarray]:
+def baseline_chances(cases: PeriodCases, folds: list[Fold], event: Event) -> dict[str, np.ndarray]:
     """Each naive baseline's probabilities for the held-out cases, from the training years."""
     blooms, months = cases.outcome >= event.threshold, pd.DatetimeIndex(cases.start).month
 
@@ -90,7 +90,7 @@ def baseline_chances(cases: Cases, folds: list[Fold], event: Event) -> dict[str,
 
 
 def validation_table(
-    cases: Cases,
+    cases: PeriodCases,
     folds: list[Fold],
     trainer: Trainer,
     held_out: HeldOut[Fitted],

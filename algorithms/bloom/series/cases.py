@@ -16,7 +16,7 @@ LOG_OFFSET = 0.2
 
 
 @dataclass(frozen=True)
-class Cases:
+class PeriodCases:
     """A row for each station and period of the records, in order of time."""
 
     station: np.ndarray
@@ -34,9 +34,9 @@ class Cases:
     def __len__(self) -> int:
         return len(self.valid)
 
-    def __getitem__(self, rows: np.ndarray) -> "Cases":
+    def __getitem__(self, rows: np.ndarray) -> "PeriodCases":
         arrays = {name: part[rows] for name, part in vars(self).items() if name != "measured"}
-        return Cases(measured=self.measured.iloc[rows], **arrays)
+        return PeriodCases(measured=self.measured.iloc[rows], **arrays)
 
     @property
     def inputs(self) -> np.ndarray:
@@ -48,16 +48,16 @@ class Cases:
         """Which rows can be learned from: those with an outcome and some input."""
         return np.asarray(np.isfinite(self.outcome) & np.isfinite(self.inputs).any(1))
 
-    def until(self, period: int) -> "Cases":
+    def until(self, period: int) -> "PeriodCases":
         """The cases as they were known at the end of a period."""
         known = replace(self, outcome=np.where(self.valid <= period, self.outcome, np.nan))
         return known[self.issued <= period]
 
 
-def make_cases(records: Records, target: str, event: Event) -> Cases:
+def make_cases(records: Records, target: str, event: Event) -> PeriodCases:
     values = records.values
     stations, issued = (values.index.get_level_values(k).to_numpy() for k in (0, 1))
-    cases = Cases(
+    cases = PeriodCases(
         stations,
         records.reach.to_numpy(object),
         issued,

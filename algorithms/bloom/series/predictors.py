@@ -11,7 +11,7 @@ from ...i18n import listing, tr
 from ...tables.schema.vocabulary import Kind
 from ...tables.table import Table
 from ...tables.values.variables import Variable
-from .cases import Cases, is_usable
+from .cases import PeriodCases, is_usable
 from .records import KeyColumns
 
 MIN_COMPLETE = 0.85  # the share of rows that should have every predictor
@@ -65,7 +65,7 @@ class Screening:
             )
 
 
-def screen_predictors(cases: Cases, named: bool) -> Screening:
+def screen_predictors(cases: PeriodCases, named: bool) -> Screening:
     """Leave out what cannot be learned from and, unless `named`, what is often missing."""
     keys = cases.measured.columns
     usable = keys[is_usable(cases.measured.to_numpy(float))]

@@ -26,7 +26,7 @@ from .cases.features import choose_features, feature_labels, feature_values, mod
 from .cases.matching import check_gaps
 from .cases.measurements import measured_cases, usable_indicators
 from .cases.scenario import passes_range, scenario_features
-from .cases.stations import Cases
+from .cases.stations import StationCases
 from .legend import hatching_note
 from .methods.limits import chance_of_exceeding, exceeds, has_limit
 from .methods.scoring import IndicatorScore, evaluate_r2, validate_regressor
@@ -49,7 +49,7 @@ class BasinConcentrations(Result):
         Each indicator's variable and its own evaluation.
     evaluation : Evaluation
         The held-out R² of the logarithms, over all the indicators.
-    cases : Cases
+    cases : StationCases
         The stations that the model learnt from.
     importance : Series
         Each feature's share of the trees' importance.
@@ -67,7 +67,7 @@ class BasinConcentrations(Result):
     basins: pd.DataFrame
     indicators: list[IndicatorScore]
     evaluation: Evaluation
-    cases: Cases
+    cases: StationCases
     importance: pd.Series
     labels: dict[str, str]
     left_out: dict[str, str]

@@ -19,7 +19,6 @@ from ...vectors.places import global_places, has_places, own_areas
 from ...vectors.writing import beside_input
 from .cases.labels import OUR_HEADERS, ObservedClasses, observed_classes
 from .cases.matching import check_gaps, match_features
-from .cases.stations import true_rows
 from .legend import hatching_note, trust_note
 from .model import BasinModel
 
@@ -140,7 +139,7 @@ def classify(
     known, complete = check_gaps(table, values, model.domain.weights)
     classes = pd.DataFrame(model.classes)
     predicted = classes["value"].iloc[shares.argmax(1)].reset_index(drop=True).where(known)
-    measured = _measured(observed, model, true_rows(table, "cut_off")).reindex(predicted.index)
+    measured = _measured(observed, model, table.true_rows("cut_off")).reindex(predicted.index)
     shown = measured.fillna(predicted)
     ours = pd.DataFrame(
         {

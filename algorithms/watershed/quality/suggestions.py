@@ -19,7 +19,6 @@ from ...vectors.places import global_places
 from ...vectors.writing import beside_input
 from .cases.features import compressible, feature_values
 from .cases.matching import check_gaps
-from .cases.stations import true_rows
 from .methods.preparation import Preparation
 from .model import BasinModel
 from .prediction import BasinPrediction, classify
@@ -115,7 +114,7 @@ def suggest_stations(
     prepared = model.classifier.preparation.transform(values)
 
     monitored = model.domain.dissimilarity(prepared) < SAME_BASIN
-    monitored |= true_rows(table, "measured")
+    monitored |= table.true_rows("measured")
     complete = check_gaps(table, prediction.values, model.domain.weights)[1]
     has_stream = feature_values(table, "strahler") != 0 if "strahler" in table.frame else True
     candidates = np.flatnonzero(complete & has_stream & ~monitored)

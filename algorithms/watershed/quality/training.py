@@ -21,7 +21,7 @@ from ...vectors.places import global_places
 from ..zonal.landcover import Legend
 from .cases import features
 from .cases.labels import ObservedClasses, observed_classes
-from .cases.stations import Cases, cases_of, fit_to_train
+from .cases.stations import StationCases, cases_of, fit_to_train
 from .methods.classifier import TrainingSet
 from .methods.validation import ValidatedForest, validate
 from .model import SCORES, BasinModel
@@ -57,7 +57,7 @@ class ForestTraining(Result):
     validated: ValidatedForest
     rival: ValidatedForest | None
     observed: ObservedClasses
-    cases: Cases
+    cases: StationCases
     measured: ObservedClasses
     tables: list[Table]
     values: pd.DataFrame

@@ -14,9 +14,8 @@ from ...tables.reading import read_table
 from ...tables.table import Table
 from ...vectors.places import metric_crs
 from ...vectors.reading import Layer, name_of, read_features
+from ..joining import BASIN_ID, EDGE_TOLERANCE, basin_rows
 from ..network import read_network
-from ..quality.cases.joining import BASIN_ID, EDGE_TOLERANCE, basin_rows
-from ..quality.cases.stations import true_rows
 from ..topology import sum_upstream, upstream_first
 
 
@@ -126,7 +125,7 @@ def _place_stations(
                 "outlet. It is safer to give the snapped outlets as Stations (STATIONS)."
             )
         )
-    columns = {"row": rows, "doubtful": true_rows(stations, "doubtful")}
+    columns = {"row": rows, "doubtful": stations.true_rows("doubtful")}
     return gpd.GeoDataFrame(columns, names.rename("station"), geometry=points.array)
 
 

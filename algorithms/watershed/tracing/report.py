@@ -10,7 +10,7 @@ from ...i18n import listing, tr
 from ...reports.labels import label_points
 from ...reports.page import Report, show
 from ...tables.reports.reading import add_reading
-from ..quality.reports.maps import add_map
+from ..maps import add_map
 from .legend import REACH_CLASSES, reach_aliases, reach_class
 
 if TYPE_CHECKING:

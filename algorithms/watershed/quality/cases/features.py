@@ -20,7 +20,7 @@ from ....tables.table import Table
 from ...zonal.landcover import Legend, read_legend
 
 if TYPE_CHECKING:
-    from .stations import Cases
+    from .stations import StationCases
 
 UPSTREAM = "up_"
 SHARE = re.compile(r"(up_)?lc_m?\d+")
@@ -61,7 +61,10 @@ _LABELS = {
 
 
 def choose_features(
-    basins: Table, cases: "Cases", fields: Sequence[str] | None, target_columns: Collection[str]
+    basins: Table,
+    cases: "StationCases",
+    fields: Sequence[str] | None,
+    target_columns: Collection[str],
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The features of each case, and why each other numeric column is none.
 
@@ -113,7 +116,7 @@ def require_features(basins: Table, names: list[str], left_out: Mapping[str, str
 
 
 def _reason_to_exclude(
-    basins: Table, name: str, cases: "Cases", targets: set[str], chosen: bool
+    basins: Table, name: str, cases: "StationCases", targets: set[str], chosen: bool
 ) -> str | None:
     if reason := _matching(name, _NEVER) or (not chosen and _matching(name, _UNLESS_CHOSEN)):
         return reason

@@ -12,7 +12,6 @@ from ....tables.table import Table
 from ....vectors.field_names import fits_shapefile, is_truncation, truncated
 from ...zonal.statistics import LOW_COVERAGE
 from .features import LAND_COVER, SHARE, UPSTREAM, feature_values, is_local
-from .stations import true_rows
 
 
 def match_features(basins: Table, inputs: Sequence[ModelInput]) -> pd.DataFrame:
@@ -60,7 +59,7 @@ def check_gaps(
                 count=poor.sum(),
             )
         )
-    cut_off = true_rows(basins, "cut_off") & (not all(map(is_local, values)))
+    cut_off = basins.true_rows("cut_off") & (not all(map(is_local, values)))
     if cut_off.any():
         basins.warn(
             tr(

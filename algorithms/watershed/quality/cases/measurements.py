@@ -15,7 +15,7 @@ from ....tables.table import Table
 from ....tables.values.variables import Variable
 from ..summary import summarize, water_indicators
 from .features import is_estimate, is_from_raster
-from .stations import MIN_BASINS, Cases, cases_of, fit_to_train, stations_in_basins
+from .stations import MIN_BASINS, StationCases, cases_of, fit_to_train, stations_in_basins
 
 NOT_LOGGED = "ph", "temp"
 
@@ -50,7 +50,7 @@ def measured_cases(
     fields: Sequence[str] | None,
     features: Sequence[str] | None,
     progress: Progress,
-) -> tuple[Cases, list[Variable], pd.DataFrame, pd.DataFrame]:
+) -> tuple[StationCases, list[Variable], pd.DataFrame, pd.DataFrame]:
     """The cases, the indicators, and the medians by their keys: of each case, and of each basin."""
     table = basins if stations is None else stations
     keys = fields or [key for key in water_indicators(table) if not is_from_raster(table, key)]

@@ -11,10 +11,10 @@ from ....learning.inputs import ModelInput
 from ....progress import SILENT
 from ....tables.table import Table
 from ....vectors.places import centres, has_places, metric_crs
+from ...joining import BASIN_ID, look_up
 from ...network import read_network
 from ...topology import sum_upstream
 from .features import UPSTREAM, feature_values
-from .joining import BASIN_ID, look_up
 from .matching import match_features
 
 MAX_SHIFT = 100  # metres between a basin's centres in the two layers

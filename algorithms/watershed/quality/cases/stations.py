@@ -13,8 +13,8 @@ from ....i18n import listing, tr
 from ....learning.folds import Fold, group_folds, spatial_folds
 from ....tables.table import Table
 from ....vectors.places import centres, has_places
+from ...joining import BASIN_ID, basin_rows
 from .features import feature_values, is_local
-from .joining import BASIN_ID, basin_rows
 
 MIN_BASINS, MAX_STATIONS = 10, 20_000
 LARGE_RIVER = 2  # times the median upstream area of the stations
@@ -22,7 +22,7 @@ BOOTSTRAP_BLOCKS = 20
 
 
 @dataclass(frozen=True)
-class Cases:
+class StationCases:
     frame: pd.DataFrame  # station, basin_id where known, and the stations' geometry
     rows: np.ndarray  # each case's row among the basins
     groups: np.ndarray  # cases of one basin share a group
@@ -86,7 +86,7 @@ def fit_to_train(
 
     If those are most of them, all stay, and `choose_features` leaves out such features instead.
     """
-    cut_off = true_rows(basins, "cut_off")[found["row"].to_numpy()]
+    cut_off = basins.true_rows("cut_off")[found["row"].to_numpy()]
     if not cut_off.any() or all(map(is_local, features or basins.frame)):
         return found
     if found["row"][~cut_off].nunique() < max(MIN_BASINS, found["row"].nunique() / 2):
@@ -138,7 +138,7 @@ def _misleading(basins: Table, stations: Table, rows: np.ndarray) -> tuple[np.nd
     On a small stream, a slip to the next one leaves a station among much the same land. A slip to
     the main river would give that river a tributary's water.
     """
-    doubtful = true_rows(stations, "doubtful")
+    doubtful = stations.true_rows("doubtful")
     placed = rows >= 0
     if BASIN_ID in stations.frame:
         placed &= stations.text(BASIN_ID).notna().to_numpy()
@@ -149,14 +149,7 @@ def _misleading(basins: Table, stations: Table, rows: np.ndarray) -> tuple[np.nd
     return doubtful & ~placed, doubtful & placed & is_large
 
 
-def true_rows(table: Table, header: str) -> np.ndarray:
-    """One of our yes-or-no fields, which a shapefile or a CSV file turns into digits or words."""
-    if header not in table.frame:
-        return np.zeros(len(table), bool)
-    return np.asarray(table.text(header).astype(str).str.lower().isin(["true", "1"]))
-
-
-def cases_of(basins: Table, source: Table, found: pd.DataFrame) -> Cases:
+def cases_of(basins: Table, source: Table, found: pd.DataFrame) -> StationCases:
     """From the rows of `stations_in_basins`. Raises if they are too few or too many."""
     frame, rows = found[["station"]].reset_index(drop=True), found["row"].to_numpy()
     groups = rows
@@ -179,7 +172,7 @@ def cases_of(basins: Table, source: Table, found: pd.DataFrame) -> Cases:
                 "Neighbours resemble each other, so the scores may be too good."
             )
         )
-    return Cases(frame, rows, groups, places, bool(true_rows(basins, "cut_off")[rows].any()))
+    return StationCases(frame, rows, groups, places, bool(basins.true_rows("cut_off")[rows].any()))
 
 
 def _places(frame: pd.DataFrame) -> np.ndarray | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....learning.applicability import Domain
-from ....learning.scaling import Scaler
+from ....learning.scaling import Scaler, skewness
 
+MIN_SKEWNESS = 1
 MAX_SCORE = 1e6  # standard deviations; keeps absurd values finite in every sum
 
 
@@ -49,7 +50,6 @@ def _compressed(rows: np.ndarray, median: np.ndarray, knee: np.ndarray) -> np.nd
 
 
 def _knee(column: np.ndarray) -> float:
-    if len(column) < 3 or column.min() < 0:
+    if len(column) < 3 or column.min() < 0 or skewness(column) <= MIN_SKEWNESS:
         return 0.0
-    is_skewed = ((column - column.mean()) ** 3).mean() > column.std() ** 3 and np.ptp(column) > 0
-    return float(np.median(column[column > 0]) / 2) if is_skewed else 0.0
+    return float(np.median(column[column > 0]) / 2)

@@ -13,7 +13,7 @@ from ....progress import Progress
 from ....tables.values.variables import Variable
 from ..cases.features import compressible
 from ..cases.measurements import LogScale
-from ..cases.stations import Cases
+from ..cases.stations import StationCases
 from .intervals import STANDARD_ERRORS, half_width, held_out_half_widths
 from .regression import Regressor, plain_extra_trees
 
@@ -84,7 +84,7 @@ def validate_regressor(
     places: np.ndarray,
     variables: list[Variable],
     medians: pd.DataFrame,
-    cases: Cases,
+    cases: StationCases,
     blocks: list[Fold],
     rivals: bool,
     seed: int,

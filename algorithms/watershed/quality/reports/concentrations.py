@@ -13,11 +13,11 @@ from ....reports import charts
 from ....reports.page import Report
 from ....standards.scale import grade_name
 from ....tables.reports.reading import add_reading
+from ...maps import add_map, to_draw
 from ..concentrations import BasinConcentrations
 from ..methods.limits import exceeds, has_limit
 from ..methods.scoring import IndicatorScore
 from ..ranges import NO_CHANGE
-from .maps import add_map, to_draw
 from .training import add_notes, add_pareto
 
 MAX_MAPS = 12

@@ -5,9 +5,9 @@ import pandas as pd
 from ....i18n import tr
 from ....reports.page import Report
 from ....vectors.places import has_places
+from ...maps import add_map, to_draw
 from ..legend import swatches
 from ..suggestions import StationSuggestions
-from .maps import add_map, to_draw
 from .prediction import basins_to_draw
 from .training import add_notes
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ....errors import InputError
-from ....i18n import listing, tr
-from ....tables.schema.headers import is_identifier, meaning_of
-from ....tables.table import Table
-from ....vectors.places import has_places, metric_crs
+from ..errors import InputError
+from ..i18n import listing, tr
+from ..tables.schema.headers import is_identifier, meaning_of
+from ..tables.table import Table
+from ..vectors.places import has_places, metric_crs
 
 BASIN_ID = "basin_id"
 EDGE_TOLERANCE = 100  # metres; an outlet may lie just outside the outline of its catchment
