@@ -1,6 +1,7 @@
 """Translation from one gettext catalogue, for QGIS and for the library alike."""
 
 import gettext
+import string
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,10 +35,21 @@ def language() -> str:
     return _language
 
 
+class _Formatter(string.Formatter):
+    def format_field(self, value: object, format_spec: str) -> str:
+        one, bar, many = format_spec.partition("|")
+        if not bar:
+            return format(value, format_spec)
+        return one if value == 1 else many
+
+
 def tr(text: str, /, **values: object) -> str:
-    """Translate a whole sentence or label, then fill in its named fields."""
+    """Translate a whole sentence or label, then fill in its named fields.
+
+    Words agree with a number as in "{count} {count:row has|rows have}". Chinese leaves that out.
+    """
     translated = _catalogue.gettext(text) if text else ""  # "" is the key of the file's header
-    return translated.format(**values) if values else translated
+    return _Formatter().format(translated, **values) if values else translated
 
 
 def mark(text: str) -> str:

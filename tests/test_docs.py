@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 def test_everything_is_translated_with_the_same_fields(chinese):
     def fields(text):
         parts = Formatter().parse(text.replace(":,", ":"))  # Chinese needs no thousands comma
-        return {(name, spec) for _, name, spec, _ in parts if name is not None}
+        return {(name, spec) for _, name, spec, _ in parts if name and "|" not in spec}
 
     entries = {message.id: message.string for message in catalogue.read_catalogue() if message.id}
     assert set(catalogue.marked_strings()) ^ set(entries) == set(), "run scripts.catalogue"
@@ -24,6 +24,15 @@ def test_everything_is_translated_with_the_same_fields(chinese):
     assert [
         text for text, ours in entries.items() if not ours or fields(text) != fields(ours)
     ] == []
+
+
+def test_words_agree_with_their_number():
+    message = "{count:,} {count:row has|rows have} no indicator, and no class."
+    assert [tr(message, count=count)[:15] for count in (0, 1, 1000)] == [
+        "0 rows have no ",
+        "1 row has no in",
+        "1,000 rows have",
+    ]
 
 
 def test_no_message_bypasses_the_catalogue():

@@ -221,8 +221,9 @@ def _outage(pollutant: Pollutant, end: int, now: int) -> list[str]:
         return []
     return [
         tr(
-            "{name} was last measured on {time:%Y-%m-%d %H:%M}, {hours:,} hours before the other "
-            "pollutants. The hours since then are marked as forecast, although they have passed.",
+            "{name} was last measured on {time:%Y-%m-%d %H:%M}, {hours:,} {hours:hour|hours} "
+            "before the other pollutants. The hours since then are marked as forecast, although "
+            "they have passed.",
             name=pollutant.name,
             time=pd.Timestamp(end * HOUR, unit="s"),
             hours=now - end,

@@ -127,7 +127,8 @@ def count_traffic(
     if dated < len(table):
         progress.warn(
             tr(
-                "{count:,} rows have no time or no station and were not used.",
+                "{count:,} {count:row has|rows have} no time or no station and {count:was|were} "
+                "not used.",
                 count=len(table) - dated,
             )
         )
@@ -144,7 +145,8 @@ def count_traffic(
 
 def _summary(vehicles: int, repeats: int) -> str:
     return tr(
-        "{vehicles:,} vehicles were counted and {repeats:,} repeated captures dropped.",
+        "{vehicles:,} {vehicles:vehicle was|vehicles were} counted and {repeats:,} repeated "
+        "{repeats:capture|captures} dropped.",
         vehicles=vehicles,
         repeats=repeats,
     )

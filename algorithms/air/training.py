@@ -250,8 +250,9 @@ def _require_length(cases: HourlyCases, table: Table) -> None:
     if found < needed:
         raise InputError(
             tr(
-                "The record in {table} is too short: {found:,} hours have a reading and weather, "
-                "and at least {needed:,} are needed. Two months or more give a useful model.",
+                "The record in {table} is too short: {found:,} {found:hour has|hours have} a "
+                "reading and weather, and at least {needed:,} are needed. Two months or more give "
+                "a useful model.",
                 table=table.name,
                 found=int(found),
                 needed=needed,

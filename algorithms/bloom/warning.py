@@ -146,8 +146,8 @@ def warn_bloom(
     if unknown:
         progress.warn(
             tr(
-                "{unknown:,} of {count:,} rows are unknown for want of inputs. "
-                "The note field says what each lacks.",
+                "{unknown:,} of {count:,} {count:row|rows} {unknown:is|are} unknown for want of "
+                "inputs. The note field says what each lacks.",
                 unknown=unknown,
                 count=len(rows),
             )

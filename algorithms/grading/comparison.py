@@ -146,8 +146,8 @@ def compare_water(
     counts = {"count": len(changes), "total": total, "period": span.code, "base": base.code}
     if 2 * len(changes) < total:
         message = tr(
-            "Only {count:,} of the {total:,} stations of {period} have a class in {base}. Another "
-            "Base period (BASE_PERIOD) may have more.",
+            "Only {count:,} of the {total:,} stations of {period} {count:has|have} a class in "
+            "{base}. Another Base period (BASE_PERIOD) may have more.",
             **counts,
         )
         if changes.empty:

@@ -166,7 +166,11 @@ def rank_water(
     ungrouped = grouping.labels[graded].eq(tr("No group")).sum()
     if ungrouped:
         records.table.warn(
-            tr("{count:,} stations are in no group, and are left out.", count=ungrouped)
+            tr(
+                "{count:,} {count:station is|stations are} in no group, and {count:is|are} left "
+                "out.",
+                count=ungrouped,
+            )
         )
     if span.period.is_dated and ranks.table["change"].isna().all():
         message = tr("Too few stations have values in {base} to give the change of the index.")

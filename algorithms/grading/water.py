@@ -215,7 +215,12 @@ def _note_missing_indicators(grading: WaterGrading) -> None:
     results, records, table = grading.results, grading.records, grading.records.table
     graded = results["grade"].notna()
     if not graded.all():
-        table.note(tr("{count:,} rows have no indicator, and no class.", count=(~graded).sum()))
+        table.note(
+            tr(
+                "{count:,} {count:row has|rows have} no indicator, and no class.",
+                count=(~graded).sum(),
+            )
+        )
     if lacking := lacking_indicators(records.values):
         message = tr(
             "The table has no values of {indicators}, so its classes may be too good.",
@@ -226,8 +231,8 @@ def _note_missing_indicators(grading: WaterGrading) -> None:
     if partial:
         table.warn(
             tr(
-                "{count:,} graded rows lack indicators that others have. They are marked partial: "
-                "their true class may be worse.",
+                "{count:,} graded {count:row lacks|rows lack} indicators that others have. "
+                "{count:It is|They are} marked partial: {count:its|their} true class may be worse.",
                 count=partial,
             )
         )

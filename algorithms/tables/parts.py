@@ -172,7 +172,7 @@ def _table(columns: Columns, progress: Progress) -> Table:
     known = [f"{header} → {m.key}" for header, m in columns.meanings.items() if m.key]
     notes.log(
         tr(
-            "{table}: {count:,} rows. Recognised: {columns}.",
+            "{table}: {count:,} {count:row|rows}. Recognised: {columns}.",
             table=notes.name,
             count=len(columns.cells),
             columns=listing(known, 60) or "–",

@@ -23,7 +23,9 @@ def usable_rows(table: "Table", labels: dict[str, pd.Series], surface: bool) -> 
     keep = table.in_service
     if count := np.count_nonzero(~keep):
         message = tr(
-            "{count:,} rows from stations out of service are left out of statistics.", count=count
+            "{count:,} {count:row from a station|rows from stations} out of service "
+            "{count:is|are} left out of statistics.",
+            count=count,
         )
         table.note(message)
     if surface:
@@ -32,10 +34,20 @@ def usable_rows(table: "Table", labels: dict[str, pd.Series], surface: bool) -> 
         blank = column.isna().to_numpy()
         count, keep = np.count_nonzero(keep & blank), keep & ~blank
         if count and name == "time":
-            table.warn(tr("{count:,} rows without a time are left out of statistics.", count=count))
+            table.warn(
+                tr(
+                    "{count:,} {count:row|rows} without a time {count:is|are} left out of "
+                    "statistics.",
+                    count=count,
+                )
+            )
         elif count:
             table.warn(
-                tr("{count:,} rows without a station are left out of statistics.", count=count)
+                tr(
+                    "{count:,} {count:row|rows} without a station {count:is|are} left out of "
+                    "statistics.",
+                    count=count,
+                )
             )
     return np.flatnonzero(keep)
 

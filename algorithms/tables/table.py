@@ -324,7 +324,12 @@ class Table:
     def surface_rows(self) -> np.ndarray:
         """`at_surface`, for a job that leaves the other rows out. It notes how many."""
         if count := np.count_nonzero(~self.at_surface):
-            self.note(tr("{count:,} rows from below the surface were left out.", count=count))
+            self.note(
+                tr(
+                    "{count:,} {count:row|rows} from below the surface {count:was|were} left out.",
+                    count=count,
+                )
+            )
         return self.at_surface
 
     def sites(self, field: str | None = None) -> pd.DataFrame:

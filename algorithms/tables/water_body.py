@@ -60,8 +60,8 @@ def lake_rows(table: Table, water: WaterBodies, needed: np.ndarray | bool) -> np
             log = table.note if water.field or water.lakes is not None else table.warn
             log(
                 tr(
-                    "Water body (WATER_BODY) does not apply to {count:,} rows, for which a column "
-                    "or the lake polygons say otherwise.",
+                    "Water body (WATER_BODY) does not apply to {count:,} {count:row|rows}, for "
+                    "which a column or the lake polygons say otherwise.",
                     count=overruled,
                 )
             )

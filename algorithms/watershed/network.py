@@ -59,8 +59,8 @@ def read_network(basins: pd.DataFrame, source: Layer, progress: Progress) -> Bas
     if incomplete.any():
         progress.warn(
             tr(
-                "{count:,} basins get no upstream values, because basins above them are missing "
-                "from {name}.",
+                "{count:,} {count:basin gets|basins get} no upstream values, because basins above "
+                "{count:it|them} are missing from {name}.",
                 count=incomplete.sum(),
                 name=name_of(basins),
             )

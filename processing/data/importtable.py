@@ -45,7 +45,7 @@ class ImportTable(Algorithm):
             BLUE,
             2.2,
             title=tr("Monitoring stations"),
-            caption=tr("{count:,} imported rows", count=len(imported.frame)),
+            caption=tr("{count:,} imported {count:row|rows}", count=len(imported.frame)),
             labels="station",
             time="time",
             aliases=imported.titles,

@@ -38,7 +38,7 @@ def omissions(
         tr("{count:,} outside the map"),
     )
     return tr(
-        "{count:,} of {total:,} stations are not drawn: {reasons}.",
+        "{count:,} of {total:,} {total:station|stations} {count:is|are} not drawn: {reasons}.",
         count=sum(counts),
         total=len(fates),
         reasons=listing(r.format(count=n) for r, n in zip(reasons, counts, strict=True) if n),

@@ -229,4 +229,4 @@ def test_python_callers_give_plain_values_and_read_their_own_arguments_in_errors
     assert len(repr(grading)) < 200
     with pytest.raises(InputError, match=r"\(bulletin_period\)"):
         grade_water(records.assign(date="2021-04-01"), "river", bulletin_period="1999").report()
-    assert "1 rows have no indicator" in " ".join(grade_water(records, "river").notes)
+    assert "1 row has no indicator" in " ".join(grade_water(records, "river").notes)

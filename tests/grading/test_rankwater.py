@@ -94,7 +94,7 @@ def test_zones_group_the_stations_that_lie_in_them(squares):
     records = pd.DataFrame({"station": list("ABC"), "lon": [120.5, 121.5, 110], "lat": 31.5})
     ranking = eg.rank_water(records.assign(date="2021-04-05", DO=[5, 10, 1]), zones=zones)
     assert cells(ranking.frame[:2], "group", "cwqi") == [["x", 0.5], ["w", 1]]
-    assert "1 stations are in no group" in " ".join(ranking.notes)
+    assert "1 station is in no group" in " ".join(ranking.notes)
     with pytest.raises(eg.InputError, match=r"\(group_field\), or give Zones \(zones\)"):
         eg.rank_water(records.assign(date="2021-04-05", DO=5))
 

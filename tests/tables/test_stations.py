@@ -122,7 +122,7 @@ def test_x_as_the_northing(tmp_path, crs, easting):
     # 19 km east of the meridian of 120°, and 3,453 km north of the equator.
     assert points.x.tolist() == pytest.approx([120.2] * 2, abs=0.01)
     assert points.y.tolist() == pytest.approx([31.2] * 2, abs=0.01)
-    assert "1 rows were swapped" in told(table)
+    assert "coordinates of 1 row were swapped" in told(table)
 
 
 def test_eastings_with_a_zone_number_that_the_crs_lacks_are_asked(tmp_path):

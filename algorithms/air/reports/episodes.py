@@ -15,9 +15,9 @@ def add_episodes(report: Report, episodes: Episodes, name: str, unit: str) -> No
         return
     report.text(
         tr(
-            "{name}, {limit}: {hours:,} scored hours passed it, on {days:,} station days. The "
-            "chance of passing it has a Brier skill of {skill}, where 1 is perfect and 0 is no "
-            "better than always giving the usual share.",
+            "{name}, {limit}: {hours:,} scored {hours:hour|hours} passed it, on {days:,} station "
+            "{days:day|days}. The chance of passing it has a Brier skill of {skill}, where 1 is "
+            "perfect and 0 is no better than always giving the usual share.",
             hours=episodes.hours,
             days=episodes.days,
             skill=show(episodes.brier_skill, ".2f"),

@@ -38,15 +38,17 @@ def forecast_report(forecast: NoxForecast) -> Report:
     if stale:
         report.caution(
             tr(
-                "{count:,} of the hours ahead lie too far beyond the last measurement to draw on "
-                "it. They rest on the weather and the calendar, and have an interval of their own.",
+                "{count:,} of the hours ahead {count:lies|lie} too far beyond the last "
+                "measurement to draw on it. {count:It rests|They rest} on the weather and the "
+                "calendar, and {count:has|have} an interval of {count:its|their} own.",
                 count=stale,
             )
         )
     if usual:
         report.text(
             tr(
-                "{count:,} of the hours ahead assume the usual traffic for their hour of the week.",
+                "{count:,} of the hours ahead {count:assumes|assume} the usual traffic for "
+                "{count:its|their} hour of the week.",
                 count=usual,
             )
         )

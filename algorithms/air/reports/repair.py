@@ -27,8 +27,8 @@ def repair_report(repair: SeriesRepair) -> Report:
     total, repaired = len(repair.table) * len(repair.columns), counts[State.REPAIRED]
     dropped, missing = counts[list(_DROPPED)].sum(), counts[State.MISSING]
     verdict = tr(
-        "Of {total:,} values, {repaired:,} were estimated, {dropped:,} were dropped as faults "
-        "and {missing:,} remain missing.",
+        "Of {total:,} values, {repaired:,} {repaired:was|were} estimated, {dropped:,} "
+        "{dropped:was|were} dropped as faults and {missing:,} {missing:remains|remain} missing.",
         total=total,
         repaired=repaired,
         dropped=dropped,

@@ -46,7 +46,13 @@ def station_timelines(
     placed = times.notna().to_numpy() & (codes >= 0)
     lost = int((~placed).sum())
     if lost:
-        table.warn(tr("{count:,} rows have no time or no station and were not used.", count=lost))
+        table.warn(
+            tr(
+                "{count:,} {count:row has|rows have} no time or no station and {count:was|were} "
+                "not used.",
+                count=lost,
+            )
+        )
     rows, seconds = np.flatnonzero(placed if wanted is None else placed & wanted), seconds_of(times)
     if not len(rows):
         raise InputError(tr("{table} has no usable row with a time.", table=table.name))

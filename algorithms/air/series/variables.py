@@ -40,7 +40,7 @@ def measured(table: Table, name: str, timelines: Timelines) -> Variable:
     repaired = earlier_states(table, variable) == State.REPAIRED
     if repaired.any():
         note = tr(
-            "{count:,} repaired values of {column} were not used.",
+            "{count:,} repaired {count:value|values} of {column} {count:was|were} not used.",
             count=int(repaired.sum()),
             column=variable.header,
         )

@@ -86,9 +86,10 @@ def check_cases(cases: PeriodCases, event: Event, target: Variable) -> None:
             sentences(
                 text,
                 tr(
-                    "{blooms} of {cases} cases reach {stated}, and {column} runs from {low:g} to "
-                    "{high:g}. A model needs at least {each} with a bloom and {each} without. "
-                    "Check that the bloom threshold (THRESHOLD) is in the column's own unit.",
+                    "{blooms} of {cases} cases {blooms:reaches|reach} {stated}, and {column} runs "
+                    "from {low:g} to {high:g}. A model needs at least {each} with a bloom and "
+                    "{each} without. Check that the bloom threshold (THRESHOLD) is in the "
+                    "column's own unit.",
                     blooms=blooms,
                     cases=len(cases),
                     stated=event.stated(event.threshold),

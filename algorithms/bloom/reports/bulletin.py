@@ -98,7 +98,7 @@ def _verdict(count: int, warned: pd.Series, unknown: pd.Series) -> str:
         return tr("The risk is unknown at every station, because inputs are stale or missing.")
     if len(warned):
         first = tr(
-            "Bloom warning at {warned} of {count} stations: {names}.",
+            "Bloom warning at {warned} of {count} {count:station|stations}: {names}.",
             warned=len(warned),
             count=count,
             names=listing(warned, MAX_NAMES),

@@ -192,7 +192,7 @@ class Chapters:
                 report.text(
                     tr(
                         "There is no overall comparison with {base}: only {count:,} of the "
-                        "{total:,} stations are comparable.",
+                        "{total:,} stations {count:is|are} comparable.",
                         base=span.title,
                         count=changes["change"].count(),
                         total=len(self.stations),
@@ -292,8 +292,9 @@ class Chapters:
             if (better + worse).any():
                 report.text(
                     tr(
-                        "At {count:,} stations some samples get another class than the records "
-                        "state: a better one in {better:,} rows, and a worse one in {worse:,}.",
+                        "At {count:,} {count:station|stations} some samples get another class "
+                        "than the records state: a better one in {better:,} {better:row|rows}, "
+                        "and a worse one in {worse:,}.",
                         count=(better + worse > 0).sum(),
                         better=better.sum(),
                         worse=worse.sum(),

@@ -173,8 +173,13 @@ def cautions(bulletin: Bulletin) -> list[str]:
     keys = [key for key in COUNTED if key in values and values[key].notna().any()]
     found, graded, known = [], int(everything["stations"]), len(bulletin.series.stations)
     if graded < 0.9 * known:  # in any month a few stations are silent
-        message = tr("Only {graded:,} of the records' {known:,} stations have a class this period.")
-        found.append(message.format(graded=graded, known=known))
+        message = tr(
+            "Only {graded:,} of the records' {known:,} stations {graded:has|have} a class this "
+            "period.",
+            graded=graded,
+            known=known,
+        )
+        found.append(message)
     found += bulletin.undetected
     if len(keys) < len(COUNTED):
         found.append(
@@ -213,8 +218,8 @@ def stations_summary(changes: pd.DataFrame, period: str, base: str) -> str:
     change = changes["change"].dropna()
     parts = [
         tr(
-            "From {base} to {period}, of {count:,} comparable stations {better:,} moved to a "
-            "better class, {worse:,} to a worse one, and {same:,} kept theirs.",
+            "From {base} to {period}, of {count:,} comparable {count:station|stations} {better:,} "
+            "moved to a better class, {worse:,} to a worse one, and {same:,} kept theirs.",
             base=base,
             period=period,
             count=len(change),

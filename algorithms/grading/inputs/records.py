@@ -251,8 +251,8 @@ def find_lakes(
     names = tuple(table.stations(station_field)[inferred].unique())
     table.warn(
         tr(
-            "{count:,} stations are graded as lakes, since the classes stated in the records "
-            "fit only the limits for lakes: {stations}.",
+            "{count:,} {count:station is|stations are} graded as {count:a lake|lakes}, since the "
+            "classes stated in the records fit only the limits for lakes: {stations}.",
             count=len(names),
             stations=listing(names, 200),
         )
@@ -267,8 +267,9 @@ def _warn_of_stated_classes(records: Records) -> None:
     records.table.warn(
         tr(
             "The class differs from that stated in the records in {different:,} of {count:,} "
-            "rows: it is better in {better:,} and worse in {worse:,}. The usual causes are the "
-            "other kind of water body, rounded values, and indicators that the table lacks.",
+            "{count:row|rows}: it is better in {better:,} and worse in {worse:,}. The usual "
+            "causes are the other kind of water body, rounded values, and indicators that the "
+            "table lacks.",
             different=(stated["grade"] != stated["stated"]).sum(),
             count=len(stated),
             better=(stated["grade"] < stated["stated"]).sum(),

@@ -78,8 +78,9 @@ class StationSeries:
         if thin.any():
             self.records.table.warn(
                 tr(
-                    "{count:,} of {total:,} means rest on too few days or months for their period. "
-                    "They are graded all the same, and marked thin.",
+                    "{count:,} of {total:,} {total:mean|means} {count:rests|rest} on too few days "
+                    "or months for {count:its|their} period. {count:It is|They are} graded all "
+                    "the same, and marked thin.",
                     count=thin.sum(),
                     total=len(thin),
                 )

@@ -50,8 +50,9 @@ def _verdict(counts: Confusion) -> str:
     below_baseline = tr("That agrees less often than always naming the commonest class.")
     return sentences(
         tr(
-            "Projection pursuit gives the single-factor class in {same:.0%} of {count:,} samples, "
-            "a better class in {better:.0%} and a worse one in {worse:.0%}.",
+            "Projection pursuit gives the single-factor class in {same:.0%} of {count:,} "
+            "{count:sample|samples}, a better class in {better:.0%} and a worse one in "
+            "{worse:.0%}.",
             same=counts.accuracy,
             count=counts.counts.sum(),
             better=better,

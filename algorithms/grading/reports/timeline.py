@@ -82,7 +82,10 @@ def add_timeline(report: Report, timeline: Timeline, caption: str) -> None:
     if len(order) < len(medians):
         caption = sentences(caption, tr("The worst {count:,} are shown.", count=len(order)))
     if timeline.outside:
-        outside = tr("{count:,} earlier or later classes are not shown.", count=timeline.outside)
+        outside = tr(
+            "{count:,} earlier or later {count:class is|classes are} not shown.",
+            count=timeline.outside,
+        )
         caption = sentences(caption, outside)
     report.text(caption)
     report.drawing(_legend(), "")

@@ -129,8 +129,8 @@ def open_product(path: str | Path, progress: Progress = SILENT) -> Iterator[Prod
         if image.count != 4 or image.dtypes[0] not in ("uint16", "int16") or min(image.shape) < 2:
             raise InputError(
                 tr(
-                    "The image of {name} has {count} bands of type {type}, and {width} x {height} "
-                    "pixels. A WFV product has four bands of 16-bit counts.",
+                    "The image of {name} has {count} {count:band|bands} of type {type}, and "
+                    "{width} x {height} pixels. A WFV product has four bands of 16-bit counts.",
                     name=name,
                     count=image.count,
                     type=image.dtypes[0],

@@ -97,8 +97,8 @@ def read_bands(
     if len(rows) < len(table):
         table.warn(
             tr(
-                "{count:,} rows were left out: they lack a band, a date or a value of {column}, or "
-                "their station was out of service.",
+                "{count:,} {count:row was|rows were} left out: {count:it lacks|they lack} a band, "
+                "a date or a value of {column}, or {count:its|their} station was out of service.",
                 count=len(table) - len(rows),
                 column=target_header,
             )

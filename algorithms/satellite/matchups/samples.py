@@ -29,8 +29,8 @@ def read_matchups(
     if (target.values <= 0).any():
         table.warn(
             tr(
-                "{count:,} values of {column} are not above zero. They have no logarithm, and "
-                "were left out.",
+                "{count:,} {count:value|values} of {column} {count:is|are} not above zero. "
+                "{count:It has|They have} no logarithm, and {count:was|were} left out.",
                 count=np.count_nonzero(target.values <= 0),
                 column=target.header,
             )

@@ -14,8 +14,8 @@ def extraction_report(extraction: BandExtraction) -> Report:
     pixels, pairs = extraction.pixels, extraction.pairs
     used = pairs.status == PairStatus.USED
     verdict = tr(
-        "{count:,} water pixels were extracted from {used:,} of {pairs:,} pairs of station and "
-        "scene.",
+        "{count:,} water {count:pixel was|pixels were} extracted from {used:,} of {pairs:,} "
+        "{pairs:pair|pairs} of station and scene.",
         count=len(pixels),
         used=used.sum(),
         pairs=len(pairs),
@@ -37,7 +37,11 @@ def extraction_report(extraction: BandExtraction) -> Report:
         ),
         (tr("Dates"), str(pixels.date.nunique()), tr("of {count}", count=pairs.date.nunique())),
         *(
-            (label, f"{len(some):,}", tr("on {count} dates", count=some.date.nunique()))
+            (
+                label,
+                f"{len(some):,}",
+                tr("on {count} {count:date|dates}", count=some.date.nunique()),
+            )
             for label, some in ((tr("Normal pixels"), normal), (tr("Polluted pixels"), polluted))
             if is_graded
         ),

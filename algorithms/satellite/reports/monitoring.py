@@ -62,7 +62,9 @@ def monitoring_report(monitoring: SceneMonitoring) -> Report:
     verdict = _latest_verdict(summary.tail(count), series)
     if failed:
         left_out = tr(
-            "{failed} of {count} scenes were left out.", failed=len(failed), count=len(outcomes)
+            "{failed} of {count} {count:scene|scenes} {failed:was|were} left out.",
+            failed=len(failed),
+            count=len(outcomes),
         )
         verdict = sentences(verdict, left_out)
     report = Report(series.title, verdict, bool(failed))

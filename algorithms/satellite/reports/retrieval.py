@@ -21,7 +21,9 @@ def retrieval_report(training: RetrievalTraining) -> Report:
     title = tr("Retrieval of {target}", target=model.title)
     report = Report(title, model.verdict, training.evaluation.is_doubtful)
     errors = np.log(training.predicted / matchups.targets)
-    dates = listing(model.campaign) or tr("on {count} dates", count=len(np.unique(matchups.dates)))
+    dates = listing(model.campaign) or tr(
+        "on {count} {count:date|dates}", count=len(np.unique(matchups.dates))
+    )
     where = tr("at held-out stations") if model.campaign else tr("on held-out dates")
     report.numbers(
         score_card(training.evaluation),

@@ -109,9 +109,9 @@ def regions_sentence(regions: RegionalBias) -> str:
     if not regions:
         return ""
     return tr(
-        "It also corrects what the bands miss in each of {count} regions of its samples. That "
-        "correction fades over about {reach} km, so in other waters expect at best the score from "
-        "the bands alone.",
+        "It also corrects what the bands miss in each of {count} {count:region|regions} of its "
+        "samples. That correction fades over about {reach} km, so in other waters expect at best "
+        "the score from the bands alone.",
         count=len(regions),
         reach=REACH,
     )
@@ -121,8 +121,8 @@ def _model(report: Report, training: "ElmTraining") -> None:
     pixels, estimator = training.pixels, training.estimator
     facts = [
         tr(
-            "It learned from {count:,} pixels on {dates} dates, {share:.0%} of them polluted, and "
-            "was tested in {folds} folds of whole dates.",
+            "It learned from {count:,} pixels on {dates} {dates:date|dates}, {share:.0%} of them "
+            "polluted, and was tested in {folds} folds of whole dates.",
             count=len(pixels.targets),
             dates=len(np.unique(pixels.dates)),
             share=pixels.targets.mean(),

@@ -51,9 +51,9 @@ def labels_of(dataset: DatasetReader, given: str | None) -> list[str]:
         ):
             raise InputError(
                 tr(
-                    "Bands (BANDS) cannot be read at “{part}”. The raster has {count} bands. Give "
-                    "their positions like blue=2, green=3, red=4, nir=8. The other names are "
-                    "{names}.",
+                    "Bands (BANDS) cannot be read at “{part}”. The raster has {count} "
+                    "{count:band|bands}. Give their positions like blue=2, green=3, red=4, nir=8. "
+                    "The other names are {names}.",
                     part=item,
                     count=dataset.count,
                     names=listing(list(WAVELENGTHS)[4:]),

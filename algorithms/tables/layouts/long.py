@@ -53,7 +53,10 @@ def pivot(columns: Columns) -> Sheet:
         if variables[code].mixes_units:
             wide[f"{header}_unit"] = pd.Series(units.array.take(source, allow_fill=True))
     columns.notes.add(
-        tr("The table has a row for each value. They make {count:,} samples.", count=len(first))
+        tr(
+            "The table has a row for each value. They make {count:,} {count:sample|samples}.",
+            count=len(first),
+        )
     )
     sheet = columns.sheet.take(first, pd.DataFrame(wide))
     return replace(

@@ -49,7 +49,13 @@ def with_layout(
     if skipped.all():
         raise no_rows(notes.name)
     if skipped.any():
-        notes.add(tr("{count:,} rows are no samples, and were skipped.", count=skipped.sum()))
+        notes.add(
+            tr(
+                "{count:,} {count:row is no sample|rows are no samples}, and {count:was|were} "
+                "skipped.",
+                count=skipped.sum(),
+            )
+        )
         sheet = sheet.take(np.flatnonzero(~skipped))
     if publisher.cells:
         cells = {

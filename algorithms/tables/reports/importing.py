@@ -15,7 +15,10 @@ def import_report(table: Table, parts: list[Table]) -> Report:
     variables = list(table.cleaned.values())
     doubtful = [v.label for v in variables if v.basis is Basis.IMPLAUSIBLE]
     verdict = tr(
-        "{rows:,} rows with {count} variables were imported.", rows=len(table), count=len(variables)
+        "{rows:,} {rows:row|rows} with {count} {count:variable|variables} {rows:was|were} "
+        "imported.",
+        rows=len(table),
+        count=len(variables),
     )
     if doubtful:
         unknown = tr(

@@ -16,7 +16,7 @@ def add_reading(report: Report, *tables: Table) -> None:
     report.section(tr("What was read"))
     for table in tables:
         columns, vouched = table.columns, table.columns.sheet.vouched
-        report.text(tr("{table}: {count:,} rows.", table=table.name, count=len(table)))
+        report.text(tr("{table}: {count:,} {count:row|rows}.", table=table.name, count=len(table)))
         if used := [table.cleaned[h] for h in columns.cells if h in table.cleaned]:
             counts = pd.DataFrame(_row(each, each.header in vouched) for each in used)
             formats = dict.fromkeys(counts.select_dtypes("number"), ",")

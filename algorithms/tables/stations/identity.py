@@ -135,8 +135,8 @@ def merge_duplicates(
     once = values.iloc[first].copy()
     columns.notes.add(
         tr(
-            "{count:,} rows repeat a station and time. Each sample counts once, as the mean of "
-            "its rows that differ.",
+            "{count:,} {count:row repeats|rows repeat} a station and time. Each sample counts "
+            "once, as the mean of its rows that differ.",
             count=len(groups) - len(first),
         )
     )

@@ -128,8 +128,8 @@ def _in_axis_order(
     swapped = spread((as_given > _MARGIN) & (as_swapped <= _MARGIN), codes, False)
     if swapped.any():
         message = tr(
-            "The two coordinates of {count:,} rows were swapped, since they would otherwise lie "
-            "outside the area of {system}.",
+            "The two coordinates of {count:,} {count:row|rows} were swapped, since they would "
+            "otherwise lie outside the area of {system}.",
             count=swapped.sum(),
             system=crs.name,
         )

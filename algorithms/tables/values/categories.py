@@ -27,7 +27,7 @@ def parse_words(columns: Columns, name: str, read: Callable[[str], float]) -> np
     if (unread := np.isnan(values) & (mapped(columns.cells[header], is_missing) == 0)).any():
         columns.notes.warn(
             tr(
-                "{column}: {count:,} cells were not understood: {examples}.",
+                "{column}: {count:,} {count:cell was|cells were} not understood: {examples}.",
                 column=header,
                 count=unread.sum(),
                 examples=listing(columns.examples(header, unread)),

@@ -209,7 +209,9 @@ def _check_readable(
             )
         )
     message = tr(
-        "{column}: {count:,} times cannot be read: {examples}.", count=unread.sum(), **values
+        "{column}: {count:,} {count:time|times} cannot be read: {examples}.",
+        count=unread.sum(),
+        **values,
     )
     notes.warn(message)
 

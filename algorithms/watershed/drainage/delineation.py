@@ -158,9 +158,9 @@ def delineate(
     if basins["cut_off"].any():
         progress.warn(
             tr(
-                "The DEM's edge cuts off the catchments of {count:,} basins (the field cut_off), "
-                "so their upstream areas and features leave out the land beyond it. If they "
-                "matter, use a DEM that reaches the divide.",
+                "The DEM's edge cuts off the catchments of {count:,} {count:basin|basins} (the "
+                "field cut_off), so {count:its|their} upstream areas and features leave out the "
+                "land beyond it. If they matter, use a DEM that reaches the divide.",
                 count=basins["cut_off"].sum(),
             )
         )
@@ -233,8 +233,8 @@ def _summarise(count: int, wanted: int | None, division: Partition, progress: Pr
     elif wanted and abs(count - wanted) > max(2, 0.1 * wanted):
         progress.warn(
             tr(
-                "The confluences, outlets and edges of this DEM allow {count:,} basins "
-                "rather than {wanted:,}.",
+                "The confluences, outlets and edges of this DEM allow {count:,} "
+                "{count:basin|basins} rather than {wanted:,}.",
                 count=count,
                 wanted=wanted,
             )

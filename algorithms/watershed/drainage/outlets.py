@@ -58,8 +58,8 @@ class Outlets:
         field = max(matches, key=matches.__getitem__)
         progress.info(
             tr(
-                "{count:,} points have a river in {column} that the field {field} of {rivers} "
-                "names too, and are placed on that river.",
+                "{count:,} {count:point has|points have} a river in {column} that the field "
+                "{field} of {rivers} names too, and {count:is|are} placed on that river.",
                 count=matches[field],
                 column=header,
                 field=field,

@@ -39,8 +39,9 @@ class Placements:
         doubts = self.table["doubt"]
         unplaced, off_dem = (doubts == Doubt.UNPLACED).sum(), (doubts == Doubt.OFF_DEM).sum()
         on_dem = tr(
-            "Of {count:,} points, {sure:,} are clearly on their stream, {doubtful:,} are doubtful "
-            "and {unplaced:,} have no stream in reach.",
+            "Of {count:,} {count:point|points}, {sure:,} {sure:is|are} clearly on "
+            "{sure:its|their} stream, {doubtful:,} {doubtful:is|are} doubtful and {unplaced:,} "
+            "{unplaced:has|have} no stream in reach.",
             count=len(doubts) - off_dem,
             sure=doubts.isna().sum(),
             doubtful=doubts.notna().sum() - unplaced - off_dem,
@@ -59,8 +60,8 @@ class Placements:
             cautions.append(
                 tr(
                     "The DEM is too coarse: with cells of {metres:,.0f} m it cannot draw a "
-                    "catchment under about {area:g} km², and {small:,} of {count:,} are that "
-                    "small. Use a finer DEM, or your own catchments.",
+                    "catchment under about {area:g} km², and {small:,} of {count:,} "
+                    "{small:is|are} that small. Use a finer DEM, or your own catchments.",
                     metres=self.cell_metres,
                     area=float(f"{limit:.2g}"),
                     small=small,

@@ -53,8 +53,8 @@ class StationSuggestions(Result):
     @property
     def caption(self) -> str:
         advice = tr(
-            "Stations in these {count} basins would remove about {gain:.0f}% of the model's "
-            "uncertainty about the unmonitored ones.",
+            "Stations in {count:this|these} {count} {count:basin|basins} would remove about "
+            "{gain:.0f}% of the model's uncertainty about the unmonitored ones.",
             count=len(self.basins),
             gain=self.basins["gain"].sum(),
         )
@@ -123,7 +123,9 @@ def suggest_stations(
             tr("Every basin of {name} is monitored already, or lacks a feature.", name=table.name)
         )
     if len(candidates) < count:
-        table.warn(tr("Only {count:,} basins can be suggested.", count=len(candidates)))
+        table.warn(
+            tr("Only {count:,} {count:basin|basins} can be suggested.", count=len(candidates))
+        )
     if len(candidates) > MAX_CANDIDATES:
         table.note(tr("The choice was made among {count:,} random basins.", count=MAX_CANDIDATES))
         candidates = candidates[subsample(len(candidates), MAX_CANDIDATES)]

@@ -89,7 +89,9 @@ class Trace(Result):
             )
         months = {"worse": reach["n_worse"], "count": reach["n_months"]}
         if self.is_clear:
-            return sentences(finding, tr("That held in {worse:,} of {count:,} months.", **months))
+            return sentences(
+                finding, tr("That held in {worse:,} of {count:,} {count:month|months}.", **months)
+            )
         return sentences(finding, tr("The samples are too few or too mixed to be sure of it."))
 
     def report(self) -> Report:

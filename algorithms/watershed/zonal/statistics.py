@@ -171,7 +171,8 @@ class _Columns:
         if count := np.count_nonzero(percent < LOW_COVERAGE):
             self.progress.warn(
                 tr(
-                    "{name} covers less than half of {count:,} basins; see the field {field}.",
+                    "{name} covers less than half of {count:,} {count:basin|basins}; see the "
+                    "field {field}.",
                     name=raster.name,
                     count=count,
                     field=f"cov_{name}",

@@ -76,7 +76,8 @@ def place_sinks(
         )
     if on_land.sum() < len(sinks):
         message = tr(
-            "{count:,} features of {name} lie off the DEM, and make no sink.",
+            "{count:,} {count:feature|features} of {name} {count:lies|lie} off the DEM, and "
+            "{count:makes|make} no sink.",
             count=len(sinks) - on_land.sum(),
             name=name_of(sinks),
         )

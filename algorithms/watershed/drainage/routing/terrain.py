@@ -71,8 +71,8 @@ def read_terrain(
     if voids.size:
         assumptions.append(
             tr(
-                "{name} has {count:,} cells without data inside it. Water is led through them, "
-                "and they belong to no basin.",
+                "{name} has {count:,} {count:cell|cells} without data inside it. Water is led "
+                "through {count:it|them}, and {count:it belongs|they belong} to no basin.",
                 name=name,
                 count=voids.size,
             )

@@ -117,8 +117,8 @@ def _classes(source: Table, header: str) -> tuple[np.ndarray, list[WaterClass], 
     if not 0 < len(distinct) <= MAX_CLASSES:
         raise InputError(
             tr(
-                "The class field {field} has {count} different values. Choose a field with 2 to "
-                "{most} classes.",
+                "The class field {field} has {count} different {count:value|values}. Choose a "
+                "field with 2 to {most} classes.",
                 field=header,
                 count=len(distinct),
                 most=MAX_CLASSES,

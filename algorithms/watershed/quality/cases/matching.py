@@ -43,8 +43,9 @@ def check_gaps(
     if gaps.any():
         basins.warn(
             tr(
-                "{count:,} basins lack values of {features} and are marked as not applicable. Of "
-                "those, {unknown:,} lack too much to have a result.",
+                "{count:,} {count:basin lacks|basins lack} values of {features} and "
+                "{count:is|are} marked as not applicable. Of those, {unknown:,} "
+                "{unknown:lacks|lack} too much to have a result.",
                 count=gaps.any(1).sum(),
                 features=listing(values.columns[gaps.any(0)]),
                 unknown=(~known).sum(),
@@ -54,8 +55,8 @@ def check_gaps(
     if poor.any():
         basins.warn(
             tr(
-                "{count:,} basins are marked as not applicable, because a raster covers less than "
-                "half of them or of the land upstream.",
+                "{count:,} {count:basin is|basins are} marked as not applicable, because a raster "
+                "covers less than half of {count:it|them} or of the land upstream.",
                 count=poor.sum(),
             )
         )
@@ -63,8 +64,9 @@ def check_gaps(
     if cut_off.any():
         basins.warn(
             tr(
-                "{count:,} basins are marked as not applicable, because the DEM's edge cuts off "
-                "their catchments, and the model uses the land upstream.",
+                "{count:,} {count:basin is|basins are} marked as not applicable, because the "
+                "DEM's edge cuts off {count:its catchment|their catchments}, and the model uses "
+                "the land upstream.",
                 count=cut_off.sum(),
             )
         )

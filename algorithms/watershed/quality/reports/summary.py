@@ -18,7 +18,8 @@ MAX_DRAWN = 12
 
 def summary_report(summary: StationSummary) -> Report:
     verdict = tr(
-        "{samples:,} samples are summarised as medians for {stations:,} stations.",
+        "{samples:,} samples are summarised as medians for {stations:,} "
+        "{stations:station|stations}.",
         samples=len(summary.samples),
         stations=len(summary.medians),
     )
