@@ -6,11 +6,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from .errors import InputError
 from .files import already_taken
+from .i18n import tr
 from .progress import SILENT, Progress
 from .sources import flattened, named_file, tables_in
 from .synthetic import is_from_sample
@@ -19,6 +21,7 @@ from .threads import one_blas_thread
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
+MAX_SEED = 2**32 - 1  # scikit-learn takes no larger
 _KEY = re.compile(r"(?<=[(（])[A-Z][A-Z_0-9]+(?=[)）])")  # as in "Station field (STATION_FIELD)"
 _MAX_SHOWN = 40  # characters of one field in a repr
 _LISTS_OF_NAMES = Sequence[str], Sequence[str] | None
@@ -39,13 +42,18 @@ class Result(Brief):
     Attributes
     ----------
     notes : tuple of str
-        What the run assumed, converted and left out, as the Processing log shows it.
+        What the run assumed, converted and left out, as the Processing log shows it. Parts that
+        are made on demand, such as a report, add theirs.
     synthetic : bool
         Whether an input came from the synthetic sample. The report then says so.
     """
 
-    notes: tuple[str, ...] = ()
+    _logged: Sequence[str] = ()
     synthetic: bool = False
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._logged))
 
     def __init_subclass__(cls) -> None:
         if render := vars(cls).get("report"):
@@ -99,6 +107,7 @@ def public(
                 if isinstance(given, str) and given:  # one name, not its letters
                     call.arguments[name] = [given]
             _refuse_clash(call.arguments, outputs)
+            _check_seed(call.arguments.get("seed"))
             if "progress" in signature.parameters:
                 call.arguments["progress"] = _recording(
                     call.arguments.get("progress", SILENT), notes
@@ -110,7 +119,7 @@ def public(
                 error.args = (_KEY.sub(lambda key: names.get(key[0], key[0]), error.message),)
                 raise
             if isinstance(result, Result):  # frozen, and complete only now
-                object.__setattr__(result, "notes", tuple(dict.fromkeys(notes)))
+                object.__setattr__(result, "_logged", notes)
                 object.__setattr__(result, "synthetic", is_from_sample(call.arguments.values()))
             return result
 
@@ -118,6 +127,11 @@ def public(
         return run
 
     return decorate
+
+
+def _check_seed(seed: Any) -> None:
+    if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) <= MAX_SEED):
+        raise InputError(tr("The seed must be a whole number from 0 to {most}.", most=MAX_SEED))
 
 
 def _refuse_clash(values: Mapping[str, Any], outputs: Iterable[str]) -> None:

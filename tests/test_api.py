@@ -95,6 +95,22 @@ def test_a_result_has_its_notes_a_short_repr_and_a_report(tmp_path):
     assert "Synthetic" not in page
 
 
+def test_a_note_made_for_the_report_joins_the_results_notes():
+    dates = ["01/02/2021", "03/04/2021"]  # in either order
+    table = pd.DataFrame({"station": "a", "date": dates, "TP (mg/L)": [0.1, 0.2]})
+    warned = []
+    result = eg.grade_water(table, "river", progress=eg.Progress(warn=warned.append))
+    result.report()
+    assert any("dates were not used" in note for note in result.notes)
+    assert set(warned) <= set(result.notes)
+
+
+@pytest.mark.parametrize("seed", [-1, 2**32, 0.5, "1"])
+def test_a_bad_seed_is_refused_before_any_work(tmp_path, seed):
+    with pytest.raises(eg.InputError, match="seed must be a whole number"):
+        eg.train_forest(tmp_path / "unread.csv", seed=seed)
+
+
 def test_a_report_of_sample_data_is_labelled_synthetic(sample):
     assert "Synthetic" in eg.grade_water(sample / "water_records.csv", "river").report().html()
 
