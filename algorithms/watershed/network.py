@@ -8,6 +8,7 @@ import pandas as pd
 from ..i18n import tr
 from ..progress import Progress
 from ..sources import LayerSource
+from ..vectors.places import has_places, metric_crs
 from ..vectors.reading import Layer, name_of, read_layer
 from .topology import sum_upstream, upstream_first
 
@@ -66,6 +67,15 @@ def read_network(basins: pd.DataFrame, source: Layer, progress: Progress) -> Bas
             )
         )
     return BasinNetwork(below, incomplete)
+
+
+def basin_areas(basins: pd.DataFrame) -> np.ndarray:
+    """Each basin's `area_km2`, or else that of its polygon; NaN where it has neither."""
+    areas = pd.to_numeric(basins.reindex(columns=["area_km2"])["area_km2"], errors="coerce")
+    areas = areas.to_numpy(float, na_value=np.nan)
+    if has_places(basins):
+        areas = np.where(areas > 0, areas, basins.geometry.to_crs(metric_crs(basins)).area / 1e6)
+    return np.where(areas > 0, areas, np.nan)
 
 
 def _as_ids(values: pd.Series) -> pd.Series:

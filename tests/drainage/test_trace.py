@@ -68,6 +68,12 @@ def test_the_stations_above_in_order_and_the_reach_of_the_jump():
     assert "&lt;dye&gt;" in trace.report().html()
 
 
+def test_yearly_records_are_compared_in_years():
+    table = records(mill=0.5)
+    table["year"] = 2000 + table.pop("date").dt.month
+    assert "12 of 12 years" in eg.trace_upstream(table, BASINS, "town", stations=SITES).verdict
+
+
 def test_a_dirty_tributary_is_blamed_and_not_the_reach_that_it_joins():
     table = records(brook=1.3, town=0.4, bridge=0.4)
     assert "land above brook" in eg.trace_upstream(table, BASINS, "bridge", stations=SITES).verdict

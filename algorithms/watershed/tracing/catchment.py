@@ -15,7 +15,7 @@ from ...tables.table import Table
 from ...vectors.places import metric_crs
 from ...vectors.reading import Layer, name_of, read_features
 from ..joining import BASIN_ID, EDGE_TOLERANCE, basin_rows
-from ..network import read_network
+from ..network import basin_areas, read_network
 from ..topology import sum_upstream, upstream_first
 
 
@@ -75,9 +75,7 @@ def find_catchment(
             down = end_of[below[row]]
             km[row] = km[down] + points[row].distance(points[down]) / 1000
     ends = pd.Index(sorted(km, key=km.__getitem__))
-    areas = metric.area / 1e6
-    stated = pd.to_numeric(polygons.get("area_km2", areas), errors="coerce").astype(float)
-    areas = stated.where(stated > 0, areas).fillna(0).to_numpy()
+    areas = np.nan_to_num(basin_areas(polygons))
     shapes = shapely.make_valid(polygons.geometry.to_numpy())
     reaches = gpd.GeoDataFrame(
         {

@@ -8,7 +8,7 @@ from ...i18n import mark, tr
 REACH_CLASSES = (
     (mark("Inspect first"), "#e8583a"),
     (mark("Water gets worse"), "#fdd9a0"),
-    (mark("Water gets no worse"), "#cfe3ee"),
+    (mark("Water gets no worse"), "#e9e9e4"),  # not blue, which a map keeps for lakes
 )
 REACH_CLASS = 'if("effect" > 0, if("rank" = 1, 0, 1), 2)'
 
@@ -26,8 +26,8 @@ def reach_aliases() -> dict[str, str]:
         "outflow": tr("Outflow"),
         "jump": tr("Jump"),
         "effect": tr("Effect at the section"),
-        "n_worse": tr("Months worse"),
-        "n_months": tr("Months compared"),
+        "n_worse": tr("Times worse"),
+        "n_compared": tr("Times compared"),
         "area_km2": tr("Area (km²)"),
         "n_sources": tr("Outfalls"),
         "sources": tr("Names of the outfalls"),

@@ -40,7 +40,7 @@ def compare_reaches(
                 "outflow": outflow,
                 "jump": outflow - inflow,
                 "effect": changes.mean() * reach["up_km2"] / reaches["up_km2"][0],
-                "n_months": len(pairs),
+                "n_compared": len(pairs),
                 "n_worse": int((changes > 0).sum()),
                 "area_km2": reach["area_km2"],
             }
@@ -62,5 +62,5 @@ def _paired(above: pd.DataFrame, weights: pd.Series, below: pd.Series) -> pd.Dat
 
 def is_consistent(reaches: pd.DataFrame) -> bool:
     """Whether the first reach has too many worse months for chance, among so many reaches."""
-    worse, months = reaches.loc[0, ["n_worse", "n_months"]]
+    worse, months = reaches.loc[0, ["n_worse", "n_compared"]]
     return bool(worse and bdtrc(worse - 1, months, 0.5) * len(reaches) < SIGNIFICANCE)

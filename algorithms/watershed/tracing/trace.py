@@ -38,13 +38,15 @@ class Trace(Result):
         `dist_km`, `up_km2`, `main_stem`, `doubtful`, `n_samples` and the indicator's mean.
     reaches : GeoDataFrame
         The land between each station and those next above it, by `rank`: `station`, `above`,
-        `inflow`, `outflow`, `jump`, `effect`, `n_months`, `n_worse`, `area_km2` and `sources`.
+        `inflow`, `outflow`, `jump`, `effect`, `n_compared`, `n_worse`, `area_km2` and `sources`.
     sources : GeoDataFrame or None
         The outfalls above the section, with the `rank` and the `station` of their reach.
     variable : Variable
         The indicator.
     limit : float
         Its class III limit for rivers in GB 3838, or NaN.
+    is_yearly : bool
+        Whether each year has samples of one month only, so that years are compared, not months.
     table : Table
         The records as they were read.
     """
@@ -54,6 +56,7 @@ class Trace(Result):
     sources: gpd.GeoDataFrame | None
     variable: Variable
     limit: float
+    is_yearly: bool
     table: Table
 
     @property
@@ -87,12 +90,12 @@ class Trace(Result):
                 "of its river. It is {outflow} there, against {inflow} at the cleanest station.",
                 **values,
             )
-        months = {"worse": reach["n_worse"], "count": reach["n_months"]}
-        if self.is_clear:
-            return sentences(
-                finding, tr("That held in {worse:,} of {count:,} {count:month|months}.", **months)
-            )
-        return sentences(finding, tr("The samples are too few or too mixed to be sure of it."))
+        if not self.is_clear:
+            return sentences(finding, tr("The samples are too few or too mixed to be sure of it."))
+        times = {"worse": reach["n_worse"], "count": reach["n_compared"]}
+        if self.is_yearly:
+            return sentences(finding, tr("That held in {worse:,} of {count:,} years.", **times))
+        return sentences(finding, tr("That held in {worse:,} of {count:,} months.", **times))
 
     def report(self) -> Report:
         from .report import trace_report
@@ -178,7 +181,8 @@ def trace_upstream(
         names = outfalls.groupby("rank")["name"]
         reaches["n_sources"] = reaches["rank"].map(names.size()).fillna(0).astype(int)
         reaches["sources"] = reaches["rank"].map(names.agg(listing)).astype("string")
-    trace = Trace(above, reaches, outfalls, variable, _limit(variable), table)
+    is_yearly = (series.index // 12).is_unique
+    trace = Trace(above, reaches, outfalls, variable, _limit(variable), is_yearly, table)
     progress.step(1, trace.verdict)
     return trace
 
@@ -209,8 +213,8 @@ def _find_section(table: Table, station: str, field: str | None) -> str:
 def _samples(
     table: Table, variables: list[Variable], field: str | None, start: str | None, end: str | None
 ) -> pd.DataFrame:
-    """With `station`, `month` and the variables. An undated table is one month."""
-    is_dated = bool(table.is_dated or start or end)
+    """With `station`, `month` and the variables. A bare year, or no date, counts as one month."""
+    is_dated = bool(start or end or (table.has("time") and table.times().notna().any()))
     samples = table.samples(variables, field, dated=is_dated).astype({"station": str})
     if not is_dated:
         return samples.assign(month=0)
