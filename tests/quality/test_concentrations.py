@@ -12,6 +12,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import r2_score
 
 import envirogauge as eg
+from envirogauge.algorithms.reports.page import Report
 from envirogauge.algorithms.tables.water_body import WaterBodies
 from envirogauge.algorithms.watershed.quality.methods import regression
 from envirogauge.algorithms.watershed.quality.methods.intervals import chance_above, half_width
@@ -217,17 +218,22 @@ def test_units_may_name_a_column_that_only_the_stations_have(land):
     assert found.basins["tp_obs"].max() == pytest.approx(0.00035, rel=0.06)
 
 
-def test_an_edit_of_a_basin_reaches_the_basins_below_it(basins):
-    """Each odd basin drains to the next one, of the same size."""
+@pytest.mark.parametrize("first_area", [1.0, np.nan])
+def test_an_edit_of_a_basin_reaches_the_basins_below_it(basins, first_area):
+    """Each odd basin drains to the next one, of the same size. A blank area is the polygon's."""
     ids = basins["basin_id"]
     towns = np.where(ids % 2, basins["lc_1"], basins["lc_1"].rolling(2).mean())
     chained = basins.assign(next_down=np.where(ids % 2, ids + 1, 0), area_km2=1.0, up_lc_1=towns)
+    chained.loc[0, "area_km2"] = first_area
     edited = chained.assign(lc_1=chained["lc_1"] + 10 * (ids == 1))
     whole = edited.assign(up_lc_1=towns + 10 * (ids == 1) + 5 * (ids == 2))
     one, other = (eg.basin_concentrations(chained, scenario=s).basins for s in (edited, whole))
-    assert one["tp_chg"].tolist() == other["tp_chg"].tolist() and one["tp_chg"][1] != 0
-    with pytest.raises(eg.InputError, match="not their upstream values"):
-        eg.basin_concentrations(chained.drop(columns="next_down"), scenario=edited)
+    rounding = 0 if first_area == 1 else 0.05  # a square of the UTM grid is not quite 1 km²
+    assert abs(one["tp_chg"] - other["tp_chg"]).max() <= rounding and one["tp_chg"][1] != 0
+    no_areas = chained.drop(columns="geometry").assign(area_km2=np.where(ids == 1, np.nan, 1))
+    for lacking in (chained.drop(columns="next_down"), no_areas):
+        with pytest.raises(eg.InputError, match="not their upstream values"):
+            eg.basin_concentrations(lacking, scenario=edited)
 
 
 @pytest.mark.parametrize(
@@ -297,6 +303,20 @@ def test_the_report_counts_a_measured_excess_that_the_model_smooths_away(basins)
     found = eg.basin_concentrations(clean, fields=["TP"])
     assert found.basins["tp"].max() < 0.2
     assert re.search(r">0\.234</td>\s*<td[^>]*>1</td>", found.report().html())
+
+
+def test_the_reports_table_leaves_out_the_guesses(basins, monkeypatch):
+    tables = []
+    monkeypatch.setattr(Report, "table", lambda _, *shown, **how: tables.append(shown))
+    odd = basins.assign(lc_1=basins["lc_1"].mask(basins.index.isin([0, 3]), 500))  # unmonitored
+    found = eg.basin_concentrations(odd, fields=["tp"])
+    found.report()
+    values = found.basins["tp_obs"].fillna(found.basins["tp"])
+    assert found.hatched[[0, 3]].all() and (values[[0, 3]] > 0.2).all()
+    table, caption, _ = tables[0]
+    assert table["Highest"][0] == values[~found.hatched].max()
+    assert table["Basins likely over the limit"][0] == (values[~found.hatched] > 0.2).sum()
+    assert f"not counted: {found.hatched.sum()} of 324" in caption
 
 
 def test_a_measured_median_settles_the_chance(found):

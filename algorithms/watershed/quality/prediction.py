@@ -17,6 +17,7 @@ from ...tables.reading import TableSource, read_table
 from ...tables.table import Table
 from ...vectors.places import global_places, has_places, own_areas
 from ...vectors.writing import beside_input
+from ..network import basin_areas
 from .cases.labels import OUR_HEADERS, ObservedClasses, observed_classes
 from .cases.matching import check_gaps, match_features
 from .legend import hatching_note, trust_note
@@ -75,11 +76,8 @@ class BasinPrediction(Result):
     @cached_property
     def areas(self) -> np.ndarray | None:
         """The square kilometres that each basin has on the map, if polygons or a field say."""
-        if has_places(self.basins):
-            areas = own_areas(self.basins) / 1e6
-        else:
-            stated = self.basins.get("area_km2", pd.Series([0]))
-            areas = pd.to_numeric(stated, "coerce").to_numpy(float)
+        basins = self.basins
+        areas = own_areas(basins) / 1e6 if has_places(basins) else basin_areas(basins)
         areas = np.where(np.isfinite(areas), areas, 0)
         return areas if areas.sum() > 0 else None
 

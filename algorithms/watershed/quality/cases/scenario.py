@@ -12,9 +12,9 @@ from ....progress import SILENT
 from ....tables.table import Table
 from ....vectors.places import centres, has_places, metric_crs
 from ...joining import BASIN_ID, look_up
-from ...network import read_network
+from ...network import basin_areas, read_network
 from ...topology import sum_upstream
-from .features import UPSTREAM, feature_values
+from .features import UPSTREAM
 from .matching import match_features
 
 MAX_SHIFT = 100  # metres between a basin's centres in the two layers
@@ -79,11 +79,13 @@ def _same_basins(basins: Table, scenario: Table) -> np.ndarray:
 def _upstream(basins: Table, scenario: Table, changes: pd.DataFrame) -> np.ndarray:
     """An edit of a basin's own values must also reach the upstream means of the basins below."""
     network = read_network(basins.frame, basins.frame, SILENT)
-    if network is None or "area_km2" not in basins.frame:
+    areas = basin_areas(basins.frame)[:, None]
+    if network is None or np.isnan(areas).any():
         raise InputError(
             tr(
                 "{scenario} changes {features}, but not their upstream values. Change those too, "
-                "or describe the basins again with the scenario's rasters.",
+                "or give every basin its basin_id, next_down and area_km2, or describe the basins "
+                "again with the scenario's rasters.",
                 scenario=scenario.name,
                 features=listing(changes),
             )
@@ -94,6 +96,5 @@ def _upstream(basins: Table, scenario: Table, changes: pd.DataFrame) -> np.ndarr
             features=listing(changes),
         )
     )
-    areas = np.nan_to_num(feature_values(basins, "area_km2"))[:, None]
     totals = sum_upstream(network.below, np.hstack([changes.to_numpy() * areas, areas]))
-    return np.asarray(totals[:, :-1] / np.maximum(totals[:, -1:], 1e-12))
+    return np.asarray(totals[:, :-1] / totals[:, -1:])

@@ -65,10 +65,11 @@ def add_concentrations(report: Report, found: BasinConcentrations) -> None:
 
 def _add_estimates(report: Report, found: BasinConcentrations) -> None:
     basins, rows = found.basins, []
+    counted = ~found.hatched | basins["measured"]
     over_limit = tr("Basins likely over the limit")
     rises, falls = tr("Basins with a clear rise"), tr("Basins with a clear fall")
     for each in found.indicators:
-        key, medians = each.variable.key, found.medians(each)
+        key, medians = each.variable.key, found.medians(each).where(counted)
         row = {tr("Indicator"): each.variable.title, tr("Lowest"): medians.min()}
         row |= {tr("Median"): medians.median(), tr("Highest"): medians.max()}
         row[over_limit] = np.nan
@@ -78,7 +79,7 @@ def _add_estimates(report: Report, found: BasinConcentrations) -> None:
             row[tr("Mean change (%)")] = basins[f"{key}_chg"][~found.hatched].mean()
             clear = basins[f"{key}_chg"][~found.hatched & ~found.undecided(each)]
             row[rises], row[falls] = (clear >= NO_CHANGE).sum(), (clear <= -NO_CHANGE).sum()
-        row[tr("Commonest driver")] = found.labels[basins[f"{key}_drv"].mode()[0]]
+        row[tr("Commonest driver")] = found.labels[basins[f"{key}_drv"][counted].mode()[0]]
         rows.append(row)
     caption = tr(
         "Each basin's median concentration, as measured or else as estimated. Limits are those of "
@@ -86,6 +87,13 @@ def _add_estimates(report: Report, found: BasinConcentrations) -> None:
         "the feature that moves its estimate furthest from that of a typical basin.",
         grade=grade_name(found.target),
     )
+    if not counted.all():
+        guessed = tr(
+            "Unmonitored basins beyond the model's data are not counted: {count:,} of {total:,}.",
+            count=(~counted).sum(),
+            total=len(counted),
+        )
+        caption = sentences(caption, guessed)
     table = pd.DataFrame(rows).dropna(axis=1, how="all")
     report.table(table, caption, {over_limit: ",.0f"})
     if found.has_scenario:
