@@ -86,6 +86,19 @@ def flattened(values: Iterable[Any]) -> Iterator[Any]:
             yield from (getattr(value, f.name) for f in fields(value) if f.metadata.get("is_file"))
 
 
+def table_file(value: Any) -> LayerSource | None:
+    """The CSV file, workbook, sheet or folder of them that a parameter's value names."""
+    if not isinstance(value, str):
+        return None
+    name, _, sheet = value.partition("|layername=")
+    path = Path(name)
+    if path.is_absolute() and path.is_dir() and tables_in(path):
+        return LayerSource.at(path)
+    if path.suffix.lower() not in TABLE_SUFFIXES or "|" in sheet or not path.is_file():
+        return None
+    return LayerSource.at(value)
+
+
 def named_file(value: Any) -> tuple[Path, object] | None:
     """The file or folder that an address, a source or a result may stand for, and its layer."""
     if isinstance(value, str | Path) and value:

@@ -69,39 +69,21 @@ CHAINS = {
         mark("From a station's raw export to the effect of traffic controls or a lockdown."),
     ),
 }
-
-
 # What the Toolbox and the menus ask of every algorithm when QGIS starts.
-_LISTING = {
+ENTRY_METHODS = {
     *("id", "name", "displayName", "shortDescription", "tags", "group", "groupId"),
     *("icon", "svgIconPath", "provider", "create", "createInstance"),
 }
 
 
 class Chain(QgsProcessingModelAlgorithm):
-    """A model whose id stays the same in every language.
-
-    Its file takes about 10 ms to read, so that waits until more is asked than its listing.
-    """
+    """A model whose id stays the same in every language. It is empty until `read`."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self._name, self._is_read = name, False
+        self._name = name
 
-    def __getattribute__(self, attribute: str) -> Any:
-        if not attribute.startswith("_") and attribute not in _LISTING:
-            self._read()
-        return super().__getattribute__(attribute)
-
-    def flags(self) -> Any:
-        """C++ asks for these or for the help before it reads parameters, which we cannot see."""
-        self._read()
-        return super().flags()
-
-    def _read(self) -> None:
-        if self._is_read:
-            return
-        self._is_read = True
+    def read(self) -> None:
         self.fromFile(str(FOLDER / f"{self._name}.model3"))
         self._translate()
         self._sort_outputs()  # which also hands the translated labels to the Results Viewer
@@ -152,7 +134,7 @@ class Chain(QgsProcessingModelAlgorithm):
 
     def createInstance(self) -> "Chain":
         chain = Chain(self._name)
-        chain._read()
+        chain.read()
         return chain
 
     def name(self) -> str:
@@ -165,7 +147,6 @@ class Chain(QgsProcessingModelAlgorithm):
         return tr(CHAINS[self._name][1])
 
     def shortHelpString(self) -> str:
-        self._read()
         return f"{self.shortDescription()}\n\n" + tr(
             "This model chains EnviroGauge's single steps with their default settings. To change "
             "it, open {file} from the plugin's processing/models folder in the model designer, "
@@ -181,3 +162,34 @@ class Chain(QgsProcessingModelAlgorithm):
 
     def groupId(self) -> str:
         return "models"
+
+
+class ListedChain(Chain):
+    """The provider's copy, which is never run: QGIS runs what `createInstance` gives.
+
+    A file takes about 10 ms to read, too long for each start of QGIS. So this copy reads its own
+    only when it is asked for more than its entry in the Toolbox.
+    """
+
+    _is_read = False
+
+    def _read_once(self) -> None:
+        if not self._is_read:
+            self._is_read = True
+            self.read()
+
+    def __getattribute__(self, name: str) -> Any:
+        """A script may call any of a model's methods, such as `parameterDefinitions`."""
+        if not name.startswith("_") and name not in ENTRY_METHODS:
+            self._read_once()
+        return super().__getattribute__(name)
+
+    # C++ reads the parameters without calling Python, but always calls one of these two first.
+
+    def flags(self) -> Any:
+        self._read_once()
+        return super().flags()
+
+    def shortHelpString(self) -> str:
+        self._read_once()
+        return super().shortHelpString()

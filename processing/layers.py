@@ -13,7 +13,6 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterDefinition,
-    QgsProcessingParameterFeatureSource,
     QgsProcessingParameters,
     QgsProcessingUtils,
     QgsProperty,
@@ -25,9 +24,10 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QTime, QUrl, QUrlQuery, QVariant
 from ..algorithms.errors import InputError
 from ..algorithms.i18n import tr
 from ..algorithms.progress import Progress
-from ..algorithms.sources import TABLE_SUFFIXES, LayerSource, tables_in
+from ..algorithms.sources import LayerSource, table_file
 from ..algorithms.vectors.shapefile import require_whole
 from .styling.style import SYNTHETIC
+from .tables import TableParameter
 
 # Invalid polygons are repaired where they matter, so they need not stop a run.
 UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
@@ -58,28 +58,6 @@ def to_python(value: Any) -> Any:
     return value.toString() if isinstance(value, QTime) else value
 
 
-class TableParameter(QgsProcessingParameterFeatureSource):
-    """A layer, or a CSV file or workbook, even one that QGIS cannot open."""
-
-    def clone(self) -> "TableParameter":
-        return TableParameter(self)
-
-    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
-        return bool(_table_file(value) or super().checkValueIsAcceptable(value, context))
-
-
-def _table_file(value: Any) -> LayerSource | None:
-    if not isinstance(value, str):
-        return None
-    name, _, sheet = value.partition("|layername=")
-    path = Path(name)
-    if path.is_absolute() and path.is_dir() and tables_in(path):
-        return LayerSource.at(path)
-    if path.suffix.lower() not in TABLE_SUFFIXES or "|" in sheet or not path.is_file():
-        return None
-    return LayerSource.at(value)
-
-
 def layer_source(
     definition: QgsProcessingParameterDefinition,
     values: dict[str, Any],
@@ -93,7 +71,7 @@ def layer_source(
     if isinstance(address, QgsProperty):
         address = address.valueAsString(context.expressionContext())[0]
     is_table = isinstance(definition, TableParameter)
-    file = _table_file(address) if is_table else None
+    file = table_file(address) if is_table else None
     is_subset = is_subset and bool(
         value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0
     )
@@ -124,7 +102,7 @@ def layer_source(
         if not (is_subset or edited):
             return found
         return replace(_copy_features(source, found, progress), edited=edited)
-    if edited or (parts := _file_of(layer)) is None or _table_file(parts["path"]):
+    if edited or (parts := _file_of(layer)) is None or table_file(parts["path"]):
         return _copy_features(source, header, progress)
     ids = None
     if is_subset:
@@ -158,13 +136,13 @@ def _table_file_of(layer: QgsVectorLayer, header: LayerSource) -> LayerSource | 
         special = special or not query.get("encoding", "utf").lower().startswith(
             _DETECTED_ENCODINGS
         )
-        file = _table_file(url.toLocalFile())
+        file = table_file(url.toLocalFile())
         if special or file is None:
             return None
         xy = (query["xField"], query["yField"]) if {"xField", "yField"} <= query.keys() else None
         return replace(header, path=file.path, xy=xy, numbered_by_line=True)
     parts = _file_of(layer)
-    if parts is None or layer.isSpatial() or not (file := _table_file(parts["path"])):
+    if parts is None or layer.isSpatial() or not (file := table_file(parts["path"])):
         return None
     name = file.name if header.name == Path(file.name).stem else header.name
     is_text = layer.storageType() == "CSV"

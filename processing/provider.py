@@ -11,7 +11,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..algorithms.files import LAYER_SUFFIXES, RASTER_SUFFIXES
 from .base import Algorithm
-from .chains import CHAINS, Chain
+from .chains import CHAINS, ListedChain
 from .groups import GROUPS, icon, icon_path
 
 
@@ -58,4 +58,4 @@ class Provider(QgsProcessingProvider):
         for algorithm in algorithm_classes():
             self.addAlgorithm(algorithm())
         for name in CHAINS:
-            self.addAlgorithm(Chain(name))
+            self.addAlgorithm(ListedChain(name))

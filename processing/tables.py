@@ -2,18 +2,28 @@
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingParameterCrs
+from qgis.core import QgsProcessingParameterCrs, QgsProcessingParameterFeatureSource
 
 from ..algorithms.errors import InputError
 from ..algorithms.i18n import tr
-from ..algorithms.sources import flattened
-from ..algorithms.tables.options import Coordinates, DateOrder, DecimalMark, ReadOptions
 from . import parameters as p
-from .layers import TableParameter
 from .parameters import Definition
 
 if TYPE_CHECKING:
+    from ..algorithms.tables.options import ReadOptions
     from .job import Job
+
+
+class TableParameter(QgsProcessingParameterFeatureSource):
+    """A layer, or a CSV file or workbook, even one that QGIS cannot open."""
+
+    def clone(self) -> "TableParameter":
+        return TableParameter(self)
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        from ..algorithms.sources import table_file
+
+        return bool(table_file(value) or super().checkValueIsAcceptable(value, context))
 
 
 def table(key: str, label: str, help: str, **flags: bool) -> Definition:
@@ -41,6 +51,8 @@ def folder() -> Definition:
 
 def sources(job: "Job") -> list[Any]:
     """From INPUT, which is one table or several, and INPUT_FOLDER."""
+    from ..algorithms.sources import flattened
+
     found = [source for source in flattened([job["INPUT"], job["INPUT_FOLDER"]]) if source]
     if not found:
         raise InputError(tr("Choose a folder of tables (INPUT_FOLDER), or tables (INPUT)."))
@@ -161,7 +173,9 @@ def reading() -> list[Definition]:
     ]
 
 
-def read_options(job: "Job") -> ReadOptions:
+def read_options(job: "Job") -> "ReadOptions":
+    from ..algorithms.tables.options import Coordinates, DateOrder, DecimalMark, ReadOptions
+
     return ReadOptions(
         units=job["UNITS"],
         year=job["YEAR"],

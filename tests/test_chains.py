@@ -18,7 +18,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from envirogauge.processing.chains import CHAINS, FOLDER, Chain
+from envirogauge.processing.chains import CHAINS, FOLDER, ListedChain
 from envirogauge.processing.styling.style import TITLE
 from envirogauge.scripts.build_models import build
 from envirogauge.scripts.headless import run, run_as_task
@@ -84,7 +84,7 @@ def test_a_shipped_model_is_valid_and_up_to_date(name):
 
 def test_a_model_is_listed_without_its_file_and_read_when_used(monkeypatch, tmp_path):
     monkeypatch.setattr("envirogauge.processing.chains.FOLDER", tmp_path)
-    model = Chain("bloomworkflow")
+    model = ListedChain("bloomworkflow")
     assert model.id() and model.displayName() and model.group() and model.tags()
     monkeypatch.undo()
     assert set(model.childAlgorithms()) == {"trainbloom", "warnbloom"}
@@ -147,7 +147,7 @@ def test_a_model_passes_on_the_answers_and_converts_coordinates_once(sample, tmp
 
 
 def test_a_model_loads_its_basins_under_the_stations():
-    order = [output.name() for output in Chain("watershedworkflow").orderedOutputs()]
+    order = [output.name() for output in ListedChain("watershedworkflow").orderedOutputs()]
     assert order.index("Water quality") < order.index("Streams") < order.index("Classed stations")
 
 

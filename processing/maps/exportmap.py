@@ -18,7 +18,6 @@ from ...algorithms.files import require_format
 from ...algorithms.i18n import mark, tr
 from .. import parameters as p
 from ..base import Algorithm
-from ..layers import to_python
 
 ONE_PAGE, BY_DATE, BY_ZONE = range(3)
 
@@ -119,6 +118,7 @@ class ExportMap(Algorithm):
         """Layouts belong to the Qt thread and need none of our packages, so there is no worker."""
         from ..delivery.destinations import File
         from ..delivery.guard import check_run
+        from ..layers import to_python
         from ..layouts.composing import MapOptions, compose
         from ..layouts.legend import is_cut_short
         from ..layouts.printing import ENDINGS, print_layout, staged_pages

@@ -23,7 +23,7 @@ from .style import Style
 from .vectors import Class
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class RasterClasses(Style):
     classes: Sequence[Class]
     band: int = 1
@@ -34,7 +34,7 @@ class RasterClasses(Style):
         return QgsPalettedRasterRenderer(layer.dataProvider(), self.band, entries)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class RasterRamp(Style):
     low: float
     high: float
@@ -54,7 +54,7 @@ class RasterRamp(Style):
         return _pseudocolour(layer, ramp, self.low, self.high)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class RasterSteps(Style):
     """A colour for each (low, high) range of values."""
 
@@ -79,7 +79,7 @@ def _pseudocolour(layer: QgsMapLayer, colours: QgsColorRampShader, low: float, h
     return renderer
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class RasterPicture(Style):
     """Three bands as red, green and blue, each stretched over its (low, high)."""
 

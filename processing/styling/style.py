@@ -29,7 +29,7 @@ BORDERS = "60,70,82,130"
 
 
 # Each method that a dataclass writes for itself adds to the plugin's loading time.
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Style:
     """On its own it keeps QGIS's default look, which suits a table."""
 

@@ -47,7 +47,7 @@ def symbol(
     return QgsFillSymbol.createSimple({"color": colour} | outline)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Plain(Style):
     colour: str = BLUE
     size: float | None = None
@@ -56,7 +56,7 @@ class Plain(Style):
         return QgsSingleSymbolRenderer(symbol(layer, self.colour, self.size))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Class:
     value: Any  # for `Ranges`, the pair (low, high)
     label: str
@@ -65,7 +65,7 @@ class Class:
     dashed: bool = False  # for lines
 
     def __post_init__(self) -> None:  # the label can be a user's text, and reach any layout
-        object.__setattr__(self, "label", escape_expressions(self.label))
+        self.label = escape_expressions(self.label)
 
     def symbol(self, layer: QgsVectorLayer, borders: str) -> QgsSymbol:
         drawn = symbol(layer, self.colour, self.size, borders)
@@ -74,7 +74,7 @@ class Class:
         return drawn
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Overlay:
     """Marks the rows for which an expression of ours holds, on top of their colours."""
 
@@ -121,7 +121,7 @@ def _with_overlays(renderer: Any, overlays: Sequence[Overlay], layer: QgsVectorL
     return rules
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Classes(Style):
     """One symbol for each value of a field. Rows without a value show grey, under `other`."""
 
@@ -145,7 +145,7 @@ class Classes(Style):
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Ranges(Style):
     """One symbol for each range of a field. A value on a boundary takes the lower range."""
 
