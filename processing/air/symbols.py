@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from ...algorithms.colours import CLEAN_TO_POLLUTED, LOW_TO_HIGH, spread
 from ...algorithms.i18n import sentences, tr
+from ...algorithms.ranges import UNBOUNDED
 from ..styling.style import Style
-from ..styling.vectors import Class, Classes, Overlay, Ranges
+from ..styling.vectors import Class, Classes, Overlay, Ranges, ranges_between
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ...algorithms.air.model import NoxModel
 
 MARKER = 5.5  # millimetres
-FAR = 1e12
 
 
 def hourly_style(
@@ -130,11 +129,11 @@ def _concentrations(
 
 def _ranges(edges: Sequence[float], colours: Sequence[str], form: str = "{:g}") -> list[Class]:
     """The last class is open above."""
-    texts = [form.format(float(f"{edge:.4g}")) for edge in edges]
-    labels = [tr("{low} to {high}", low=low, high=high) for low, high in pairwise(texts)]
-    labels.append(tr("above {value}", value=texts[-1]))
-    spans = pairwise([*edges, FAR])
-    return [Class(*each, MARKER) for each in zip(spans, labels, colours, strict=False)]
+
+    def show(edge: float) -> str:
+        return form.format(float(f"{edge:.4g}"))
+
+    return ranges_between([*edges, UNBOUNDED], colours, show, MARKER)
 
 
 def _aliases() -> dict[str, str]:

@@ -1,5 +1,6 @@
 from ...algorithms.colours import CLEAN_TO_POLLUTED, spread
 from ...algorithms.i18n import mark, tr
+from ...algorithms.ranges import span_label
 from .. import parameters as p
 from .. import tables
 from ..base import Algorithm
@@ -64,8 +65,7 @@ def _by_rank(last: int, caption: str) -> Classes:
         zip(firsts, spread(CLEAN_TO_POLLUTED, len(firsts)), strict=True)
     ):
         high = min(low + size - 1, last)
-        label = tr("{low} to {high}", low=low, high=high) if high > low else str(low)
-        classes.append(Class(band, label, colour, 0.4))
+        classes.append(Class(band, span_label(low, high), colour, 0.4))
     return Classes(
         f'("rank" - 1) // {size}',
         classes,

@@ -17,13 +17,13 @@ from qgis.PyQt.QtXml import QDomDocument
 from ...algorithms.errors import InputError, no_crs
 from ...algorithms.i18n import tr
 from ...algorithms.standards.scale import GOOD
+from ...algorithms.tables.schema.name_fields import name_field
 from ..styling.labels import MAX_ROWS, add_labels, escape_expressions, one_row_of_each
 from ..styling.stacking import LINES, PICKED, POLYGONS, height, point_layers
 from ..styling.style import CAPTION, DRAWN, TIME, TITLE
 
 DEGREES = "EPSG:4326"
 MAX_FULL_SIZE = 400  # stations that fit a page at their own size
-NAME_FIELDS = ("station", "name", "断面名称", "站点名称", "名称")
 
 
 def copy_layer(layer: QgsMapLayer, project: QgsProject) -> QgsMapLayer:
@@ -57,15 +57,12 @@ def main_layer(layers: list[QgsMapLayer]) -> QgsMapLayer:
     )
 
 
-def name_field(layer: QgsVectorLayer) -> str | None:
-    return next((name for name in layer.fields().names() if name.lower() in NAME_FIELDS), None)
-
-
 def label_stations(layers: list[QgsMapLayer], wanted: bool, failing_only: bool) -> None:
     """Stations that are in several layers are named by the topmost."""
     named: set[str] = set()
     for layer in point_layers(layers):
-        field, only = name_field(layer), _failing(layer) if failing_only else None
+        field = name_field(layer.fields().names())
+        only = _failing(layer) if failing_only else None
         if field and (only or layer.labeling() is None):
             add_labels(layer, field, layer.temporalProperties().isActive(), only)
         names = one_row_of_each(layer, field).keys() if field else set()

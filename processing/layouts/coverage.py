@@ -9,9 +9,10 @@ from qgis.core import (
 )
 
 from ...algorithms.i18n import listing, tr
+from ...algorithms.tables.schema.name_fields import name_field
 from ..styling.stacking import point_layers
 from . import dates
-from .content import name_field, only_drawn
+from .content import only_drawn
 
 _DRAWN, _OUTSIDE, _OTHER_DATE, _UNPLACED = range(4)
 
@@ -53,7 +54,7 @@ def _add_fates(
     project: QgsProject,
 ) -> None:
     """A station is drawn if any of its rows is, in any layer."""
-    name = name_field(layer)
+    name = name_field(layer.fields().names())
     time_field = dates.time_field(layer) if span else None
     frame = None
     if extent is not None:

@@ -1,7 +1,8 @@
 """Styles for points, lines and areas."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from qgis.core import (
@@ -23,7 +24,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
 from ...algorithms.colours import BLUE, GREY, INK, UNKNOWN
-from ...algorithms.i18n import tr
+from ...algorithms.ranges import range_labels
 from .labels import escape_expressions
 from .style import BORDERS, Style
 
@@ -160,10 +161,11 @@ class Ranges(Style):
         return _with_overlays(QgsGraduatedSymbolRenderer(self.field, ranges), self.overlays, layer)
 
 
-def ranges_between(edges: Sequence[float], colours: Sequence[str], spec: str = "g") -> list[Class]:
-    return [
-        Class(
-            (low, high), tr("{low} to {high}", low=f"{low:{spec}}", high=f"{high:{spec}}"), colour
-        )
-        for low, high, colour in zip(edges, edges[1:], colours, strict=False)
-    ]
+def ranges_between(
+    edges: Sequence[float],
+    colours: Sequence[str],
+    show: Callable[[float], str] = "{:g}".format,
+    size: float | None = None,
+) -> list[Class]:
+    ranges = zip(pairwise(edges), range_labels(edges, show), colours, strict=False)
+    return [Class(span, label, colour, size) for span, label, colour in ranges]

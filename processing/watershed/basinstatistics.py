@@ -77,7 +77,7 @@ class DescribeBasins(Algorithm):
 
 def _style(result: "BasinStatistics") -> Style:
     field, edges = result.overview()
-    classes = ranges_between(edges, spread(shared.LAND, len(edges) - 1), ",.10g")
+    classes = ranges_between(edges, spread(shared.LAND, len(edges) - 1), "{:,.10g}".format)
     return Ranges(
         field,
         classes,

@@ -163,6 +163,16 @@ def test_web_mercator_is_not_measured_in(tmp_path, project):
     assert project.layoutManager().layouts()[0].referenceMap().crs().authid() == "EPSG:32634"
 
 
+@pytest.mark.parametrize("header", ["监测点位", "Site name", "排污口名称", "NAME"])
+def test_points_are_named_by_the_headers_that_other_algorithms_know(header, tmp_path):
+    places = [Point(500_000, 3_400_000), Point(520_000, 3_410_000)]
+    columns = {"owner": ["City", "County"], header: ["Weir", "Ford"]}
+    points = make_layer(tmp_path / "points.gpkg", places, **columns)
+    run("exportmap", LAYERS=[points], OUTPUT=tmp_path / "map.svg")
+    page = (tmp_path / "map.svg").read_text(encoding="utf-8")
+    assert ">Ford<" in page and ">County<" not in page
+
+
 def test_a_station_in_two_layers_is_named_once(stations, tmp_path):
     places = [Point(500_000, 3_400_000), Point(520_000, 3_410_000)]
     again = make_layer(tmp_path / "again.gpkg", places, station=["甲", "S2"])

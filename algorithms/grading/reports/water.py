@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ...i18n import listing, sentences, tr
+from ...ranges import span_label
 from ...reports.charts import bars
 from ...reports.page import Report
 from ...standards.limits import INDICATORS
@@ -57,8 +58,7 @@ def _extent(grading: WaterGrading) -> str:
     attributes = grading.series.attributes
     if attributes["first"].isna().all():
         return tr("undated")
-    days = attributes["first"].min().date(), attributes["last"].max().date()
-    return tr("{low} to {high}", low=days[0], high=days[1]) if days[0] < days[1] else str(days[0])
+    return span_label(attributes["first"].min().date(), attributes["last"].max().date())
 
 
 def _by_indicator(results: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...i18n import sentences, tr
+from ...ranges import span_label
 from ...reports.page import Report, show
 from ...standards.blooms import bloom_grade_label
 from ..mapping import PollutionMap, ScumMap
@@ -74,7 +75,7 @@ def concentration_report(result: ConcentrationMap) -> Report:
     report = _page(model.title, result, result.caption, model.evaluation.is_doubtful)
     if result.total is not None:
         total = result.total.iloc[0]
-        span = tr("{low} to {high}", low=show(total["min"]), high=show(total["max"]))
+        span = span_label(show(total["min"]), show(total["max"]))
         report.numbers((tr("Mean"), show(total["mean"]), span), _observed_card(total))
     edges, colours = legends.concentration_steps(model.target)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...colours import BLUE, GREY, INK, RED, UNKNOWN
 from ...i18n import listing, sentences, tr
+from ...ranges import span_label
 from ...reports import charts
 from ...reports.page import Report, show
 from ...standards.blooms import AREA_SHARES, bloom_grade_label
@@ -71,7 +72,7 @@ def monitoring_report(monitoring: SceneMonitoring) -> Report:
     seen = summary.obs_km2.sum() / (summary.water_km2.sum() or 1)
     used = str(len(outcomes) - len(failed))
     report.numbers(
-        (tr("Dates"), str(len(dates)), tr("{low} to {high}", low=dates[0], high=dates[-1])),
+        (tr("Dates"), str(len(dates)), span_label(dates[0], dates[-1])),
         (tr("Scenes used"), used, tr("of {count}", count=len(outcomes))),
         (tr("Observed water"), f"{seen:.0%}", tr("over all dates")),
     )

@@ -5,6 +5,7 @@ import pandas as pd
 import pyproj
 
 from ...i18n import mark, sentences, tr
+from ...ranges import span_label
 from ...reports.page import Report
 from ..gf1.atmosphere import MAX_AOT
 from ..gf1.calibration import solar_irradiance
@@ -39,8 +40,7 @@ def scene_report(scene: PreparedScene) -> Report:
 
 
 def _span(low: float, high: float, spec: str) -> str:
-    ends = format(low, spec), format(high, spec)
-    return ends[0] if ends[0] == ends[1] else tr("{low} to {high}", low=ends[0], high=ends[1])
+    return span_label(format(low, spec), format(high, spec))
 
 
 def _cards(scene: PreparedScene) -> list[tuple[str, str, str]]:

@@ -12,6 +12,7 @@ from rasterio.windows import Window
 
 from ...i18n import tr
 from ...rasters.grid import Grid
+from ...tables.schema.name_fields import name_field
 from ...vectors.reading import Layer, read_polygons
 from ...vectors.writing import beside_input
 from ..masks.cover import CLEAR, FLAGGED, HIDDEN, LAND, NODATA
@@ -19,7 +20,7 @@ from .cells import burn, dissolve, only_areas, valid_areas
 
 MIN_OBSERVED = 50  # per cent of the water that must be observed for a verdict
 _SUM, _LEAST, _MOST = range(LAND, LAND + 3)  # columns of the sums, after those of the covers
-_NAME_FIELDS = ("zone", "name", "名称", "分区", "湖区")
+_NAME_FIELDS = ("zone", "name", "分区", "湖区")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,8 @@ class Zones:
 def _names(frame: gpd.GeoDataFrame) -> list[str]:
     """From a field that is called a name, else the first field of text, else the row numbers."""
     texts = frame.select_dtypes(exclude=["number", "bool", "datetime", "geometry"]).columns
-    called = [c for word in _NAME_FIELDS for c in frame.columns if str(c).lower() == word]
-    fields = [*called, *texts]
-    values = frame[fields[0]] if fields else [None] * len(frame)
+    field = name_field(frame.columns, _NAME_FIELDS) or next(iter(texts), None)
+    values = [None] * len(frame) if field is None else frame[field]
     return [str(k) if pd.isna(value) else str(value) for k, value in enumerate(values, 1)]
 
 

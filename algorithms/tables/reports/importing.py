@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...i18n import listing, sentences, tr
+from ...ranges import span_label
 from ...reports.page import Report, show
 from ..table import Table
 from ..values.cells import Flag
@@ -47,9 +48,7 @@ def import_report(table: Table, parts: list[Table]) -> Report:
 def _cards(table: Table, variables: list[Variable]) -> list[tuple[str, str, str]]:
     span = ""
     if table.has("time") and (times := table.times()).notna().any():
-        span = tr(
-            "{low} to {high}", low=show(times.min().normalize()), high=show(times.max().normalize())
-        )
+        span = span_label(show(times.min().normalize()), show(times.max().normalize()))
     cards = [(tr("Rows"), f"{len(table):,}", span)]
     if table.has("station"):
         stations, places = table.stations(), table.places

@@ -16,6 +16,7 @@ from ...sources import TABLE_SUFFIXES, LayerSource
 from ...tables.options import ReadOptions
 from ...tables.reading import read_table
 from ...tables.schema.headers import meaning_of
+from ...tables.schema.name_fields import name_field
 from ...tables.schema.spelling import plain, squeezed
 from ...vectors.reading import Layer, name_of, read_features, read_layer
 
@@ -73,17 +74,11 @@ class Outlets:
 def feature_names(frame: gpd.GeoDataFrame) -> pd.Series:
     """A column of stations or names, or the first text that tells rows apart, or their numbers."""
     columns = frame.drop(columns=frame.geometry.name)
-    named = [name for name in columns if meaning_of(str(name)).key == "station"]
-    named += [
-        name
-        for name in columns
-        if re.search("^name$|(排[污放]?口|企业|单位)名称", plain(str(name)))
-    ]
     texts = columns.select_dtypes(exclude=["number", "bool"])
     distinct = [name for name in texts if texts[name].is_unique and texts[name].notna().all()]
     numbers = pd.Series(np.arange(len(frame)) + 1, frame.index).astype(str)
-    chosen = [*named, *distinct]
-    return columns[chosen[0]].astype("string").fillna(numbers) if chosen else numbers
+    field = name_field(columns) or next(iter(distinct), None)
+    return numbers if field is None else columns[field].astype("string").fillna(numbers)
 
 
 def read_outlets(

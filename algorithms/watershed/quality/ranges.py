@@ -1,15 +1,14 @@
 """The ranges and colours in which concentrations and their changes are mapped."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ...colours import CLEAN_TO_POLLUTED, LOW_TO_HIGH, spread
-from ...i18n import tr
+from ...ranges import UNBOUNDED, range_labels
 
-UNBOUNDED = 1e30  # a style's rules cannot hold infinity
 NO_CHANGE = 5  # percent, either way
 CHANGES = (-50, -20, -NO_CHANGE, NO_CHANGE, 20, 50)
 FALL_TO_RISE = ("#2166ac", "#67a9cf", "#b9d9ea", "#e3e3e0", "#fbc9ab", "#ef8a62", "#b2182b")
@@ -33,16 +32,14 @@ def concentration_ranges(values: pd.Series, direction: int) -> list[ValueRange]:
         if len(edges) == len(quantiles) and np.allclose(edges, quantiles, rtol=0.15):
             break
     ramp = {1: CLEAN_TO_POLLUTED, -1: CLEAN_TO_POLLUTED[::-1], 0: LOW_TO_HIGH}[direction]
-    return _between(edges, spread(ramp, len(edges) + 1), "g")
+    return _between(edges, spread(ramp, len(edges) + 1), "{:g}")
 
 
 def change_ranges(direction: int) -> list[ValueRange]:
     colours = FALL_TO_RISE[::-1] if direction < 0 else FALL_TO_RISE
-    return _between(list(CHANGES), list(colours), "+g")
+    return _between(CHANGES, colours, "{:+g}")
 
 
-def _between(edges: list[float], colours: list[str], spec: str) -> list[ValueRange]:
-    texts = [format(edge, spec) for edge in edges]
-    labels = [tr("{low} to {high}", low=low, high=high) for low, high in pairwise(texts)]
-    labels = [f"≤ {texts[0]}", *labels, f"> {texts[-1]}"]
-    return list(map(ValueRange, [-UNBOUNDED, *edges], [*edges, UNBOUNDED], labels, colours))
+def _between(edges: Sequence[float], colours: Sequence[str], form: str) -> list[ValueRange]:
+    edges = [-UNBOUNDED, *edges, UNBOUNDED]
+    return list(map(ValueRange, edges, edges[1:], range_labels(edges, form.format), colours))

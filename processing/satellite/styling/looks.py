@@ -6,6 +6,7 @@ from typing import Any
 
 from ....algorithms.colours import BLUE, RED
 from ....algorithms.i18n import sentences, tr
+from ....algorithms.ranges import UNBOUNDED
 from ....algorithms.satellite.maps import legends
 from ....algorithms.satellite.maps.fields import field_labels
 from ....algorithms.satellite.model import RetrievalModel
@@ -52,11 +53,7 @@ def concentration_map(model: RetrievalModel, **options: Any) -> Style:
 
 def _steps(model: RetrievalModel) -> list[Class]:
     edges, colours = legends.concentration_steps(model.target)
-    return [
-        Class((0, edges[0]), f"≤ {edges[0]:g}", colours[0]),
-        *ranges_between(edges, colours[1:]),
-        Class((edges[-1], 1e30), f"> {edges[-1]:g}", colours[-1]),
-    ]
+    return ranges_between([-UNBOUNDED, *edges, UNBOUNDED], colours)
 
 
 def pollution_zones(caption: str, **options: Any) -> Style:

@@ -12,6 +12,7 @@ from matplotlib.collections import PolyCollection
 from ....colours import INK, RED
 from ....errors import InputError
 from ....i18n import listing, sentences, tr
+from ....ranges import span_label
 from ....reports.page import Report, show
 from ....standards.scale import GRADES, grade_name
 from ....standards.single_factor import single_factor
@@ -162,7 +163,7 @@ def _add_planes(report: Report, found: StationClasses) -> None:
         axes = figure.subplots()
         _hexagons(axes, (corners[:, None] + places).reshape(-1, 2), ramp.to_rgba(shades.T.ravel()))
         for variable, corner, column in zip(found.variables, corners, values.T, strict=True):
-            span = tr("{low} to {high}", low=show(column.min()), high=show(column.max()))
+            span = span_label(show(column.min()), show(column.max()))
             x, y = corner[0] + places[:, 0].mean(), corner[1] + size[1] - 0.2
             text = f"{variable.label}\n{span} {variable.unit}"
             axes.text(x, y, text, ha="center", va="bottom", size=8.5)
