@@ -1,4 +1,4 @@
-"""What speed_startup.py does inside the desktop. It runs as a script, so imports are absolute."""
+"""What speed/startup.py does inside the desktop. It runs as a script, so imports are absolute."""
 
 import json
 import time

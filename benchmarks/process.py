@@ -1,7 +1,6 @@
 """Running an algorithm in a `qgis_process` of its own, to see its time and memory. Linux only."""
 
 import json
-import os
 import subprocess  # nosec B404
 import sys
 import time
@@ -29,14 +28,13 @@ class Outcome:
     refusal: str
 
 
-def as_process(name: str, values: dict[str, Any], cap: int = -1, **variables: str) -> Outcome:
+def as_process(name: str, values: dict[str, Any], cap: int = -1) -> Outcome:
     """`cap` limits the address space, in bytes. Only a capped run may fail."""
     command = [sys.executable, "-c", PARENT, str(cap), "qgis_process", "run", full_id(name)]
     start = time.perf_counter()
     done = subprocess.run(  # nosec B603
         [*command, "-"],
         input=json.dumps({"inputs": as_qgis(values)}),
-        env=os.environ | variables,
         capture_output=True,
         text=True,
     )

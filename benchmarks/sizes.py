@@ -22,7 +22,7 @@ from ..algorithms.satellite.sensors.catalog import BANDS
 from ..algorithms.satellite.training import train_elm
 from .gf1_products import noisy_water, pack, write_hills, write_product
 from .process import as_process
-from .speed_grading import portal_table
+from .speed.grading import portal_table
 
 CAP = 6 * 2**30
 

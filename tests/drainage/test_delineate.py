@@ -12,7 +12,7 @@ from qgis.core import (
 
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.algorithms.watershed.drainage.delineation import delineate
-from envirogauge.benchmarks import accuracy_drainage
+from envirogauge.benchmarks.accuracy.drainage import checks
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.drainage.terrain import dem, hills, points, valley
@@ -99,7 +99,7 @@ def test_the_rhine_has_its_area(data):
 
 
 def test_real_data_meets_its_targets(data, tmp_path):
-    assert [c for c in accuracy_drainage.checks(data, tmp_path) if not c.met] == []
+    assert [c for c in checks(data, tmp_path) if not c.met] == []
 
 
 def test_outlets_may_be_a_table_with_coordinates(tmp_path):

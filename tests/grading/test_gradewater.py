@@ -10,7 +10,7 @@ from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.grading.periods import Period
 from envirogauge.algorithms.grading.water import grade_water
 from envirogauge.algorithms.tables.water_body import WaterBodies
-from envirogauge.benchmarks.accuracy_grading import official_matches
+from envirogauge.benchmarks.accuracy.grading import official_matches
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.helpers import make_layer
 

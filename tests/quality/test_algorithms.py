@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 from shapely import Point
 
 import envirogauge as eg
-from envirogauge.benchmarks.accuracy_quality import INDICATORS, write_mersey
+from envirogauge.benchmarks.accuracy.quality import INDICATORS, write_mersey
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.helpers import files_in, make_layer, make_raster

@@ -11,7 +11,7 @@ from envirogauge.algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, 
 from envirogauge.algorithms.satellite.masks.growing import grown
 from envirogauge.algorithms.satellite.masks.overview import Overview
 from envirogauge.algorithms.satellite.masks.spectra import CLEAR_SKY
-from envirogauge.benchmarks.accuracy_imagery import four_band_cover
+from envirogauge.benchmarks.accuracy.imagery import four_band_cover
 from envirogauge.tests.helpers import UTM
 from envirogauge.tests.satellite import lake
 from envirogauge.tests.satellite.products import make_landsat

@@ -12,7 +12,7 @@ from shapely import box
 
 from envirogauge.algorithms.vectors.reading import read_features
 from envirogauge.algorithms.watershed.zonal.landcover import read_legend
-from envirogauge.benchmarks import accuracy_watershed
+from envirogauge.benchmarks.accuracy.watershed import checks
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.drainage.terrain import dem, lines, valley
 from envirogauge.tests.helpers import make_layer, make_raster
@@ -85,4 +85,4 @@ def test_selections_filters_edits_and_memory_layers(tmp_path):
 
 
 def test_real_data_meets_its_targets(data, tmp_path):
-    assert [c for c in accuracy_watershed.checks(data, tmp_path) if not c.met] == []
+    assert [c for c in checks(data, tmp_path) if not c.met] == []

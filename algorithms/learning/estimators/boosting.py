@@ -2,7 +2,7 @@
 
 Each tree sees a small random share of the rows and of the columns. scikit-learn's histogram
 boosting cannot sample rows, so each of its trees would read all the hours of a long record.
-benchmarks/speed_air.py races the two.
+benchmarks/speed/air.py races the two.
 """
 
 import math

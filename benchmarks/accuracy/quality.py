@@ -14,13 +14,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.metrics import adjusted_rand_score, cohen_kappa_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from ..algorithms.watershed.quality.classes import cluster_stations
-from ..algorithms.watershed.quality.concentrations import basin_concentrations
-from ..algorithms.watershed.quality.prediction import predict_basins
-from ..algorithms.watershed.quality.suggestions import suggest_stations
-from ..algorithms.watershed.quality.training import ForestTraining, train_forest
-from ..scripts.headless import run
-from .accuracy import Check
+from ...algorithms.watershed.quality.classes import cluster_stations
+from ...algorithms.watershed.quality.concentrations import basin_concentrations
+from ...algorithms.watershed.quality.prediction import predict_basins
+from ...algorithms.watershed.quality.suggestions import suggest_stations
+from ...algorithms.watershed.quality.training import ForestTraining, train_forest
+from ...scripts.headless import run
+from . import Check
 
 INDICATORS = ["Ph", "SSC", "Ca", "Mg", "NH4", "NO3", "NO2", "TON", "PO4", "Zn"]
 TERRAIN = ["area", "average_elevation", "average_rainfall", "average_slope"]

@@ -11,11 +11,11 @@ from typing import Any
 import geopandas as gpd
 from geopandas.testing import assert_geodataframe_equal
 
-from ..scripts.headless import as_qgis, run
-from ..scripts.in_desktop import call_in_desktop
-from ..scripts.workflows import Step, workflows
-from .process import as_process
-from .timing import Race, Timed
+from ...scripts.headless import as_qgis, run
+from ...scripts.in_desktop import call_in_desktop
+from ...scripts.workflows import Step, workflows
+from ..process import as_process
+from ..timing import Race, Timed
 
 LOAD_BUDGET = 0.05  # seconds
 LOAD = """
@@ -63,7 +63,7 @@ def _first_run(step: Step, folder: Path) -> Race:
     def session() -> dict[str, Any]:
         values = {name: as_qgis(step.values(folder / name)) for name in ("first", "second")}
         (folder / "values.json").write_text(json.dumps(values))
-        script = str(Path(__file__).with_name("desktop_runs.py"))
+        script = str(Path(__file__).parents[1] / "desktop_runs.py")
         call_in_desktop(script, "run_twice", folder, NUMBA_CACHE_DIR=str(folder / "empty"))
         return dict(json.loads((folder / "times.json").read_bytes()))
 

@@ -11,12 +11,12 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.metrics import balanced_accuracy_score, r2_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from ..algorithms.satellite.matchups.pixels import TrainingPixels
-from ..algorithms.satellite.retrieval import train_retrieval
-from ..algorithms.satellite.sensors.catalog import BANDS
-from ..algorithms.satellite.training import train_elm
-from ..scripts.headless import run
-from .accuracy import Check
+from ...algorithms.satellite.matchups.pixels import TrainingPixels
+from ...algorithms.satellite.retrieval import train_retrieval
+from ...algorithms.satellite.sensors.catalog import BANDS
+from ...algorithms.satellite.training import train_elm
+from ...scripts.headless import run
+from . import Check
 
 LIMITS = {"chla": 10, "tss": 10, "secchi": 1}
 TARGET, MARGIN = 0.80, 0.03

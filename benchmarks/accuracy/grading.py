@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import pyogrio
 
-from ..algorithms.grading.methods.projection import fit_projection
-from ..algorithms.grading.ppfs import PUBLISHED_KEYS, grade_ppfs
-from ..algorithms.grading.water import grade_water
-from ..algorithms.standards.limits import COUNTED
-from ..algorithms.standards.scale import parse_grade
-from ..algorithms.standards.single_factor import single_factor
-from ..algorithms.tables.options import ReadOptions
-from ..scripts.headless import run
-from .accuracy import Check
+from ...algorithms.grading.methods.projection import fit_projection
+from ...algorithms.grading.ppfs import PUBLISHED_KEYS, grade_ppfs
+from ...algorithms.grading.water import grade_water
+from ...algorithms.standards.limits import COUNTED
+from ...algorithms.standards.scale import parse_grade
+from ...algorithms.standards.single_factor import single_factor
+from ...algorithms.tables.options import ReadOptions
+from ...scripts.headless import run
+from . import Check
 
 PUBLISHED_DIRECTION = (-0.5337, 0.5931, 0.6029)
 STATED = "水质类别"  # hidden from the algorithms, which would tell lakes by it

@@ -11,15 +11,15 @@ from pyproj import CRS
 from rasterio.features import shapes
 from shapely.geometry import shape
 
-from ..algorithms.rasters.grid import Grid
-from ..algorithms.rasters.writing import create_raster
-from ..algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, SHADOW
-from ..algorithms.satellite.masks.spectra import as_surface, is_sunlit_green, spectral_cover
-from ..algorithms.satellite.retrieval import train_retrieval
-from ..algorithms.satellite.scene import Scene
-from ..algorithms.satellite.sensors.catalog import BANDS
-from ..scripts.headless import run
-from .accuracy import Check
+from ...algorithms.rasters.grid import Grid
+from ...algorithms.rasters.writing import create_raster
+from ...algorithms.satellite.masks.cover import CLEAR, CLOUD, FLAGGED, SHADOW
+from ...algorithms.satellite.masks.spectra import as_surface, is_sunlit_green, spectral_cover
+from ...algorithms.satellite.retrieval import train_retrieval
+from ...algorithms.satellite.scene import Scene
+from ...algorithms.satellite.sensors.catalog import BANDS
+from ...scripts.headless import run
+from . import Check
 
 MASK_TARGETS = 0.9, 0.7, 0.15
 TURBIDITY = "Turbidity (NTU)"

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
-from ..algorithms.learning.estimators.svm import POWERS, SVCSearchCV
-from .timing import Race
+from ...algorithms.learning.estimators.svm import POWERS, SVCSearchCV
+from ..timing import Race
 
 
 def races(folder: Path) -> Iterator[Race]:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..algorithms.rasters.reading import Raster
-from ..algorithms.vectors.reading import read_features
-from ..scripts.headless import run
-from .accuracy import Check
-from .accuracy_quality import regions
+from ...algorithms.rasters.reading import Raster
+from ...algorithms.vectors.reading import read_features
+from ...scripts.headless import run
+from . import Check
+from .quality import regions
 
 MERSEY_CLASSES = ["Arable", "Heath", "Grassland", "Urban", "Wetland"]
 LOWER_MERSEY_KM2 = 1500  # no other river on its DEM drains as much

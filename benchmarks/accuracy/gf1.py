@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..algorithms.samples.products import Pass
-from ..algorithms.satellite.gf1.metadata import BEIJING
-from ..algorithms.satellite.gf1.prepare import Options, prepare_gf1
-from ..algorithms.satellite.gf1.rpc import read_rpc
-from ..algorithms.satellite.gf1.sun import sun_position
-from ..algorithms.satellite.scene import Scene
-from . import gf1_products as products
-from .accuracy import Check
+from ...algorithms.samples.products import Pass
+from ...algorithms.satellite.gf1.metadata import BEIJING
+from ...algorithms.satellite.gf1.prepare import Options, prepare_gf1
+from ...algorithms.satellite.gf1.rpc import read_rpc
+from ...algorithms.satellite.gf1.sun import sun_position
+from ...algorithms.satellite.scene import Scene
+from .. import gf1_products as products
+from . import Check
 
 USUAL_AOT = 0.145  # 40 km visibility, which open scripts for GF-1 assume for every scene
 CROPS = [0.03, 0.06, 0.04, 0.35]

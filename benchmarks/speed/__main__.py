@@ -1,21 +1,16 @@
-"""Run the speed races, all or those named, and print a Markdown table.
-
-Each module named speed_<name> has `races(folder)`, which makes its inputs there and yields Races
-and Measures.
-"""
+"""Run the speed races, all or those named, and print a Markdown table."""
 
 import argparse
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from ..scripts.headless import start_qgis
-from .timing import Measure, Race, rounded, timed
+from ...scripts.headless import start_qgis
+from ..timing import Measure, Race, rounded, timed
 
 
 def main() -> None:
-    modules = Path(__file__).parent.glob("speed_*.py")
-    known = sorted(file.stem.removeprefix("speed_") for file in modules)
+    known = sorted(file.stem for file in Path(__file__).parent.glob("[!_]*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     names = parser.parse_args().names or known
@@ -23,7 +18,7 @@ def main() -> None:
     print("| Job | Ours | Peers | Ratio | Target | Agreement |\n|---|---|---|---|---|---|")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            for row in import_module(f"{__package__}.speed_{name}").races(Path(folder)):
+            for row in import_module(f"{__package__}.{name}").races(Path(folder)):
                 cells = _raced(row) if isinstance(row, Race) else _measured(row)
                 print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -10,13 +10,13 @@ from affine import Affine
 from pyproj import CRS
 from sklearn.ensemble import RandomForestClassifier
 
-from ..algorithms.rasters.grid import Grid
-from ..algorithms.rasters.writing import create_raster
-from ..algorithms.satellite.scene import NODATA, Scene
-from ..algorithms.satellite.sensors.catalog import BANDS
-from ..algorithms.satellite.training import train_elm
-from ..scripts.headless import run
-from .timing import Race
+from ...algorithms.rasters.grid import Grid
+from ...algorithms.rasters.writing import create_raster
+from ...algorithms.satellite.scene import NODATA, Scene
+from ...algorithms.satellite.sensors.catalog import BANDS
+from ...algorithms.satellite.training import train_elm
+from ...scripts.headless import run
+from ..timing import Race
 
 SIZE = 6000
 CLEAN, DIRTY = np.array([[0.045, 0.06, 0.04, 0.015], [0.06, 0.095, 0.08, 0.04]])

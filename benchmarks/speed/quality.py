@@ -12,10 +12,10 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 
-from ..algorithms.learning.estimators.forest import ForestClassifier
-from ..algorithms.watershed.quality.clusters.som import map_shape, new_map, train
-from ..scripts.headless import run
-from .timing import Race
+from ...algorithms.learning.estimators.forest import ForestClassifier
+from ...algorithms.watershed.quality.clusters.som import map_shape, new_map, train
+from ...scripts.headless import run
+from ..timing import Race
 
 EPOCHS = 20
 SIGMA = 1.5

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..algorithms.air.controls import ControlsEffect, evaluate_controls
-from ..algorithms.air.training import NoxTraining, train_nox
-from . import air_peer
-from .accuracy import Check
+from ...algorithms.air.controls import ControlsEffect, evaluate_controls
+from ...algorithms.air.training import NoxTraining, train_nox
+from .. import air_peer
+from . import Check
 
 # By name: the file, the column to forecast, and the first day of the test.
 RECORDS = {

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..algorithms.samples.noise import smooth_noise
-from ..algorithms.vectors.reading import read_features
-from ..scripts.headless import run
-from .speed_watershed import BASINS, GRID, SIZE, save
-from .timing import Race
+from ...algorithms.samples.noise import smooth_noise
+from ...algorithms.vectors.reading import read_features
+from ...scripts.headless import run
+from ..timing import Race
+from .watershed import BASINS, GRID, SIZE, save
 
 RASTERS = 10
 

@@ -17,14 +17,14 @@ import rasterio
 import rasterio.features
 from affine import Affine
 
-from ..algorithms.rasters.grid import Grid
-from ..algorithms.rasters.reading import Raster
-from ..algorithms.rasters.writing import create_raster
-from ..algorithms.samples.noise import smooth_noise
-from ..algorithms.vectors.reading import read_features
-from ..scripts.headless import run
-from .process import as_process
-from .timing import Measure, Race, rounded, timed
+from ...algorithms.rasters.grid import Grid
+from ...algorithms.rasters.reading import Raster
+from ...algorithms.rasters.writing import create_raster
+from ...algorithms.samples.noise import smooth_noise
+from ...algorithms.vectors.reading import read_features
+from ...scripts.headless import run
+from ..process import as_process
+from ..timing import Measure, Race, rounded, timed
 
 SIZE, CELL, BASINS = 4000, 30, 1000
 STREAM_CELLS = 8000  # gives the peers about as many basins

@@ -10,11 +10,11 @@ import pandas as pd
 import shapely
 from rasterio.windows import Window, from_bounds
 
-from ..algorithms.rasters.reading import Raster
-from ..algorithms.rasters.writing import write_raster
-from ..algorithms.watershed.drainage.delineation import delineate
-from ..algorithms.watershed.drainage.result import Delineation
-from .accuracy import Check
+from ...algorithms.rasters.reading import Raster
+from ...algorithms.rasters.writing import write_raster
+from ...algorithms.watershed.drainage.delineation import delineate
+from ...algorithms.watershed.drainage.result import Delineation
+from . import Check
 
 KNOWN = "published_km2"
 EAST_ANGLIA = -0.5, 51.5, 1.8, 53.1

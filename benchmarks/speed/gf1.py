@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..algorithms.samples.products import Pass
-from ..algorithms.satellite.gf1.metadata import BEIJING
-from ..scripts.headless import run
-from .gf1_products import (
+from ...algorithms.samples.products import Pass
+from ...algorithms.satellite.gf1.metadata import BEIJING
+from ...scripts.headless import run
+from ..gf1_products import (
     displacement,
     gdalwarp,
     noisy_water,
@@ -18,7 +18,7 @@ from .gf1_products import (
     write_hills,
     write_product,
 )
-from .timing import Race
+from ..timing import Race
 
 
 def races(folder: Path) -> Iterator[Race]:

@@ -15,12 +15,12 @@ from scipy.signal import lfilter
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.impute import KNNImputer
 
-from ..algorithms.air.methods.boosting import LEARNING_RATE, MAX_ROUNDS
-from ..algorithms.learning.estimators import boosting
-from ..scripts.headless import run
-from . import air_peer
-from .accuracy_air import unpacked
-from .timing import Race
+from ...algorithms.air.methods.boosting import LEARNING_RATE, MAX_ROUNDS
+from ...algorithms.learning.estimators import boosting
+from ...scripts.headless import run
+from .. import air_peer
+from ..accuracy.air import unpacked
+from ..timing import Race
 
 # The peer's time grows with the square of the rows: at full size it takes minutes.
 ROWS = int(os.environ.get("ENVIROGAUGE_REPAIR_ROWS", 160_000))

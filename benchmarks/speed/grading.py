@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..scripts.headless import run
-from .timing import Race
+from ...scripts.headless import run
+from ..timing import Race
 
 ROWS, STATIONS = 1_000_000, 2000
 # Median, spread of the logarithm, and decimals.

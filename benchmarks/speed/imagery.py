@@ -11,15 +11,15 @@ import pandas as pd
 import rasterio
 from sklearn.ensemble import ExtraTreesRegressor
 
-from ..algorithms.rasters.grid import Grid
-from ..algorithms.rasters.writing import create_raster
-from ..algorithms.samples.landsat import OFFSET, SCALE, write_landsat
-from ..algorithms.satellite.retrieval import train_retrieval
-from ..algorithms.satellite.scene import Scene
-from ..algorithms.satellite.sensors.catalog import BANDS
-from ..scripts.headless import run
-from .speed_elm import make_scene, spectra
-from .timing import Race
+from ...algorithms.rasters.grid import Grid
+from ...algorithms.rasters.writing import create_raster
+from ...algorithms.samples.landsat import OFFSET, SCALE, write_landsat
+from ...algorithms.satellite.retrieval import train_retrieval
+from ...algorithms.satellite.scene import Scene
+from ...algorithms.satellite.sensors.catalog import BANDS
+from ...scripts.headless import run
+from ..timing import Race
+from .elm import make_scene, spectra
 
 SIZE = 4000
 

@@ -1,30 +1,16 @@
-"""Measure accuracy on a folder of validation data, and print a Markdown table.
-
-Each module named accuracy_<name> has `checks(data, folder)`, which yields Checks.
-"""
+"""Measure accuracy on a folder of validation data, and print a Markdown table."""
 
 import argparse
 import os
 import tempfile
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from ..scripts.headless import start_qgis
-
-
-@dataclass(frozen=True)
-class Check:
-    what: str
-    measured: str
-    baseline: str = ""  # naive baselines and the published recipe, measured in the same run
-    target: str = ""
-    met: bool = True
+from ...scripts.headless import start_qgis
 
 
 def main() -> None:
-    modules = Path(__file__).parent.glob("accuracy_*.py")
-    known = sorted(file.stem.removeprefix("accuracy_") for file in modules)
+    known = sorted(file.stem for file in Path(__file__).parent.glob("[!_]*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="laid out as docs/validation.md says")
     parser.add_argument("names", nargs="*", help=", ".join(known))
@@ -33,7 +19,7 @@ def main() -> None:
     start_qgis()
     print("| Check | Measured | Beside | Target |\n|---|---|---|---|")
     for name in options.names or known:
-        module = import_module(f"{__package__}.accuracy_{name}")
+        module = import_module(f"{__package__}.{name}")
         with tempfile.TemporaryDirectory() as folder:
             for check in module.checks(options.data.resolve(), Path(folder)):
                 target = check.target + ("" if check.met else ", **missed**")

@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss
 
-from ..scripts.headless import run
-from .accuracy import Check
+from ...scripts.headless import run
+from . import Check
 
 BLOOMS = {"Chla": 20, "part_microcystin": 1}
 PREDICTORS = "Secchi Surf_Temp SpCond DO Turbidity TP TDP SRP NH4 NO3 TSS"
