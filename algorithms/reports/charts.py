@@ -1,23 +1,21 @@
-"""The look of every chart, and the charts that several reports share."""
+"""The look of every chart that matplotlib draws."""
 
 import io
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib import dates, font_manager, rcsetup, ticker
-from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from ..colours import GREY, INK, SERIES
-from ..i18n import CHINESE_FONTS, tr
+from ..i18n import CHINESE_FONTS
 
 # matplotlib's settings are global, and other plugins use them too.
 _lock = threading.RLock()
@@ -85,51 +83,3 @@ def date_labels(axis: Axis, max_ticks: int = 8) -> None:
             offset_formats=["", "", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d"],
         )
     )
-
-
-def matrix(
-    axes: Axes,
-    values: np.ndarray,
-    rows: Sequence[str],
-    columns: Sequence[str],
-    spec: str,
-    colours: str,
-    limits: tuple[float, float],
-) -> None:
-    """A shaded table of numbers."""
-    mesh = axes.pcolormesh(values, cmap=colours, vmin=limits[0], vmax=limits[1], ec="white", lw=1)
-    slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if len(columns) > 4 else {}
-    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slanted)
-    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
-    axes.invert_yaxis()
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    if len(columns) > 14:  # the numbers would not fit
-        return
-    dark = mesh.to_rgba(values)[..., :3] @ [0.3, 0.6, 0.1] < 0.5
-    for (row, column), value in np.ndenumerate(values):
-        if np.isfinite(value):
-            centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
-            colour = "white" if dark[row, column] else INK
-            axes.text(column + 0.5, row + 0.5, format(value, spec), color=colour, **centred)
-
-
-def confusion_matrix(axes: Axes, counts: np.ndarray, names: Sequence[str]) -> None:
-    matrix(axes, counts, names, names, "d", "Blues", (0, max(counts.max(), 1)))
-    axes.set(xlabel=tr("Predicted"), ylabel=tr("Observed"))
-
-
-def correlation_matrix(axes: Axes, correlations: np.ndarray, names: Sequence[str]) -> None:
-    matrix(axes, correlations, names, names, ".2f", "RdBu_r", (-1, 1))
-
-
-def bars(
-    axes: Axes, names: Sequence[str], values: Sequence[float], spec: str, colours: Any = SERIES[0]
-) -> None:
-    """Labelled horizontal bars, the first on top."""
-    drawn = axes.barh(range(len(names)), values, color=colours, height=0.7)
-    axes.bar_label(drawn, [format(value, spec) for value in values], padding=3)
-    axes.set_yticks(range(len(names)), names)
-    axes.invert_yaxis()
-    axes.margins(x=0.12)
-    axes.tick_params(axis="y", length=0)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..files import staged
 from ..i18n import language, sentences, tr
+from .panels import Drawing, Panel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -91,6 +92,15 @@ class Report:
         content = {"header": list(frame.columns), "rows": rows, "caption": caption}
         self.blocks.append(("table", content | layout))
 
+    def figure(self, caption: str, *panels: Panel) -> None:
+        """Panels side by side."""
+        self.blocks.append(("figure", {"panels": list(panels), "caption": caption}))
+
+    def to_the_left(self, panel: Panel) -> None:
+        """Add a panel to the figure or chart that was added last."""
+        _, figure = self.blocks[-1]
+        figure["panels"].insert(0, panel)
+
     @contextmanager
     def chart(self, caption: str, width: float = 9, height: float = 3.4) -> Iterator["Figure"]:
         """A matplotlib figure to draw on within the block. The page is 9 inches wide."""
@@ -98,11 +108,7 @@ class Report:
 
         with charts.drawing(width, height) as figure:
             yield figure
-            self.drawing(charts.as_svg(figure), caption)
-
-    def drawing(self, svg: str, caption: str) -> None:
-        """The one block that is not escaped: the caller must escape any text in the SVG."""
-        self.blocks.append(("chart", {"svg": svg, "caption": caption}))
+            self.figure(caption, Drawing(charts.as_svg(figure)))
 
     def html(self, settings: Mapping[str, str] | None = None) -> str:
         return _template().render(
@@ -139,6 +145,6 @@ def show(value: Any, spec: str | None = None) -> str:
 @cache
 def _template() -> jinja2.Template:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(
-        "page.html"
-    )
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.globals["show"] = show
+    return environment.get_template("page.html")

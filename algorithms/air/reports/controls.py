@@ -7,6 +7,7 @@ from ...i18n import sentences, tr
 from ...learning.report import score_table
 from ...reports import charts
 from ...reports.page import Report, show
+from ...reports.panels import BarColumn, Bars
 from ...tables.reports.reading import add_reading
 from ..controls import ControlsEffect
 from .hours import calendar_sentence
@@ -82,12 +83,8 @@ def _placebos(report: Report, result: ControlsEffect) -> None:
     for _, own in result.placebos.groupby("period"):
         names.append(f"{own['time'].min():%Y-%m-%d} – {own['time'].max():%Y-%m-%d}")
         effects.append(own["observed"].sum() / own["predicted"].sum() - 1)
-    with report.chart(tr("Observed against expected, in each period."), height=2.9) as figure:
-        colours = [*[GREY] * len(names), ORANGE]
-        axes, labels = figure.subplots(), [*names, tr("The controls")]
-        charts.bars(axes, labels, [*effects, result.effect / 100], "+.0%", colours)
-        axes.axvline(0, color=INK, lw=0.8)
-        axes.set(xticks=[])
-        axes.use_sticky_edges = False
+    bars = BarColumn([*effects, result.effect / 100], "+.0%", [*[GREY] * len(names), ORANGE])
+    caption = tr("Observed against expected, in each period.")
+    report.figure(caption, Bars([*names, tr("The controls")], bars))
     report.text(result.evaluation.verdict, result.evaluation.is_doubtful)
     score_table(report, result.evaluation, {})

@@ -8,8 +8,8 @@ from ...i18n import mark, sentences, tr
 from ...learning.metrics import errors
 from ...learning.report import evaluation_report, score_card, score_table
 from ...periods import WEEK_HOURS
-from ...reports import charts
 from ...reports.page import Report, show
+from ...reports.panels import BarColumn, Bars
 from ...tables.reports.reading import add_reading
 from ..methods.boosting import MAX_ROWS
 from ..methods.explanation import importances, rules
@@ -195,9 +195,8 @@ def _inputs(report: Report, training: NoxTraining) -> None:
             "How much the mean absolute error grows when an input is swapped for that of other "
             "days. The hour and weekday are not swapped."
         )
-        with report.chart(caption, height=0.7 + 0.24 * len(weights)) as figure:
-            rises = [round(rise, 2) + 0.0 for rise in weights.values()]  # never -0.00
-            charts.bars(figure.subplots(), [own_past[key] for key in weights], rises, ".2f")
+        rises = [round(rise, 2) + 0.0 for rise in weights.values()]  # never -0.00
+        report.figure(caption, Bars([own_past[key] for key in weights], BarColumn(rises, ".2f")))
     keys = published_keys(roles)[:12]
     if keys:
         inputs = pd.DataFrame({key: cases.values(key)[train] for key in (TARGET, *keys)})

@@ -5,8 +5,8 @@ import pandas as pd
 
 from ...colours import BLUE, GREY, RED
 from ...i18n import listing, sentences, tr
-from ...reports import charts
 from ...reports.page import Report
+from ...reports.panels import BarColumn, Bars, correlation_matrix
 from ..methods.anomalies import ALL_ALGAE, OWN_ALGAE, SEASON
 from ..methods.fitting import Fitted
 from ..methods.published import PublishedFit
@@ -43,17 +43,11 @@ def add_recommended(report: Report, result: BloomTraining) -> None:
         "How far each input typically moves the expected value, in per cent. Red: values above the "
         "usual raise it. Blue: they lower it. These are associations, not causes."
     )
-    with report.chart(caption, height=0.9 + 0.22 * len(effects)) as figure:
-        panels = figure.subplots(1, effects.shape[1], sharex=True, squeeze=False)[0]
-        for axes, (reach, effect) in zip(panels, effects.items(), strict=True):
-            colours = np.where(
-                effect.index.isin(list(others)), GREY, np.where(effect > 0, RED, BLUE)
-            )
-            labels = [names[key] for key in effect.index]
-            charts.bars(axes, labels, 100 * np.expm1(effect.abs()), ".0f", colours)
-            axes.set_title(_name(reach))
-        for axes in panels[1:]:
-            axes.set_yticks([])
+    sizes, columns = 100 * np.expm1(effects.abs()), []
+    for reach, effect in effects.items():
+        colours = np.where(effect.index.isin(list(others)), GREY, np.where(effect > 0, RED, BLUE))
+        columns.append(BarColumn(sizes[reach], ".0f", colours, _name(reach), sizes.max(axis=None)))
+    report.figure(caption, Bars([names[key] for key in effects.index], *columns))
 
 
 def add_published(report: Report, result: BloomTraining, fitted: Fitted) -> None:
@@ -81,9 +75,8 @@ def add_published(report: Report, result: BloomTraining, fitted: Fitted) -> None
         )
     labels = np.array([each.header for each in fitted.model.inputs[:-1]], object)
     caption = tr("Spearman correlation with the target in the period warned of.")
-    with report.chart(caption, height=1.5 + 0.32 * len(fits)) as figure:
-        rho = np.array([fit.screen.rho for fit in fits.values()])
-        charts.matrix(figure.subplots(), rho, list(fits), list(labels), ".2f", "RdBu_r", (-1, 1))
+    rho = np.column_stack([fit.screen.rho for fit in fits.values()])
+    report.figure(caption, correlation_matrix(rho, list(labels), list(fits)))
     components = [
         {
             tr("Reach"): name,

@@ -13,6 +13,7 @@ from ...learning.report import evaluation_report, score_card, score_table
 from ...periods import period_numbers
 from ...reports import charts
 from ...reports.page import Report, show
+from ...reports.panels import confusion_matrix
 from ...tables.reports.reading import add_reading
 from ..methods.validation import evaluate_chances, warning_scores
 from ..series.cases import period_codes
@@ -145,14 +146,12 @@ def _add_comparison(report: Report, result: BloomTraining) -> None:
             "known was clear. The first row is the saved model."
         ),
     )
-    with report.chart(tr("Confusion matrices of the held-out cases."), height=2.2) as figure:
-        panels = figure.subplots(1, len(warned))
-        for axes, (name, answers) in zip(panels, warned.items(), strict=True):
-            counts = confusion(rows["observed"], answers, [0, 1]).counts
-            charts.confusion_matrix(axes, counts, [tr("Clear"), tr("Bloom")])
-            axes.set_title(name, size=8.5)
-        for axes in panels[1:]:
-            axes.set(ylabel="", yticks=[])
+    classes = [tr("Clear"), tr("Bloom")]
+    matrices = [
+        confusion_matrix(confusion(rows["observed"], answers, [0, 1]).counts, classes, title=name)
+        for name, answers in warned.items()
+    ]
+    report.figure(tr("Confusion matrices of the held-out cases."), *matrices)
 
 
 def _add_probabilities(report: Report, result: BloomTraining) -> None:

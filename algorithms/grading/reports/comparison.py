@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...colours import BLUE, GREY, INK, RED
 from ...i18n import sentences, text_width, tr
-from ...reports import charts
 from ...reports.page import Report
+from ...reports.panels import Drawing, confusion_matrix
 from ...standards.limits import INDICATORS, PH_RANGE
 from ...standards.scale import GOOD, GRADES, grade_name
 from ...standards.single_factor import indicator_class, limit_of
@@ -92,10 +92,7 @@ def _add_matrix(report: Report, changes: pd.DataFrame, period: str, base: str) -
     counts = np.zeros((len(GRADES), len(GRADES)), int)
     np.add.at(counts, tuple(changes[["before", "after"]].to_numpy(int).T - 1), 1)
     caption = tr("Stations by their two classes. Those above the diagonal got worse.")
-    with report.chart(caption, 6, 3.4) as figure:
-        axes = figure.subplots()
-        charts.confusion_matrix(axes, counts, [*map(grade_name, GRADES)])
-        axes.set(xlabel=period, ylabel=base)
+    report.figure(caption, confusion_matrix(counts, [*map(grade_name, GRADES)], base, period))
 
 
 def _add_panels(report: Report, comparison: WaterComparison, changes: pd.DataFrame) -> None:
@@ -131,7 +128,8 @@ def _add_panels(report: Report, comparison: WaterComparison, changes: pd.DataFra
             line, column = divmod(place, _COLUMNS)
             drawn += f'<g transform="translate({column * _WIDTH} {line * _HEIGHT})">{panel}</g>'
         size = f"{_COLUMNS * _WIDTH} {-(-len(block) // _COLUMNS) * _HEIGHT}"
-        report.drawing(f'<svg viewBox="0 0 {size}" font-size="10" fill="{INK}">{drawn}</svg>', "")
+        svg = f'<svg viewBox="0 0 {size}" font-size="10" fill="{INK}">{drawn}</svg>'
+        report.figure("", Drawing(svg))
 
 
 def _panel(row: Any, series: pd.Series, ends: tuple[str, str], target: int, lake: bool) -> str:

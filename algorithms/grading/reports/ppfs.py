@@ -10,6 +10,7 @@ from ...learning.metrics import Confusion
 from ...progress import SILENT, Progress
 from ...reports import charts
 from ...reports.page import Report
+from ...reports.panels import confusion_matrix
 from ...standards.limits import INDICATORS
 from ...standards.scale import COLOURS, GRADES, grade_name
 from ...tables.reports.reading import add_reading
@@ -80,11 +81,10 @@ def _add_agreement(report: Report, pursuit: Pursuit) -> None:
         "Left: samples by both classes. Right: the continuous grades within each single-factor "
         "class, as the middle half and the middle 90%."
     )
-    with report.chart(caption) as figure:
-        left, right = figure.subplots(1, 2)
-        charts.confusion_matrix(left, counts.counts, names)
-        left.set(xlabel=tr("Projection pursuit"), ylabel=tr("Single factor"))
-        _draw_spread(right, grades, pursuit.single_factor[graded])
+    matrix = confusion_matrix(counts.counts, names, tr("Single factor"), tr("Projection pursuit"))
+    with report.chart(caption, 4.5) as figure:
+        _draw_spread(figure.subplots(), grades, pursuit.single_factor[graded])
+    report.to_the_left(matrix)
 
 
 def _add_methods(

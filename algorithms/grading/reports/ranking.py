@@ -4,8 +4,8 @@ import pandas as pd
 
 from ...colours import BLUE, GREY, RED, SERIES
 from ...i18n import sentences, tr
-from ...reports.charts import bars
 from ...reports.page import Report
+from ...reports.panels import BarColumn, Bars
 from ...standards.limits import INDICATORS
 from ...tables.reports.reading import add_reading
 from ..bulletins import wording
@@ -35,11 +35,9 @@ def ranking_report(ranking: WaterRanking) -> Report:
         caption = tr(
             "The change of the index in percent, {period}. A fall is for the better.", period=period
         )
-        with report.chart(caption, height=0.8 + 0.22 * len(changed)) as figure:
-            colours = [RED if change > 0 else BLUE for change in changed["change"]]
-            bars(
-                figure.subplots(), list(changed["group"]), list(changed["change"]), "+.2f", colours
-            )
+        colours = [RED if change > 0 else BLUE for change in changed["change"]]
+        bars = BarColumn(changed["change"], "+.2f", colours)
+        report.figure(caption, Bars(list(changed["group"]), bars))
     add_reading(report, ranking.records.table)
     return report
 

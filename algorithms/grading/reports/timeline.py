@@ -10,6 +10,7 @@ from ...colours import INK
 from ...i18n import sentences, text_width, tr
 from ...periods import period_code, period_numbers
 from ...reports.page import Report
+from ...reports.panels import Drawing
 from ...standards.scale import COLOURS, GRADES, grade_name
 from ..periods import Period
 
@@ -88,7 +89,7 @@ def add_timeline(report: Report, timeline: Timeline, caption: str) -> None:
         )
         caption = sentences(caption, outside)
     report.text(caption)
-    report.drawing(_legend(), "")
+    report.figure("", Drawing(_legend()))
     columns = 1 if len(order) <= 30 else 2 if len(order) <= 240 else 3
     for start in range(0, len(order), columns * _ROWS_IN_BLOCK):
         parts = np.array_split(order[start : start + columns * _ROWS_IN_BLOCK], columns)
@@ -99,7 +100,7 @@ def add_timeline(report: Report, timeline: Timeline, caption: str) -> None:
                 [timeline.stations[k] for k in part], medians[part], timeline.steps, width
             )
             drawn.append(f'<g transform="translate({place * width:.0f})">{column}</g>')
-        report.drawing(_svg("".join(drawn), _HEAD + _ROW * len(parts[0])), "")
+        report.figure("", Drawing(_svg("".join(drawn), _HEAD + _ROW * len(parts[0]))))
 
 
 def _svg(content: str, height: float) -> str:

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from ...i18n import listing, sentences, tr
 from ...ranges import span_label
-from ...reports.charts import bars
 from ...reports.page import Report
+from ...reports.panels import BarColumn, Bars
 from ...standards.limits import INDICATORS
 from ...standards.scale import COLOURS, GOOD, GRADES, grade_name
 from ...tables.reports.reading import add_reading
@@ -103,16 +103,15 @@ def _add_shares(
 ) -> None:
     counts = class_counts(results["grade"])
     names = [*map(grade_name, GRADES)]
-    over_time = timeline is not None and len(timeline.steps) > 1
+    overall = Bars(names, BarColumn(counts / counts.sum(), ".1%", list(COLOURS.values())))
     caption = tr("The share of each class.")
-    if over_time:
+    if timeline is not None and len(timeline.steps) > 1:
         caption = sentences(caption, tr("A date with under a tenth of the stations is left blank."))
-    with report.chart(caption, height=2.9) as figure:
-        widths = [2, 5] if over_time else [1]
-        panels = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)
-        _draw_overall(panels[0, 0], names, counts / counts.sum())
-        if timeline is not None and over_time:
-            _draw_over_time(panels[0, 1], timeline)
+        with report.chart(caption, 6.2, 2.9) as figure:
+            _draw_over_time(figure.subplots(), timeline)
+        report.to_the_left(overall)
+    else:
+        report.figure(caption, overall)
     shares = by_indicator.div(by_indicator.sum(axis=1), axis=0).set_axis(names, axis=1)
     labels = [
         INDICATORS[key].name
@@ -125,13 +124,6 @@ def _add_shares(
     table[tr("Beyond III")] = shares.iloc[:, GOOD:].sum(axis=1)
     caption = tr("The classes of each indicator. The worst of them sets the class of the water.")
     report.table(table, caption, dict.fromkeys(table.columns[2:], ".1%") | {tr("Values"): ","})
-
-
-def _draw_overall(axes: Axes, names: list[str], shares: np.ndarray) -> None:
-    bars(axes, names, list(shares), ".1%", list(COLOURS.values()))
-    axes.margins(x=0.25)
-    axes.xaxis.set_visible(False)
-    axes.spines["bottom"].set_visible(False)
 
 
 def _draw_over_time(axes: Axes, timeline: Timeline) -> None:

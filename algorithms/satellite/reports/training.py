@@ -11,6 +11,7 @@ from ...learning.metrics import confusion
 from ...learning.report import evaluation_report, score_card, score_table
 from ...reports import charts
 from ...reports.page import Report
+from ...reports.panels import confusion_matrix
 from ...tables.reports.reading import add_reading
 from ...tables.schema.vocabulary import TERMS
 from ..maps.pollution import POLLUTED_ABOVE
@@ -45,22 +46,22 @@ def training_report(training: "ElmTraining") -> Report:
     _comparison(report, training)
     report.section(tr("Held-out dates"))
     caption = tr(
-        "Left: the share of each station's pixels that was called polluted, on a date that the "
-        "model had not seen. Above the line the day's verdict is polluted. Right: all pixels."
+        "Left: all pixels. Right: the share of each station's pixels that was called polluted, on "
+        "a date that the model had not seen. Above the line the day's verdict is polluted."
     )
-    with report.chart(caption) as figure:
-        left, right_axes = figure.subplots(1, 2, width_ratios=[2.4, 1])
+    with report.chart(caption, 6.4) as figure:
+        axes = figure.subplots()
         for value, colour, marker, label in (
             (0, BLUE, "o", tr("Normal at the station")),
             (1, RED, "^", tr("Polluted at the station")),
         ):
             some = days[days.observed == value]
-            left.plot(some.date, some.percent, marker, color=colour, alpha=0.6, label=label)
-        left.axhline(POLLUTED_ABOVE, color=INK, lw=0.8, ls="--")
-        left.set(ylabel=tr("Pixels called polluted (%)"), ylim=(-4, 104))
-        left.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-        charts.date_labels(left.xaxis)
-        charts.confusion_matrix(right_axes, counts.counts, [tr("Normal"), tr("Polluted")])
+            axes.plot(some.date, some.percent, marker, color=colour, alpha=0.6, label=label)
+        axes.axhline(POLLUTED_ABOVE, color=INK, lw=0.8, ls="--")
+        axes.set(ylabel=tr("Pixels called polluted (%)"), ylim=(-4, 104))
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+        charts.date_labels(axes.xaxis)
+    report.to_the_left(confusion_matrix(counts.counts, [tr("Normal"), tr("Polluted")]))
     _model(report, training)
     add_reading(report, pixels.table)
     return report

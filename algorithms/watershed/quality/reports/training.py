@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
 
-from ....colours import INK, RED, SKY, UNKNOWN
+from ....colours import BLUE, INK, RED, SKY, UNKNOWN
 from ....i18n import joined, sentences, tr
 from ....learning.report import evaluation_report, score_card, score_table
-from ....reports import charts
 from ....reports.page import Report
+from ....reports.panels import BarColumn, Bars, confusion_matrix, correlation_matrix
 from ....tables.table import Table
 from ..cases.features import with_reasons
 from ..legend import method_name, swatches
@@ -57,13 +56,10 @@ def add_accuracy(report: Report, training: "ForestTraining") -> None:
     score_table(report, training.evaluation, rivals)
     names = [each.short for each in model.classes]
     caption = tr("Held-out stations by class, and the share of each class that was found.")
-    with report.chart(caption, height=1.6 + 0.35 * len(names)) as figure:
-        left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.1})
-        charts.confusion_matrix(left, validated.confusion.counts, names)
-        recalls = validated.confusion.recalls.tolist()
-        charts.bars(right, names, recalls, ".0%", [each.colour for each in model.classes])
-        right.set_xlim(0, 1.12)
-        right.xaxis.set_major_formatter(PercentFormatter(1))
+    colours = [each.colour for each in model.classes]
+    recalls = BarColumn(validated.confusion.recalls, ".0%", colours, tr("Found"), reach=1)
+    matrix = confusion_matrix(validated.confusion.counts, names)
+    report.figure(caption, matrix, Bars(names, recalls))
 
 
 def add_features(report: Report, training: "ForestTraining") -> None:
@@ -94,9 +90,10 @@ def add_features(report: Report, training: "ForestTraining") -> None:
             names=joined(labels[column] for column in fit.redundant),
         )
         caption = sentences(caption, pruned)
-    with report.chart(caption, height=1.8 + 0.3 * len(leading)) as figure:
-        correlations = training.values[offered].iloc[:, leading].corr("spearman").to_numpy()
-        charts.correlation_matrix(figure.subplots(), correlations, [labels[k] for k in leading])
+    correlations = training.values[offered].iloc[:, leading].corr("spearman").to_numpy()
+    numbers = [f"({place + 1})" for place in range(len(leading))]
+    names = [f"{labels[k]} {number}" for k, number in zip(leading, numbers, strict=True)]
+    report.figure(caption, correlation_matrix(correlations, names, numbers))
 
 
 def _add_elimination(report: Report, curve: dict[int, float]) -> None:
@@ -110,26 +107,19 @@ def _add_elimination(report: Report, curve: dict[int, float]) -> None:
         axes.plot(peak, curve[peak], "o", color=RED, ms=9)
         axes.set(xlabel=tr("Number of features"), ylabel=tr("Out-of-bag score"))
         axes.locator_params(axis="x", integer=True)
-        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_formatter("{x:.0%}")
         axes.invert_xaxis()
         axes.grid(axis="y")
 
 
 def add_pareto(report: Report, names: list[str], shares: np.ndarray, kept: np.ndarray) -> None:
     names, shares, kept = names[:MAX_RANKED], shares[:MAX_RANKED], kept[:MAX_RANKED]
-    caption = tr("Pareto chart of the leading features' importance. The line is the running total.")
+    caption = tr("Pareto chart of the leading features' importance.")
     if not kept.all():
         caption = sentences(caption, tr("Grey features were dropped."))
-    with report.chart(caption, height=1.1 + 0.2 * len(names)) as figure:
-        axes = figure.subplots()
-        charts.bars(axes, names, shares.tolist(), ".1%", np.where(kept, SKY, UNKNOWN))
-        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        axes.locator_params(axis="x", steps=[1, 2, 5, 10])
-        axes.set(xlabel=tr("Importance"), ylim=(len(names) - 0.4, -0.6))
-        total = axes.twiny()
-        total.plot(shares.cumsum(), range(len(names)), "o-", color=RED, markersize=3)
-        total.set(xlim=(0, 1.02), xlabel=tr("Running total"))
-        total.xaxis.set_major_formatter(PercentFormatter(1))
+    own = BarColumn(shares, ".1%", np.where(kept, SKY, UNKNOWN), tr("Importance"))
+    total = BarColumn(shares.cumsum(), ".0%", BLUE, tr("Running total"), reach=1)
+    report.figure(caption, Bars(names, own, total))
 
 
 def add_disagreements(report: Report, training: "ForestTraining") -> None:
