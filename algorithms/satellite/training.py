@@ -22,6 +22,7 @@ from ..vectors.writing import beside_input
 from .elm import ELMEnsembleClassifier
 from .matchups.labels import read_pixels
 from .matchups.pixels import TrainingPixels
+from .methods.regions import RegionalBias
 from .methods.rivals import fit_elm, held_out_scores, score_rivals
 from .model import PollutionModel
 
@@ -150,10 +151,8 @@ def train_elm(
     pixels = read_pixels(table, fields, label_field, polluted_value, date_field)
     pixels = pixels if regional else pixels.without_places()
     X = pixels.values.to_numpy()
-    require_memory(
-        len(X) * (hidden or 64) * 32 * thread_count(),
-        tr("Extract smaller windows or fewer scenes."),
-    )
+    each = 512 + 32 * len(RegionalBias.around(pixels.places))  # bytes for a pixel and thread
+    require_memory(len(X) * each * thread_count(), tr("Extract smaller windows or fewer scenes."))
     method = "published" if published else "recommended"
     estimator = ELMEnsembleClassifier(
         members, kept, n_hidden=hidden, method=method, random_state=seed

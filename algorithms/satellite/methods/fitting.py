@@ -1,14 +1,15 @@
 """The two ways to fit a set of ELMs to classes. Targets have a column of ±1 for each score."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...learning.folds import Fold
 from ...learning.scaling import Scaler
 from ...progress import Progress
-from .network import ElmNetwork, logarithms, sigmoid, softsign
+from .network import CHUNK, ElmNetwork, hidden_units, logarithms
 
 PUBLISHED_SIZE = 20
 SIZES = (16, 32, 64)
@@ -20,6 +21,8 @@ TUNING_MEMBERS = 3
 SHARED = 0.3  # of its error, that a row has in common with the others of its date
 OFFSET = 0.25  # of the bands' common median
 GAIN = 5  # the spread of a unit's input, which reaches well past the bend of the softsign
+
+HiddenLayer = tuple[np.ndarray, np.ndarray]  # weights and biases
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,21 @@ class Members:
             outputs=np.vstack([v * part.outputs for v, part in zip(votes, parts, strict=True)]),
             intercept=votes @ [part.intercept for part in parts],
         )
+
+
+class _Chunk(NamedTuple):
+    """So few rows that their hidden units stay in the cache, however many there are in all."""
+
+    inputs: np.ndarray  # bands x rows
+    targets: np.ndarray  # rows x scores
+    weights: np.ndarray  # rows
+
+
+def _chunks(
+    rows: np.ndarray, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> list[_Chunk]:
+    parts = np.array_split(rows, len(rows) // CHUNK + 1)
+    return [_Chunk(inputs[part].T.copy(), targets[part], weights[part]) for part in parts]
 
 
 def predicted_classes(scores: np.ndarray) -> np.ndarray:
@@ -63,22 +81,24 @@ def fit_published(
 ) -> Members:
     """Huang, Zhu and Siew's ELM on inputs scaled to -1..1, each scored on its training rows."""
     size, ridge = size or PUBLISHED_SIZE, ridge or 0.0
-    scaler = Scaler.min_max(X)
+    scaler, chunks = Scaler.min_max(X), _chunks(np.arange(len(X)), X, targets, np.ones(len(X)))
     networks, accuracies = [], []
     for _ in range(count):
         progress.check()
         weights = rng.uniform(-1, 1, (X.shape[1], size)) / scaler.spread[:, None]
         biases = rng.uniform(0, 1, size) - scaler.centre @ weights
-        hidden = sigmoid(X @ weights + biases)
-        if ridge:
-            gram = hidden.T @ hidden + ridge * len(X) * np.eye(size)
-            outputs = np.linalg.solve(gram, hidden.T @ targets)
-        else:  # the Moore-Penrose solution
-            outputs = np.linalg.lstsq(hidden, targets, rcond=None)[0]
+        # A chunk's triangular factor has the same least-squares solution, in far fewer rows.
+        factors = [
+            np.linalg.qr(np.vstack([hidden_units(inputs, weights, biases, True)[1:], own.T]).T, "r")
+            for inputs, own, _ in chunks
+        ]
+        penalty = (ridge * len(X)) ** 0.5 * np.eye(size, size + targets.shape[1])
+        left, right = np.hsplit(np.vstack([*factors, penalty]), [size])
+        # Without a ridge, this is the Moore-Penrose solution.
+        outputs = np.linalg.lstsq(left, right, np.finfo(float).eps * max(len(X), size))[0]
         networks.append(ElmNetwork(weights, biases, outputs, np.zeros(targets.shape[1])))
-        accuracies.append(
-            np.mean(predicted_classes(hidden @ outputs) == predicted_classes(targets))
-        )
+        solution = np.vstack([networks[-1].intercept, outputs])
+        accuracies.append(_weight_right(chunks, (weights, biases), solution, True) / len(X))
     return Members(networks, np.array(accuracies), ridge)
 
 
@@ -110,8 +130,8 @@ def fit_recommended(
     networks, accuracies = [], []
     for weights, biases in layers:
         progress.check()
-        weights, biases = weights[:, :size], biases[:size]
-        solution, accuracy = problem.fit(weights, biases, ridge)
+        weights, biases = weights[:, :size].copy(), biases[:size]
+        solution, accuracy = problem.fit((weights, biases), ridge)
         networks.append(ElmNetwork(weights, biases, solution[1:], solution[0], floor, offset))
         accuracies.append(accuracy)
     return Members(networks, np.array(accuracies), ridge)
@@ -137,9 +157,6 @@ def standard_features(inputs: np.ndarray) -> np.ndarray:
     centred = inputs - inputs.mean(0)
     variances = ((features @ (centred.T @ centred / len(inputs))) * features).sum(1)
     return np.asarray(features / _nonzero(np.sqrt(variances.clip(0).round(12)))[:, None])
-
-
-HiddenLayer = tuple[np.ndarray, np.ndarray]  # weights and biases
 
 
 def _draw_layers(
@@ -170,24 +187,26 @@ class _LeastSquares:
         self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, folds: list[Fold]
     ) -> None:
         held = [test for _, test in folds] or [np.arange(len(inputs))]
-        self.parts = [(inputs[rows], targets[rows], weights[rows, None]) for rows in held]
+        self._folds = [_chunks(rows, inputs, targets, weights) for rows in held]
 
-    def _equations(self, layer: HiddenLayer) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
-        """Each fold's hidden units, and the normal equations without each fold and with all."""
-        units, grams, moments = [], [], []
-        for inputs, targets, weights in self.parts:
-            hidden = np.ones((len(inputs), len(layer[1]) + 1))
-            hidden[:, 1:] = softsign(inputs @ layer[0] + layer[1])
-            units.append(hidden)
-            rooted = hidden * np.sqrt(weights)
-            grams.append(rooted.T @ rooted)
-            moments.append(hidden.T @ (weights * targets))
+    def _equations(self, layer: HiddenLayer) -> tuple[np.ndarray, np.ndarray]:
+        """Both sides of the normal equations: without each fold in turn, and then with all."""
+        grams, moments = [], []
+        for chunks in self._folds:
+            gram = moment = 0
+            for inputs, targets, weights in chunks:
+                roots = np.sqrt(weights)
+                units = hidden_units(inputs, *layer, False)
+                units *= roots
+                gram, moment = gram + units @ units.T, moment + units @ (roots[:, None] * targets)
+            grams.append(gram)
+            moments.append(moment)
 
-        def without_each(sides: list[np.ndarray]) -> np.ndarray:
+        def without_each(sides: list[Any]) -> np.ndarray:
             total = np.sum(sides, axis=0)
             return np.array([*(total - s if len(sides) > 1 else s for s in sides), total])
 
-        return units, without_each(grams), without_each(moments)
+        return without_each(grams), without_each(moments)
 
     def tune(
         self, layers: list[HiddenLayer], sizes: list[int], ridges: list[float], progress: Progress
@@ -196,41 +215,52 @@ class _LeastSquares:
 
         Squared error varies less by chance than accuracy. Class scores beyond +-1 count as right.
         """
-        settings = [(size, ridge) for size in sizes for ridge in ridges]
+        settings = list(product(sizes, ridges))
         if len(settings) == 1:
             return settings[0]
-        means = [np.zeros((len(settings), *targets.shape)) for _, targets, _ in self.parts]
+        solutions = []
         for layer in layers:
             progress.check()
-            units, grams, moments = self._equations(layer)
-            for k, (size, ridge) in enumerate(settings):
-                end = size + 1
-                solutions = _solve(grams[:-1, :end, :end], moments[:-1, :end], ridge)
-                for mean, hidden, solution in zip(means, units, solutions, strict=True):
-                    mean[k] += hidden[:, :end] @ solution / len(layers)
-        errors = [
-            (weights * (mean.clip(-1, 1) - targets) ** 2).sum((1, 2))
-            for mean, (_, targets, weights) in zip(means, self.parts, strict=True)
-        ]
+            solutions.append(self._solve_each(layer, sizes, ridges) / len(layers))
+        errors = np.zeros(len(settings))
+        for fold, chunks in enumerate(self._folds):
+            for inputs, targets, weights in chunks:
+                scores = sum(
+                    np.tensordot(own[:, fold], hidden_units(inputs, *layer, False), (1, 0))
+                    for layer, own in zip(layers, solutions, strict=True)
+                )
+                errors += ((np.clip(scores, -1, 1) - targets.T) ** 2 @ weights).sum(1)
         usual = [
             (len(sizes) == 1 or size == USUAL_SIZE) and (len(ridges) == 1 or ridge == USUAL_RIDGE)
             for size, ridge in settings
         ]
-        return settings[int((np.sum(errors, axis=0) * np.where(usual, 1 - MIN_GAIN, 1)).argmin())]
+        return settings[int((errors * np.where(usual, 1 - MIN_GAIN, 1)).argmin())]
 
-    def fit(
-        self, weights: np.ndarray, biases: np.ndarray, ridge: float
-    ) -> tuple[np.ndarray, float]:
+    def _solve_each(self, layer: HiddenLayer, sizes: list[int], ridges: list[float]) -> np.ndarray:
+        """Settings x folds x units x scores. The units beyond a setting's size weigh nothing."""
+        grams, moments = (side[:-1] for side in self._equations(layer))
+        solutions = np.zeros((len(sizes) * len(ridges), *moments.shape))
+        for solution, (size, ridge) in zip(solutions, product(sizes, ridges), strict=True):
+            end = size + 1
+            solution[:, :end] = _solve(grams[:, :end, :end], moments[:, :end], ridge)
+        return solutions
+
+    def fit(self, layer: HiddenLayer, ridge: float) -> tuple[np.ndarray, float]:
         """The intercept and output weights from all rows, and the held-out accuracy."""
-        units, grams, moments = self._equations((weights, biases))
-        *solutions, whole = _solve(grams, moments, ridge)
-        accuracy = 0.0
-        for hidden, solution, (_, targets, shares) in zip(
-            units, solutions, self.parts, strict=True
-        ):
-            scores = hidden @ solution
-            accuracy += shares[predicted_classes(scores) == predicted_classes(targets)].sum()
-        return whole, accuracy
+        *solutions, whole = _solve(*self._equations(layer), ridge)
+        held = zip(self._folds, solutions, strict=True)
+        return whole, sum(_weight_right(chunks, layer, own, False) for chunks, own in held)
+
+
+def _weight_right(
+    chunks: list[_Chunk], layer: HiddenLayer, solution: np.ndarray, sigmoidal: bool
+) -> float:
+    """The weight of the rows that a layer, with this intercept and these outputs, gets right."""
+    total = 0.0
+    for inputs, targets, weights in chunks:
+        scores = hidden_units(inputs, *layer, sigmoidal).T @ solution
+        total += weights @ (predicted_classes(scores) == predicted_classes(targets))
+    return total
 
 
 def _solve(grams: np.ndarray, moments: np.ndarray, ridge: float) -> np.ndarray:

@@ -105,6 +105,30 @@ def _sigmoid(value: float) -> float:
 
 
 @kernel(fastmath={"contract"})
+def hidden_units(
+    inputs: np.ndarray, weights: np.ndarray, biases: np.ndarray, sigmoidal: bool
+) -> np.ndarray:
+    """For training on inputs x rows: a line of ones, for the intercept, and one for each unit."""
+    units = np.empty((1 + len(biases), inputs.shape[1]))
+    units[0] = 1
+    for k in range(len(biases)):
+        line, bias = units[1 + k], biases[k]
+        for i in range(len(line)):
+            line[i] = bias
+        for band in range(len(inputs)):
+            values, weight = inputs[band], weights[band, k]
+            for i in range(len(line)):
+                line[i] += weight * values[i]
+        if sigmoidal:
+            for i in range(len(line)):
+                line[i] = _sigmoid(line[i])
+        else:
+            for i in range(len(line)):
+                line[i] /= 1 + abs(line[i])
+    return units
+
+
+@kernel(fastmath={"contract"})
 def _add_units(inputs: np.ndarray, units: np.ndarray, sigmoidal: bool, sums: np.ndarray) -> None:
     """Add each unit (its weights, a bias and an output weight) to the sum of every pixel."""
     one = np.float32(1)

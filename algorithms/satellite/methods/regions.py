@@ -36,7 +36,7 @@ class RegionalBias:
     def around(cls, places: np.ndarray | None) -> "RegionalBias":
         """A level surface with a centre near every place, or with none if they are all close."""
         known = np.empty((0, 3)) if places is None else places[np.isfinite(places).all(1)]
-        known = np.unique(known, axis=0)
+        known = np.unique(pd.DataFrame(known).drop_duplicates(), axis=0)  # fewer to sort
         centres: list[np.ndarray] = []
         gaps = np.full(len(known), np.inf)
         while gaps.max(initial=0) > RADIUS and len(centres) < MAX_REGIONS:
