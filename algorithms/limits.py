@@ -27,8 +27,9 @@ def memory_limit() -> int:
             resource.getrlimit(resource.RLIMIT_AS)[0],
         ]
         container = Path("/sys/fs/cgroup/memory.max")
-        if container.exists() and (cap := container.read_text().strip()).isdigit():
-            caps.append(int(cap))
+        stated = container.read_text().strip() if container.exists() else ""
+        if stated.isdigit():
+            caps.append(int(stated))
     return int(0.9 * min((cap for cap in caps if cap > 0), default=sys.maxsize))
 
 
@@ -46,5 +47,7 @@ def require_memory(needed: float, remedy: str) -> None:
 
 def release_memory() -> None:
     """Hand freed arrays back to the system. Only glibc keeps them, if they are under 32 MB."""
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-        libc.malloc_trim(0)
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "malloc_trim"):
+            libc.malloc_trim(0)

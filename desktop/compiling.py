@@ -67,7 +67,8 @@ class Compiling:
             stamp.parent.mkdir(parents=True, exist_ok=True)
             stamp.touch()
         except OSError:  # numba then keeps its cache in the user's home
-            (stamp := self._profile / stamp.name).touch()
+            stamp = self._profile / stamp.name
+            stamp.touch()
         return stamp
 
     def _rehearse(self) -> bool:

@@ -102,7 +102,8 @@ def layer_source(
         if not (is_subset or edited):
             return found
         return replace(_copy_features(source, found, progress), edited=edited)
-    if edited or (parts := _file_of(layer)) is None or table_file(parts["path"]):
+    parts = _file_of(layer)
+    if edited or parts is None or table_file(parts["path"]):
         return _copy_features(source, header, progress)
     ids = None
     if is_subset:

@@ -37,7 +37,8 @@ def running() -> Iterator[None]:
     """Count a run as under way, for `stop_runs`."""
     if _stopping.is_set():  # it was still queued
         raise CancelledError
-    _runs.append(run := object())
+    run = object()
+    _runs.append(run)
     try:
         with _preparing:  # see `between_runs`
             pass

@@ -13,7 +13,7 @@ from ..vectors.writing import beside_input
 from .bulletins.contents import Bulletin
 from .bulletins.wording import shares
 from .inputs.records import Output, Records
-from .inputs.zones import Zones
+from .inputs.zones import GroupZones
 from .methods.means import Means, arrays
 from .periods import Period
 
@@ -65,7 +65,7 @@ def means_output(
     return Output(frame, "station", *(("time", "until") if period.is_dated else ()))
 
 
-def zone_statuses(bulletin: Bulletin, zones: Zones) -> gpd.GeoDataFrame:
+def zone_statuses(bulletin: Bulletin, zones: GroupZones) -> gpd.GeoDataFrame:
     """Each zone's status and, if the zones are what the bulletin ranks, its rank."""
     verdicts = bulletin.of(zones.grouping)
     verdicts = verdicts[verdicts["group"] != tr("No group")]

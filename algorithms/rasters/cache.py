@@ -19,7 +19,8 @@ def small_cache() -> Iterator[None]:
     The cache is shared with QGIS and other jobs, so the last job to leave restores its size.
     """
     with _lock:
-        _before.append(size := get_gdal_config("GDAL_CACHEMAX"))
+        size = get_gdal_config("GDAL_CACHEMAX")
+        _before.append(size)
         set_gdal_config("GDAL_CACHEMAX", min(size, BYTES))
     try:
         yield

@@ -42,7 +42,8 @@ def _watershed(sample: Path) -> None:
     # Rasters of 32-bit integers or of doubles are read as doubles, and all others as floats.
     with rasterio.open(cover) as source:
         values, profile = source.read(), source.profile | {"dtype": "float64"}
-    with rasterio.open(doubles := sample / "doubles.tif", "w", **profile) as copy:
+    doubles = sample / "doubles.tif"
+    with rasterio.open(doubles, "w", **profile) as copy:
         copy.write(values)
     basins = delineate(dem, keep_filled=True).basins
     basin_statistics(basins, rasters=[doubles], landcover=doubles)

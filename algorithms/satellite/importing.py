@@ -149,7 +149,8 @@ def import_scene(
     with open_prepared(source, as_extent(extent), declared) as scene:
         own = None if mask is None else OwnMask(mask, scene.grid)
         has_quality, grid = bool(own or scene.layout.quality), scene.grid
-        with create_scene(output, grid, len(scene.names) + has_quality, compress) as out:
+        count = len(scene.names) + (1 if has_quality else 0)
+        with create_scene(output, grid, count, compress) as out:
             _describe(out, scene)
             stored = _copy(scene, own, out, progress)
             if (stored[0] == NODATA).all():

@@ -170,7 +170,9 @@ def _concatenate(frames: list[dict[str, pd.Series]], parts: list[Table]) -> dict
         ]
         if kinds <= {"f"} or kinds == {"M"}:
             dtypes = {column.dtype for column in held}
-            dtype = "M8[ns]" if kinds == {"M"} else dtypes.pop() if len(dtypes) == 1 else float
+            dtype = dtypes.pop() if len(dtypes) == 1 else float
+            if kinds == {"M"}:
+                dtype = "M8[ns]"
             pieces = [
                 p if p.notna().any() else pd.Series(index=p.index, dtype=dtype) for p in pieces
             ]

@@ -53,7 +53,8 @@ def lake_rows(table: Table, water: WaterBodies, needed: np.ndarray | bool) -> np
     lake = declared_lakes(table, water)
     unknown = np.isnan(lake)
     if water.lake is None:
-        if (asked := unknown & needed).any():
+        asked = unknown & needed
+        if asked.any():
             raise _question(table, asked, some_known=not unknown.all())
     else:
         if overruled := np.count_nonzero(lake == (not water.lake)):

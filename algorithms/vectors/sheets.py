@@ -74,7 +74,8 @@ def new_workbook(path: str | Path) -> Iterator[Workbook]:
         "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd hh:mm",
     }
-    book = Workbook(content := io.BytesIO(), options)
+    content = io.BytesIO()
+    book = Workbook(content, options)
     book.worksheet_class = _TextSheet
     yield book
     book.close()

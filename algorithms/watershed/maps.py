@@ -121,10 +121,12 @@ def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, pixel: float, hatching: str
             shape = Path.make_compound_path(*(paths[k] for k in rows))
             axes.add_collection(PathCollection([shape], fc="none", rasterized=True, **look), False)
 
-    if len(rows := _flagged(layer, "measured")):
+    rows = _flagged(layer, "measured")
+    if len(rows):
         overlay(rows, OUTLINED)
         keys.append(Patch(label=tr("Measured"), fc="none", **OUTLINED))
-    if len(rows := _flagged(layer, "hatched")):
+    rows = _flagged(layer, "hatched")
+    if len(rows):
         is_dark = to_rgba_array(fills[rows])[:, :3] @ LUMA < 0.45
         overlay(rows[~is_dark], HATCHED)
         overlay(rows[is_dark], HATCHED | {"ec": "#ffffffb0"})
@@ -134,7 +136,9 @@ def _draw_areas(axes: Axes, layer: gpd.GeoDataFrame, pixel: float, hatching: str
 
 def _draw_points(axes: Axes, layer: gpd.GeoDataFrame, hatching: str, is_main: bool) -> list[Any]:
     x, y = shapely.get_coordinates(layer.representative_point()).T
-    size = 170 if "rank" in layer and not is_main else 36 if len(layer) < 200 else 14
+    size = 36 if len(layer) < 200 else 14
+    if "rank" in layer and not is_main:
+        size = 170
     look: dict[str, Any] = {"rasterized": len(layer) > 500, "zorder": 4, "linewidths": 0.6}
     axes.scatter(x, y, s=size, c=layer["fill"].fillna(UNKNOWN).to_numpy(), edgecolors=INK, **look)
     marker: dict[str, Any] = {"ls": "", "mfc": "white", "mec": INK}
@@ -145,7 +149,8 @@ def _draw_points(axes: Axes, layer: gpd.GeoDataFrame, hatching: str, is_main: bo
     keys = [] if is_main else [Line2D([], [], marker="o", label=tr("Station"), **marker)]
     crosses = {"doubtful": tr("Doubtfully placed"), "hatched": hatching}
     for name, label in crosses.items():
-        if len(rows := _flagged(layer, name)):
+        rows = _flagged(layer, name)
+        if len(rows):
             axes.scatter(x[rows], y[rows], s=size / 2, c=INK, marker="x", **look)
             keys.append(Line2D([], [], marker="x", label=label, **marker))
     return keys

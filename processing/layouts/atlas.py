@@ -14,20 +14,20 @@ from qgis.core import (
 
 from ...algorithms.errors import InputError
 from ...algorithms.i18n import tr
-from .dates import Span
+from .dates import PageDate
 from .sheet import fit_note
 
 MAX_PAGES = 500
 
 
-def show_date(layout: QgsPrintLayout, span: Span) -> None:
+def show_date(layout: QgsPrintLayout, span: PageDate) -> None:
     map_item = layout.referenceMap()
     map_item.setIsTemporal(True)
     map_item.setTemporalRange(QgsDateTimeRange(span.start, span.end, True, False))
     layout.itemById("subtitle").setText(span.name)
 
 
-def page_for_each_date(layout: QgsPrintLayout, spans: list[Span]) -> QgsVectorLayer:
+def page_for_each_date(layout: QgsPrintLayout, spans: list[PageDate]) -> QgsVectorLayer:
     """Returns the list of pages. As a virtual layer it is stored whole in the project."""
     _check_count(len(spans))
     rows = ",".join(f"('{s.name}','{s.start.isoformat()}','{s.end.isoformat()}')" for s in spans)

@@ -23,7 +23,7 @@ from ...algorithms.i18n import sentences, tr
 from ..styling.stacking import POINTS, height
 from ..styling.style import CAPTION, DRAWN
 from . import atlas, content, coverage, dates
-from .sheet import Sheet, build_layout
+from .sheet import MapSheet, build_layout
 
 MIN_METRES = 1000  # shown around a single station
 
@@ -105,7 +105,7 @@ def compose(chosen: list[QgsMapLayer], options: MapOptions, project: QgsProject)
     )
     title = options.title or main.name()
     imprint = _imprint(options)
-    sheet = Sheet(title, all_dates, imprint, note, layers, crs, extent, options.paper, portrait)
+    sheet = MapSheet(title, all_dates, imprint, note, layers, crs, extent, options.paper, portrait)
     layout = build_layout(sheet, project)
     layout.setName(title)
     pages = [atlas.page_for_each_date(layout, spans)] if options.by_date else []
@@ -147,7 +147,9 @@ def _outlined(zones: QgsVectorLayer, project: QgsProject) -> QgsVectorLayer:
     return copy
 
 
-def _choose_dates(layers: list[QgsMapLayer], options: MapOptions) -> tuple[list[dates.Span], str]:
+def _choose_dates(
+    layers: list[QgsMapLayer], options: MapOptions
+) -> tuple[list[dates.PageDate], str]:
     """The time span of each page or, if the map can show all dates at once, words for those."""
     observed = dates.observations(layers)
     first, last = options.first or datetime.min, options.last or datetime.max

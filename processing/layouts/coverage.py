@@ -20,7 +20,7 @@ _DRAWN, _OUTSIDE, _OTHER_DATE, _UNPLACED = range(4)
 def omissions(
     layers: list[QgsMapLayer],
     extent: QgsReferencedRectangle | None,
-    span: dates.Span | None,
+    span: dates.PageDate | None,
     project: QgsProject,
 ) -> str:
     """A sentence for the page, or nothing if every station is drawn.
@@ -50,7 +50,7 @@ def _add_fates(
     fates: dict[object, int],
     layer: QgsVectorLayer,
     extent: QgsReferencedRectangle | None,
-    span: dates.Span | None,
+    span: dates.PageDate | None,
     project: QgsProject,
 ) -> None:
     """A station is drawn if any of its rows is, in any layer."""

@@ -24,7 +24,7 @@ Observation = tuple[datetime, object]  # a time, and the place that has a value 
 
 
 @dataclass(frozen=True)
-class Span:
+class PageDate:
     name: str
     start: datetime
     end: datetime
@@ -49,7 +49,7 @@ def observations(layers: list[QgsMapLayer]) -> set[Observation]:
     return found
 
 
-def visible_in(span: Span, layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
+def visible_in(span: PageDate, layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
     """All but the rasters of other dates."""
     rasters = [layer for layer in layers if not isinstance(layer, QgsVectorLayer)]
     hidden = [x for x in rasters for time, _ in observations([x]) if not span.holds(time)]
@@ -84,7 +84,7 @@ def as_time(value: object) -> datetime | None:
     return datetime(value.year, value.month, value.day) if isinstance(value, date) else None
 
 
-def spans(observed: set[Observation]) -> list[Span]:
+def spans(observed: set[Observation]) -> list[PageDate]:
     """The shortest spans in which most stations have a value, as sampling rounds take days."""
     if not observed:
         return []
@@ -99,7 +99,9 @@ def spans(observed: set[Observation]) -> list[Span]:
         if all(_truncated(start, short) == start for start in starts.values())
     )
     return [
-        Span(start.strftime(label), start, _truncated(start + STEPS[form], form), counts[form][key])
+        PageDate(
+            start.strftime(label), start, _truncated(start + STEPS[form], form), counts[form][key]
+        )
         for key, start in starts.items()
     ]
 
@@ -113,7 +115,7 @@ def _truncated(time: datetime, form: str) -> datetime:
     return datetime.strptime(time.strftime(form), form)
 
 
-def named_by_period(found: list[Span], layers: list[QgsMapLayer]) -> list[Span]:
+def named_by_period(found: list[PageDate], layers: list[QgsMapLayer]) -> list[PageDate]:
     """A layer of means names its periods: one that starts in January may be 2021, or 2021-Q1."""
     names: dict[datetime | None, str] = {}
     for layer in layers:
@@ -129,7 +131,7 @@ def named_by_period(found: list[Span], layers: list[QgsMapLayer]) -> list[Span]:
     return named
 
 
-def current(layers: list[QgsMapLayer]) -> Span | None:
+def current(layers: list[QgsMapLayer]) -> PageDate | None:
     """The period that a layer itself marks as current, such as that of a bulletin."""
     for layer in (layer for layer in layers if layer.customProperty(CURRENT)):
         flag, until = layer.customProperty(CURRENT)
@@ -141,7 +143,7 @@ def current(layers: list[QgsMapLayer]) -> Span | None:
         ]
         start, end = (as_time(rows[0][name]) if rows else None for name in (field, until))
         if start and end:
-            return Span(_name_of_days(start, end), start, end, len(rows))
+            return PageDate(_name_of_days(start, end), start, end, len(rows))
     return None
 
 
@@ -152,7 +154,7 @@ def _name_of_days(start: datetime, end: datetime) -> str:
     return f"{first}" if first == last else f"{first} – {last}"
 
 
-def latest(candidates: list[Span]) -> Span:
+def latest(candidates: list[PageDate]) -> PageDate:
     """The last span with at least half the usual number of stations."""
     usual = median(span.places for span in candidates)
     return [span for span in candidates if span.places >= usual / 2][-1]

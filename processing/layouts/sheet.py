@@ -59,7 +59,7 @@ else:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MapSheet:
     title: str
     subtitle: str
     imprint: str  # the approval number and the issuing unit
@@ -71,7 +71,7 @@ class Sheet:
     portrait: bool
 
 
-def build_layout(sheet: Sheet, project: QgsProject) -> QgsPrintLayout:
+def build_layout(sheet: MapSheet, project: QgsProject) -> QgsPrintLayout:
     """Its items have the ids title, subtitle, map, legend, north, scale, note and imprint."""
     width, height = PAPERS[sheet.paper]
     if sheet.portrait:
@@ -146,7 +146,7 @@ def _label(
     label.setHAlign(Qt.AlignmentFlag.AlignLeft)
 
 
-def _map(layout: QgsPrintLayout, sheet: Sheet, frame: QRectF) -> QgsLayoutItemMap:
+def _map(layout: QgsPrintLayout, sheet: MapSheet, frame: QRectF) -> QgsLayoutItemMap:
     item = _add(layout, QgsLayoutItemMap(layout), "map", frame)
     item.setCrs(sheet.crs)
     item.setLayers(sheet.layers)

@@ -14,7 +14,7 @@ from ..water import water_bodies, water_parameters
 from . import quality
 
 
-class BasinConcentrations(Algorithm):
+class EstimateConcentrations(Algorithm):
     title = mark("Estimate basin concentrations")
     summary = mark("Estimates each indicator's concentration in every basin, and under a scenario.")
     help = mark(

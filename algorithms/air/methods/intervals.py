@@ -38,7 +38,9 @@ def basis_of(predictor: Predictor, hours: Hours, roles: Roles) -> np.ndarray:
 def withheld(basis: ForecastBasis, roles: Roles) -> tuple[str, ...]:
     """The variables that a forecast on this basis lacks."""
     traffic = ("traffic",) if "traffic" in roles.known else ()
-    return [(), traffic, (*traffic, TARGET, *roles.pollutants)][basis]
+    if basis == ForecastBasis.WEATHER_ONLY:
+        return (*traffic, TARGET, *roles.pollutants)
+    return traffic if basis == ForecastBasis.USUAL_TRAFFIC else ()
 
 
 def limits_of(errors: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...periods import period_code, period_numbers, period_starts
 from .event import PERIODS, Event
-from .records import Records
+from .records import PeriodRecords
 
 MIN_VALUES = 10  # an input with fewer is not used
 # Added before taking the logarithm, as a share of the threshold: differences far below the
@@ -54,7 +54,7 @@ class PeriodCases:
         return known[self.issued <= period]
 
 
-def make_cases(records: Records, target: str, event: Event) -> PeriodCases:
+def make_cases(records: PeriodRecords, target: str, event: Event) -> PeriodCases:
     values = records.values
     stations, issued = (values.index.get_level_values(k).to_numpy() for k in (0, 1))
     cases = PeriodCases(

@@ -9,7 +9,7 @@ from ...i18n import listing, tr
 from ...tables.table import Table
 from ...tables.values.variables import Variable
 from .cases import shifted
-from .records import Records
+from .records import PeriodRecords
 
 # Rank agreement, from 0 to 1. Two instruments for one quantity reach about 0.8.
 RESTATED = 0.95
@@ -22,7 +22,12 @@ MIN_ROWS, MIN_UNUSUAL = 12, 4  # with fewer, a perfect agreement can be chance
 
 
 def without_leaks(
-    table: Table, records: Records, predictors: list[Variable], target: str, lead: int, named: bool
+    table: Table,
+    records: PeriodRecords,
+    predictors: list[Variable],
+    target: str,
+    lead: int,
+    named: bool,
 ) -> list[Variable]:
     """This reads the whole record, since it can only take from a model, and never add to it."""
     present, later = _references(records, target, lead)
@@ -59,7 +64,7 @@ def without_leaks(
 
 
 def _references(
-    records: Records, target: str, lead: int
+    records: PeriodRecords, target: str, lead: int
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """For each sample, the usual summaries of the target: of its own period, and of later ones."""
     own, where = records.samples[target], records.visits.loc[records.samples.index]

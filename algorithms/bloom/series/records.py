@@ -24,7 +24,7 @@ class KeyColumns:
 
 
 @dataclass(frozen=True)
-class Records:
+class PeriodRecords:
     """The first three parts have a sorted index of (station, period number).
 
     The one station of a table that names none is called "", so that it is the same in every file.
@@ -37,7 +37,7 @@ class Records:
     samples: pd.DataFrame  # the values of those that are in service
     period: str
 
-    def with_rows(self, added: pd.MultiIndex) -> "Records":
+    def with_rows(self, added: pd.MultiIndex) -> "PeriodRecords":
         """The added stations and periods have no values."""
         index = self.values.index.union(added).sort_values()
         return replace(
@@ -56,7 +56,7 @@ def read_records(
     target: str,
     statistic: str,
     surface_only: bool = True,
-) -> Records:
+) -> PeriodRecords:
     """Without a `period`, it is the one that the stations' usual sampling interval suits.
 
     The target is summed up by `statistic`, and is blank if it is not among the variables. The
@@ -91,7 +91,7 @@ def read_records(
     grouped = measured.groupby([where["station"], where["period"]])
     values = grouped.mean().assign(**{target: grouped[target].agg(statistic)})
     last_sample = grouped[target].last().reindex(reach.index)
-    return Records(values.reindex(reach.index), last_sample, reach, visits, measured, period)
+    return PeriodRecords(values.reindex(reach.index), last_sample, reach, visits, measured, period)
 
 
 def _reaches(rows: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,7 @@ import pandas as pd
 from ...i18n import tr
 from ...standards.limits import INDICATORS
 from ...tables.values.cells import Flag
-from ..inputs.groups import Kind
+from ..inputs.groups import GroupKind
 from .contents import Bulletin
 from .tables import Tabulation, class_names, indicator_names, station_groups
 from .wording import shares
@@ -42,7 +42,7 @@ def ungraded_table(bulletin: Bulletin) -> Tabulation:
 
 def completeness_table(bulletin: Bulletin) -> Tabulation:
     """For all stations, and for the groups of the first field."""
-    fields = [grouping for grouping in bulletin.groupings if grouping.kind is Kind.FIELD]
+    fields = [grouping for grouping in bulletin.groupings if grouping.kind is GroupKind.FIELD]
     parts = []
     for grouping in [bulletin.groupings[0], *fields[:1]]:
         labels = grouping.labels[grouping.labels.index.isin(bulletin.series.stations)]

@@ -12,7 +12,7 @@ from ...progress import Progress
 from ...reports.page import Report
 from ...standards.scale import WORSE_THAN_V
 from ...tables.schema.vocabulary import TERMS
-from ..inputs.groups import Grouping, Kind
+from ..inputs.groups import Grouping, GroupKind
 from ..methods.status import COUNTS
 from ..methods.trophic import FORMULAS
 from ..periods import LAST_YEAR, Period
@@ -57,7 +57,7 @@ class Chapters:
     def _dated(self, title: str) -> str:
         return tr("{title}: {period}", title=title, period=self.bulletin.period_title)
 
-    def _of_kind(self, kind: Kind) -> list[Grouping]:
+    def _of_kind(self, kind: GroupKind) -> list[Grouping]:
         return [grouping for grouping in self.bulletin.groupings if grouping.kind is kind]
 
     def _groups(self, grouping: Grouping, title: str, chart: bool = False) -> None:
@@ -85,7 +85,7 @@ class Chapters:
             report.caution(sentences(*cautions, tr("See the annexes.")))
         counts = bulletin.current[COUNTS].to_numpy()[0]
         figures.add_pie(report, counts, self._dated(tr("Stations by class")))
-        for grouping in self._of_kind(Kind.LEVEL):
+        for grouping in self._of_kind(GroupKind.LEVEL):
             self._groups(grouping, tr("Water quality by network level"))
         self._worst_stations()
         self._map()
@@ -123,9 +123,9 @@ class Chapters:
                     message.format(count=len(names), stations=listing(names, 2 * MAX_ROWS))
                 )
 
-    def _waters(self, kind: Kind, name: str) -> Grouping | None:
+    def _waters(self, kind: GroupKind, name: str) -> Grouping | None:
         """Open the chapter on rivers or lakes, if there are any. Returns their grouping."""
-        waters = self.bulletin.of(self._of_kind(Kind.WATER)[0])
+        waters = self.bulletin.of(self._of_kind(GroupKind.WATER)[0])
         verdict = waters[waters["group"] == name]
         grouping = next((g for g in self._of_kind(kind) if len(self.bulletin.of(g))), None)
         # With nothing to divide, the chapter would repeat the overview.
@@ -137,14 +137,14 @@ class Chapters:
         return grouping
 
     def rivers(self) -> None:
-        grouping = self._waters(Kind.RIVERS, tr("Rivers"))
+        grouping = self._waters(GroupKind.RIVERS, tr("Rivers"))
         if grouping:
             title = tr("Rivers by basin") if grouping.key == "basin" else tr("Each river")
             self._groups(grouping, title, chart=True)
 
     def lakes(self) -> None:
         number = self.number
-        grouping = self._waters(Kind.LAKES, tr("Lakes and reservoirs"))
+        grouping = self._waters(GroupKind.LAKES, tr("Lakes and reservoirs"))
         if number == self.number:
             return
         if grouping:
@@ -170,8 +170,10 @@ class Chapters:
 
     def regions(self) -> None:
         # Basins and named waters have had their chapters.
-        shown = {g.key for g in self.bulletin.groupings if g.kind in (Kind.RIVERS, Kind.LAKES)}
-        for grouping in (g for g in self._of_kind(Kind.FIELD) if g.key not in shown):
+        shown = {
+            g.key for g in self.bulletin.groupings if g.kind in (GroupKind.RIVERS, GroupKind.LAKES)
+        }
+        for grouping in (g for g in self._of_kind(GroupKind.FIELD) if g.key not in shown):
             title = tr(
                 "By {grouping}", grouping=grouping.title.lower() if grouping.key else grouping.title
             )

@@ -12,7 +12,7 @@ from ...i18n import tr
 from ...reports.page import Report
 from ...standards.limits import INDICATORS
 from ...standards.scale import GRADES, STATUSES, colours_by_name, grade_name
-from ..inputs.groups import Kind
+from ..inputs.groups import GroupKind
 from ..methods.cwqi import Ranks
 from ..methods.status import COUNTS
 from ..periods import BEFORE
@@ -168,7 +168,7 @@ def comparisons_table(bulletin: Bulletin) -> Tabulation:
 
 def station_groups(bulletin: Bulletin, stations: pd.Series) -> list[Column]:
     """The groups that these stations belong to."""
-    fields = [g for g in bulletin.groupings if g.kind in (Kind.FIELD, Kind.LEVEL)]
+    fields = [g for g in bulletin.groupings if g.kind in (GroupKind.FIELD, GroupKind.LEVEL)]
     headers = [tr("Group")] if len(fields) == 1 else [g.title for g in fields]
     return [(h, stations.map(g.labels), "") for h, g in zip(headers, fields, strict=True)]
 

@@ -9,7 +9,7 @@ from ...i18n import joined, listing, sentences, tr
 from ...standards.limits import COUNTED, INDICATORS
 from ...standards.scale import GRADES, STATUSES, grade_name
 from ...tables.schema.indicators import unrecognised_columns
-from ..inputs.groups import Kind
+from ..inputs.groups import GroupKind
 from ..methods.cwqi import Ranks
 from ..methods.rounding import round_half_even
 from ..methods.status import COUNTS
@@ -48,7 +48,7 @@ def status_text(bulletin: Bulletin, row: Any) -> str:
     if grouping.key == "basin":
         group = _basin_title(group, grouping.kind)
     fields = {"group": group, "status": tr(STATUSES[row.status])}
-    if grouping.kind in (Kind.OVERALL, Kind.WATER):  # these open a chapter
+    if grouping.kind in (GroupKind.OVERALL, GroupKind.WATER):  # these open a chapter
         message = tr("{group}, {period}: the water is {status}.")
         parts = [message.format(period=bulletin.period_title, **fields)]
     else:
@@ -99,11 +99,11 @@ def status_text(bulletin: Bulletin, row: Any) -> str:
     return sentences(*parts)
 
 
-def _basin_title(basin: str, kind: Kind) -> str:
+def _basin_title(basin: str, kind: GroupKind) -> str:
     """A basin's rivers or its lakes. Some are named after their rivers: 浙闽片河流, 西北诸河."""
-    if kind is Kind.LAKES:
+    if kind is GroupKind.LAKES:
         return tr("{basin} (lakes)", basin=basin.removesuffix("河流"))
-    if kind is Kind.RIVERS and not basin.lower().endswith(("河流", "诸河", "rivers")):
+    if kind is GroupKind.RIVERS and not basin.lower().endswith(("河流", "诸河", "rivers")):
         return tr("{basin} (rivers)", basin=basin)
     return basin
 

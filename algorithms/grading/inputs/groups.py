@@ -14,7 +14,7 @@ from .records import Records
 REGIONS = ("province", "city", "district")
 
 
-class Kind(Enum):
+class GroupKind(Enum):
     OVERALL = auto()
     LEVEL = auto()
     WATER = auto()  # all rivers, and all lakes
@@ -25,7 +25,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    kind: Kind
+    kind: GroupKind
     title: str
     labels: pd.Series  # the group of each station, missing for those that take no part
     key: str | None = None  # of the vocabulary, for a column that it knows
@@ -33,7 +33,9 @@ class Grouping:
 
 
 def overall(records: Records) -> Grouping:
-    return Grouping(Kind.OVERALL, tr("Overall"), pd.Series(tr("Overall"), records.station_names))
+    return Grouping(
+        GroupKind.OVERALL, tr("Overall"), pd.Series(tr("Overall"), records.station_names)
+    )
 
 
 def by_field(records: Records, field: str) -> Grouping:
@@ -41,7 +43,7 @@ def by_field(records: Records, field: str) -> Grouping:
     term = records.table.columns.meanings[header].term
     labels = records.by_station(header).fillna(tr("No group"))
     title, key = (tr(term.name), term.key) if term else (header, None)
-    return Grouping(Kind.FIELD, title, labels, key, header)
+    return Grouping(GroupKind.FIELD, title, labels, key, header)
 
 
 def recognised(records: Records, keys: Sequence[str]) -> list[str]:
@@ -57,7 +59,7 @@ def by_level(records: Records) -> list[Grouping]:
     ranks = records.levels.map({key: rank for rank, key in enumerate(LEVELS)})
     names = {key: tr(name) for key, (name, _) in LEVELS.items()}
     labels = records.levels[ranks.sort_values(kind="stable").index].map(names)
-    return [Grouping(Kind.LEVEL, tr("Network level"), labels.fillna(tr("Other stations")))]
+    return [Grouping(GroupKind.LEVEL, tr("Network level"), labels.fillna(tr("Other stations")))]
 
 
 def by_water(records: Records) -> list[Grouping]:
@@ -65,10 +67,15 @@ def by_water(records: Records) -> list[Grouping]:
     lake = pd.Series(records.lake).groupby(records.stations, observed=True).any()
     lake = lake.set_axis(lake.index.astype(object)).sort_values(kind="stable")
     kinds = lake.map({False: tr("Rivers"), True: tr("Lakes and reservoirs")})
-    found = [Grouping(Kind.WATER, tr("Water body"), kinds)]
+    found = [Grouping(GroupKind.WATER, tr("Water body"), kinds)]
     for kind, title, members, keys in (
-        (Kind.RIVERS, tr("Rivers"), ~lake, [*recognised(records, ["basin"]), "river", "basin"]),
-        (Kind.LAKES, tr("Lakes and reservoirs"), lake, ["river", "basin"]),
+        (
+            GroupKind.RIVERS,
+            tr("Rivers"),
+            ~lake,
+            [*recognised(records, ["basin"]), "river", "basin"],
+        ),
+        (GroupKind.LAKES, tr("Lakes and reservoirs"), lake, ["river", "basin"]),
     ):
         key = next(filter(records.table.has, keys), None)
         if key and members.any():

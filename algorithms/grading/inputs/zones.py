@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...i18n import listing, tr
 from ...tables.stations.identity import normalized_name
 from ...vectors.reading import Layer, name_of, read_features
-from .groups import Grouping, Kind
+from .groups import Grouping, GroupKind
 from .records import Records
 
 # 苏州 is 苏州市, and 广西 is 广西壮族自治区.
@@ -19,7 +19,7 @@ _SUFFIX = re.compile(r"(?<=..)(?:(?:壮族|回族|维吾尔)?自治区|[省市�
 
 
 @dataclass(frozen=True)
-class Zones:
+class GroupZones:
     grouping: Grouping
     shapes: gpd.GeoSeries  # by the group's name; a zone without stations keeps its own
 
@@ -34,7 +34,7 @@ class Zones:
 
 def read_zones(
     layer: Layer, records: Records, groupings: Sequence[Grouping], by_place: bool
-) -> Zones:
+) -> GroupZones:
     """The polygons of the grouping whose names a column of the layer shares most.
 
     Where none does and `by_place` allows it, the zones group the stations that lie in them.
@@ -67,7 +67,7 @@ def read_zones(
     if unplaced:
         message = tr("These groups have no polygon in {name}: {groups}.")
         records.table.warn(message.format(name=name, groups=listing(sorted(unplaced), 30)))
-    return Zones(grouping, shapes)
+    return GroupZones(grouping, shapes)
 
 
 def _matched(names: pd.Series, labels: pd.Series) -> pd.Series:
@@ -104,4 +104,4 @@ def _by_place(zones: gpd.GeoDataFrame, names: pd.Series, records: Records, name:
     records.table.note(
         tr("Stations are grouped by the zone of {name} that they lie in.", name=name)
     )
-    return Grouping(Kind.FIELD, tr("Zone"), labels, "district")
+    return Grouping(GroupKind.FIELD, tr("Zone"), labels, "district")

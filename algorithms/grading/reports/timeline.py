@@ -21,7 +21,7 @@ _WIDTH, _ROW, _HEAD, _ROWS_IN_BLOCK = 884, 14, 18, 60  # pixels of the page, and
 
 
 @dataclass(frozen=True)
-class Timeline:
+class ClassTimeline:
     """`counts` has the rows of each class for each station and step in time."""
 
     stations: list[str]
@@ -39,7 +39,7 @@ class Timeline:
 
 def make_timeline(
     stations: pd.Series, times: pd.Series, grades: np.ndarray, period: Period
-) -> Timeline:
+) -> ClassTimeline:
     """Single samples go into the finest steps that fit the page. The latest steps are kept."""
     positions, steps = _steps(times, period)
     # A few stale or misdated rows at either end would get as much room as all the rest.
@@ -51,7 +51,7 @@ def make_timeline(
     shape = len(names), last - first + 1, len(GRADES)
     cells = np.ravel_multi_index((codes, positions[shown] - first, grades[shown] - 1), shape)
     counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
-    return Timeline([*map(str, names)], steps[first : last + 1], counts, int((~shown).sum()))
+    return ClassTimeline([*map(str, names)], steps[first : last + 1], counts, int((~shown).sum()))
 
 
 def _steps(times: pd.Series, period: Period) -> tuple[np.ndarray, list[str]]:
@@ -75,7 +75,7 @@ def _steps(times: pd.Series, period: Period) -> tuple[np.ndarray, list[str]]:
     return numbers - first, [period_code(n, period.unit) for n in range(first, numbers.max() + 1)]
 
 
-def add_timeline(report: Report, timeline: Timeline, caption: str) -> None:
+def add_timeline(report: Report, timeline: ClassTimeline, caption: str) -> None:
     """Names are text, so that the browser's search finds a station among thousands."""
     medians = timeline.medians
     mean_class = medians.sum(axis=1) / np.maximum((medians > 0).sum(axis=1), 1)

@@ -18,7 +18,7 @@ from ..bulletins.tables import groups_table
 from ..methods.assessment import class_counts, class_field
 from ..periods import Period
 from ..water import WaterGrading
-from .timeline import Timeline, add_timeline, make_timeline
+from .timeline import ClassTimeline, add_timeline, make_timeline
 
 MAX_PARAGRAPHS = 13
 
@@ -83,7 +83,7 @@ def _summary(results: pd.DataFrame, by_indicator: pd.DataFrame, rows: str) -> st
     return sentences(shares, causes if names else "")
 
 
-def _timeline(grading: WaterGrading, results: pd.DataFrame) -> Timeline | None:
+def _timeline(grading: WaterGrading, results: pd.DataFrame) -> ClassTimeline | None:
     records, rows = grading.records, results.index
     if grading.period.is_dated:
         stations, times = grading.frame["station"], grading.frame["time"]
@@ -99,7 +99,10 @@ def _timeline(grading: WaterGrading, results: pd.DataFrame) -> Timeline | None:
 
 
 def _add_shares(
-    report: Report, results: pd.DataFrame, by_indicator: pd.DataFrame, timeline: Timeline | None
+    report: Report,
+    results: pd.DataFrame,
+    by_indicator: pd.DataFrame,
+    timeline: ClassTimeline | None,
 ) -> None:
     counts = class_counts(results["grade"])
     names = [*map(grade_name, GRADES)]
@@ -126,7 +129,7 @@ def _add_shares(
     report.table(table, caption, dict.fromkeys(table.columns[2:], ".1%") | {tr("Values"): ","})
 
 
-def _draw_over_time(axes: Axes, timeline: Timeline) -> None:
+def _draw_over_time(axes: Axes, timeline: ClassTimeline) -> None:
     counts, stations = timeline.counts.sum(axis=0), timeline.counts.any(axis=2).sum(axis=0)
     counts[10 * stations < stations.max()] = 0
     tops = 100 * counts.cumsum(axis=1) / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -28,7 +28,7 @@ PREVIEW_CELLS = 500_000
 
 
 @dataclass(frozen=True)
-class Written:
+class Orthoimage:
     preview: np.ndarray  # every so many cells, as stored
     cells: int  # that have a value
     gaps: int  # of those, the cells without a height from the DEM
@@ -64,7 +64,7 @@ class Ortho:
 
     def write(
         self, dataset: DatasetWriter, radiometry: np.ndarray, nearest: bool, progress: Progress
-    ) -> Written:
+    ) -> Orthoimage:
         """`radiometry` is as `resample` takes it, for the whole lattice."""
         grid = self._grid
         sources = [(t, self._source(*self.lattice.around(t))) for t in grid.blocks(TILE, TILE)]
@@ -89,7 +89,7 @@ class Ortho:
                     preview.add(tile, values)
                     cells, gaps = cells + filled, gaps + unknown
             done += len(group)
-        return Written(preview.values, cells, gaps)
+        return Orthoimage(preview.values, cells, gaps)
 
     def _tile(
         self,

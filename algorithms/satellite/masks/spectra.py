@@ -24,7 +24,8 @@ def spectral_cover(surface: np.ndarray) -> np.ndarray:
     cover[(nir < 0.05) | ((nir < visible) & (nir < 0.25))] = CLEAR
     # Cloud is white. Muddy water can be as bright, but not in blue.
     cover[(blue > 0.11) & (nir > 0.1) & (blue > 0.8 * visible)] = CLOUD
-    if (is_bright := blue > 0.25).any():
+    is_bright = blue > 0.25
+    if is_bright.any():
         cover[is_bright & ~is_sunlit_green(surface)] = CLOUD
     cover[np.isnan(blue)] = NODATA
     return cover

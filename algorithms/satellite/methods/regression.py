@@ -90,7 +90,8 @@ def _draw_centres(points: np.ndarray, size: int, rng: np.random.RandomState) -> 
         gaps = np.minimum(gaps, distances(points[drawn[-1:]], points)[0])
         if not gaps.any():
             break
-        drawn.append(int(np.searchsorted(ends := gaps.cumsum(), chance * ends[-1], "right")))
+        ends = gaps.cumsum()
+        drawn.append(int(np.searchsorted(ends, chance * ends[-1], "right")))
     return np.asarray(points[drawn])
 
 

@@ -100,7 +100,8 @@ class ZoneAreas:
                 inside = burn(self._shapes[k], Window(x0, y0, x1 - x0, y1 - y0))
             part = np.where(inside, cover[cells], np.uint8(LAND))
             for code in range(LAND):
-                if (found := part == code).any():
+                found = part == code
+                if found.any():
                     sums[k, code] = found.sum(1, np.int32) @ row_areas
             if self._with_values and values is not None and sums[k, CLEAR]:
                 known, there = part == CLEAR, values[cells]

@@ -54,7 +54,8 @@ def sheet_under(
     leading, totals = np.ones(len(counts), bool), np.zeros(len(counts), bool)
     for place in used[:3]:  # only the first cell of a row can make it a total or a note
         totals |= leading & _where(columns[place], partial(_matches, SUMMARY.fullmatch))
-        if (sparse := leading & (counts <= len(header.names) // 2)).any():
+        sparse = leading & (counts <= len(header.names) // 2)
+        if sparse.any():
             skipped |= sparse & _where(columns[place], partial(_matches, _FOOTNOTE.match))
         leading &= ~filled[place]
         if not leading.any():

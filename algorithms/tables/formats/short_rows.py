@@ -85,7 +85,8 @@ class _Column:
         self.words = {_shape(c) for c, size in zip(cells, sizes, strict=True) if np.isnan(size)}
 
     def misfit(self, cell: str) -> float:
-        if not np.isfinite(size := _size(cell)):
+        size = _size(cell)
+        if not np.isfinite(size):
             if _shape(cell) in self.words:
                 return 0
             return _MAX_MISFIT / 2 if len(self.words) > len(self.sizes) else _MAX_MISFIT

@@ -39,7 +39,8 @@ def _grids(
             for (top, left), (bottom, _) in getattr(sheet, "merged_cell_ranges", None) or ():
                 for row in rows[top + 1 : bottom + 1]:
                     row[left : left + 1] = rows[top][left : left + 1]
-            if (header := find_header(rows[:HEAD_ROWS])) and len(rows) > header.end:
+            header = find_header(rows[:HEAD_ROWS])
+            if header and len(rows) > header.end:
                 yield title, header, rows
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError) as error:
         raise InputError(

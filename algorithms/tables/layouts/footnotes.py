@@ -85,7 +85,8 @@ def _subject(text: str) -> str:
         return text[others.end() :]
     *earlier, subject = text.split(",")
     for clause in reversed(earlier):
-        if not key_of(name := re.split(r"[:(]|except|除", clause)[-1]):
+        name = re.split(r"[:(]|except|除", clause)[-1]
+        if not key_of(name):
             break
         subject = f"{name},{subject}"
     return subject

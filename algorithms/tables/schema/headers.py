@@ -81,7 +81,9 @@ def key_of(name: str) -> str | None:
 def _one_key(*names: str) -> str | None:
     """The key of a name in two languages, such as 氨氮 NH3-N, if both agree."""
     keys = {key_of(name) for name in names}
-    return "codmn" if keys == {"cod", "codmn"} else keys.pop() if len(keys) == 1 else None
+    if keys == {"cod", "codmn"}:
+        return "codmn"
+    return keys.pop() if len(keys) == 1 else None
 
 
 def _named(name: str) -> str | None:
@@ -153,7 +155,9 @@ def key_in_fraction(key: str | None, fraction: str) -> str | None:
     """Filtering the water changes its total phosphorus or zinc, but not its nitrate."""
     if fraction not in ("dissolved", "filtered", "溶解态", "可溶"):
         return None
-    return key if key in _SOLUTES + _FIELD_READINGS else "doc" if key == "toc" else None
+    if key in _SOLUTES + _FIELD_READINGS:
+        return key
+    return "doc" if key == "toc" else None
 
 
 def with_species(key: str | None, unit: str, text: str) -> str:

@@ -142,7 +142,8 @@ def _matches(table: Table, header: str, stations: Table, their_header: str) -> n
         where = groups_of(stations.places.to_wkb().to_numpy())
     listed: dict[str, list[tuple[int, list[str]]]] = {}
     for row in first_rows(groups_of(*(codes for codes, _ in theirs), where)):
-        if (entry := cells(theirs, row))[0]:
+        entry = cells(theirs, row)
+        if entry[0]:
             listed.setdefault(_without_zeros(entry[0]), []).append((row, entry))
 
     groups = groups_of(*(codes for codes, _ in ours))

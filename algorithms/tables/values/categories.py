@@ -24,7 +24,8 @@ def in_service(columns: Columns) -> np.ndarray:
 def parse_words(columns: Columns, name: str, read: Callable[[str], float]) -> np.ndarray:
     header = columns.header(name)
     values = mapped(columns.cells[header], read)
-    if (unread := np.isnan(values) & (mapped(columns.cells[header], is_missing) == 0)).any():
+    unread = np.isnan(values) & (mapped(columns.cells[header], is_missing) == 0)
+    if unread.any():
         columns.notes.warn(
             tr(
                 "{column}: {count:,} {count:cell was|cells were} not understood: {examples}.",

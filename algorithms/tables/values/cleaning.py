@@ -73,7 +73,8 @@ class Cleaner:
         if not stated and _is_bare_solute(meaning) and meaning.key not in self._footnote_units:
             # A general mg/L is often true of most columns only, so their medians are still judged.
             general = self._footnote_units.get(ALL, "")
-            if (pair := conversion(general, meaning.term)) and pair[0].size != pair[1].size:
+            pair = conversion(general, meaning.term)
+            if pair and pair[0].size != pair[1].size:
                 stated = general
         companion = self.columns.companions.get((header, "unit"))
         if (rows := self.columns.text(companion) if companion else read.suffixes) is None:

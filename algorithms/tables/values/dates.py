@@ -52,7 +52,8 @@ def offset_of(text: str) -> float | None:
     """Seconds east of Greenwich."""
     if text in ("z", "北京时间"):
         return 0 if text == "z" else 8 * 3600
-    if not text or not (found := _OFFSET.fullmatch(text)) or int(found[2] or 0) > 14:
+    found = _OFFSET.fullmatch(text) if text else None
+    if not found or int(found[2] or 0) > 14:
         return None
     return (-1 if found[1] == "-" else 1) * (int(found[2] or 0) * 3600 + int(found[3] or 0) * 60)
 
@@ -78,9 +79,10 @@ def clock_of(text: str) -> tuple[float, float] | None:
         return None
     hour, minute = int(found["h"]), int(found["m"] or 0)
     second = float((found["s"] or "0").replace(",", "."))
-    if (half := found["before"] or found["after"]) and hour <= 12:
+    half = found["before"] or found["after"]
+    if half and hour <= 12:
         late = half[0] in "p下晚" or (half == "中午" and hour != 11)
-        hour = 24 if (half, hour) == ("晚上", 12) else hour % 12 + 12 * late
+        hour = 24 if (half, hour) == ("晚上", 12) else hour % 12 + (12 if late else 0)
     zone = found["zone"]
     offset = offset_of(zone) if not zone[:1].isdigit() else None
     seconds = hour * 3600 + minute * 60 + second

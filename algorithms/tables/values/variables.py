@@ -194,7 +194,8 @@ def clean(
         void = (values < low) | (values > high)
         values[void], flags[void] = np.nan, Flag.IMPOSSIBLE
     values[flags == Flag.BELOW] /= 2
-    if (absent := flags == Flag.NOT_DETECTED).any():
+    absent = flags == Flag.NOT_DETECTED
+    if absent.any():
         # A column that we do not know is taken for a concentration if it is hardly ever negative.
         if term.pollutant if term else (values < 0).sum() <= (values > 0).sum() / 20:
             found = values[(flags == Flag.OK) & (values > 0)]

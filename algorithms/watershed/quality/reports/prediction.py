@@ -51,7 +51,8 @@ def _members(found: BasinPrediction) -> list[np.ndarray]:
 def add_shares(report: Report, found: BasinPrediction) -> None:
     basins, areas, rows = found.basins, found.areas, []
     groups = dict(zip((each.name for each in found.model.classes), _members(found), strict=True))
-    if (unknown := basins["wq_class"].isna().to_numpy()).any():
+    unknown = basins["wq_class"].isna().to_numpy()
+    if unknown.any():
         groups[tr("No data")] = unknown
     for name, members in groups.items():
         rows.append(
