@@ -76,7 +76,11 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
             ),
             Step(
                 "trainforest",
-                {"INPUT": described, "STATIONS": results / "snapped.gpkg"},
+                {
+                    "INPUT": described,
+                    "STATIONS": results / "snapped.gpkg",
+                    "LEGEND": land["LEGEND"],
+                },
                 _trained("forest"),
             ),
             Step(

@@ -160,8 +160,8 @@ def _has_water_unit(header: str) -> bool:
 def _repeats_a_coordinate(values: pd.Series, places: np.ndarray | None) -> bool:
     if places is None or values.nunique() < 2:
         return False
-    axes = [pd.Series(axis) for axis in places.T if np.ptp(axis) > 0]
-    return any(abs(values.corr(axis)) > 0.998 for axis in axes)
+    correlations = pd.DataFrame(np.column_stack([values, places])).corr().to_numpy()[0, 1:]
+    return bool((abs(correlations) > 0.998).any())
 
 
 def with_reasons(left_out: Mapping[str, str]) -> str:

@@ -58,7 +58,7 @@ class ObservedClasses:
 
     def by_basin(self) -> pd.Series:
         """The typical class's name in each monitored basin, by its row."""
-        values = self.stations.groupby("row")["value"].agg(_typical, self.ordered)
+        values = _typical(self.stations, ["row"], self.ordered)
         return values.map({each.value: each.short for each in self.classes})
 
 
@@ -67,15 +67,17 @@ def observed_classes(basins: Table, source: Table, class_field: str | None) -> O
     values, classes, ordered = _classes(source, header)
     found = stations_in_basins(basins, source, np.isfinite(values))
     found = found.assign(value=values[found.index])
-    if found.duplicated(["station", "row"]).any():  # such as monthly grades
-        typical = found.groupby(["station", "row"])["value"].transform(_typical, ordered)
-        found = found.assign(value=typical).drop_duplicates(["station", "row"])
+    keys = ["station", "row"]
+    if found.duplicated(keys).any():  # such as monthly grades
+        typical = _typical(found, keys, ordered)
+        found = found.drop_duplicates(keys).drop(columns="value").join(typical, on=keys)
     return ObservedClasses(source, header, found, classes, ordered).of(found)
 
 
-def _typical(values: pd.Series, ordered: bool) -> float:
-    """The median class, the worse of two; or the commonest, if they have no order."""
-    return float(values.quantile(0.5, "higher") if ordered else values.mode().iloc[0])
+def _typical(stations: pd.DataFrame, keys: list[str], ordered: bool) -> pd.Series:
+    """Each group's median class, the worse of two; or its commonest, if they have no order."""
+    values = stations.groupby(keys)["value"]
+    return values.quantile(0.5, "higher") if ordered else values.agg(lambda v: v.mode().iloc[0])
 
 
 def _class_header(source: Table, field: str | None) -> str:
