@@ -74,6 +74,9 @@ def compose(chosen: list[QgsMapLayer], options: MapOptions, project: QgsProject)
     if options.by_date or options.last:  # earlier dates also draw the stations since retired
         for layer in layers:
             layer.removeCustomProperty(DRAWN)
+    spans, all_dates = _choose_dates(layers, options)
+    if options.by_date:
+        dates.drawn_in(spans, layers)
     main = content.main_layer(layers)
     crs = content.map_crs(layers, project)
     if options.extent is None:
@@ -84,7 +87,6 @@ def compose(chosen: list[QgsMapLayer], options: MapOptions, project: QgsProject)
     else:
         source = options.extent.crs() if options.extent.crs().isValid() else main.crs()
         extent = QgsCoordinateTransform(source, crs, project).transformBoundingBox(options.extent)
-    spans, all_dates = _choose_dates(layers, options)
     omissions = coverage.omissions(
         layers,
         None if options.zones else QgsReferencedRectangle(extent, crs),

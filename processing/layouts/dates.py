@@ -9,7 +9,7 @@ from statistics import median
 from qgis.core import Qgis, QgsExpression, QgsFeatureRequest, QgsMapLayer, QgsVectorLayer
 
 from ..layers import to_python
-from ..styling.style import CURRENT
+from ..styling.style import CURRENT, DRAWN
 
 # How a span is named, and a time that is sure to reach from its start into the next one.
 STEPS = {
@@ -85,13 +85,23 @@ def as_time(value: object) -> datetime | None:
 
 
 def spans(observed: set[Observation]) -> list[PageDate]:
-    """The shortest spans in which most stations have a value, as sampling rounds take days."""
+    """The shortest spans in which most stations have a value, as sampling rounds take days.
+
+    Scenes would hide each other, so no span holds two. If that splits the stations' rounds, only
+    the spans with a scene remain.
+    """
     if not observed:
         return []
     counts = {form: _places_by_span(observed, form) for form in STEPS}
     enough = 0.6 * median(counts["%Y"].values())
     form = next(form for form in STEPS if median(counts[form].values()) >= enough)
-    starts = {name: datetime.strptime(name, form) for name in sorted(counts[form])}
+    scenes = {(time, place) for time, place in observed if place is None}
+    names = counts[form]
+    apart = [f for f in STEPS if len(_places_by_span(scenes, f)) == len(scenes)]
+    if apart and form not in apart:
+        form = apart[-1]
+        names = _places_by_span(scenes, form)
+    starts = {name: datetime.strptime(name, form) for name in sorted(names)}
     # Monthly values are dated on the first of the month, but are named by the month alone.
     label = next(
         short
@@ -165,10 +175,22 @@ def filter_by_start(layers: list[QgsMapLayer]) -> None:
     for layer in layers:
         if isinstance(layer, QgsVectorLayer) and _is_dated(layer):
             temporal = layer.temporalProperties()
-            column = QgsExpression.quotedColumnRef(temporal.startField())
             temporal.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromExpressions)
             temporal.setLimitMode(Qgis.VectorTemporalLimitMode.IncludeBeginIncludeEnd)
-            # Rows without a time would otherwise show on every date.
-            time = f"coalesce(to_datetime({column}), make_datetime(1, 1, 1, 0, 0, 0))"
-            temporal.setStartExpression(time)
-            temporal.setEndExpression(time)
+            temporal.setStartExpression(_start_of_row(layer))
+            temporal.setEndExpression(_start_of_row(layer))
+
+
+def drawn_in(pages: list[PageDate], layers: list[QgsMapLayer]) -> None:
+    """A station that is on no page must not widen the frame."""
+    start, end = (f"to_datetime('{time.isoformat()}')" for time in (pages[0].start, pages[-1].end))
+    for layer in layers:
+        if isinstance(layer, QgsVectorLayer) and _is_dated(layer):
+            time = _start_of_row(layer)
+            layer.setCustomProperty(DRAWN, f"{time} >= {start} AND {time} < {end}")
+
+
+def _start_of_row(layer: QgsVectorLayer) -> str:
+    """An expression. Rows without a time get the year 1, or they would show on every date."""
+    column = QgsExpression.quotedColumnRef(layer.temporalProperties().startField())
+    return f"coalesce(to_datetime({column}), make_datetime(1, 1, 1, 0, 0, 0))"

@@ -22,6 +22,10 @@ from ...algorithms.i18n import CHINESE_FONTS, language
 
 MAX_LABELS = 300  # more would hide the map
 MAX_ROWS = 100_000  # more would slow it
+_NEAR_RIGHT_EDGE = (  # where a name to the right would not fit on the map
+    "x(centroid(transform($geometry, @layer_crs, @map_crs)))"
+    " > x_max(@map_extent) - 0.2 * @map_extent_width"
+)
 
 
 def has_chinese(text: str) -> bool:
@@ -82,8 +86,16 @@ def add_labels(
         if dated and layer.geometryType() == Qgis.GeometryType.Point:
             # In one fixed place, the labels of the rows in a span of time collide and one is drawn.
             settings.placement = Qgis.LabelPlacement.OverPoint
-            settings.pointSettings().setQuadrant(Qgis.LabelQuadrantPosition.AboveRight)
-            settings.xOffset, settings.yOffset = radius, -0.8 * radius
+            keys = QgsPalLayerSettings.Property
+            for key, expression in (
+                (keys.OffsetQuad, f"if({_NEAR_RIGHT_EDGE}, 0, 2)"),  # above left, or above right
+                (
+                    keys.OffsetXY,
+                    f"array(if({_NEAR_RIGHT_EDGE}, -1, 1) * {radius}, -0.8 * {radius})",
+                ),
+            ):
+                place = QgsProperty.fromExpression(expression)
+                settings.dataDefinedProperties().setProperty(key, place)
     if visible:
         show = QgsProperty.fromExpression(" AND ".join(visible))
         settings.dataDefinedProperties().setProperty(QgsPalLayerSettings.Property.Show, show)

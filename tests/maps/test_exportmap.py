@@ -230,6 +230,13 @@ def test_stragglers_do_not_make_the_latest_date():
     assert dates.latest(spans).name == "2021-01-03 08:00"
 
 
+def test_scenes_keep_their_own_pages_beside_monthly_samples():
+    samples = {(datetime(2021, month, 1 + k, 9), k) for month in (5, 6) for k in range(9)}
+    scenes = {(datetime(2021, 5, day, 11), None) for day in (3, 23)}
+    assert [span.name for span in dates.spans(samples)] == ["2021-05", "2021-06"]
+    assert [span.name for span in dates.spans(samples | scenes)] == ["2021-05-03", "2021-05-23"]
+
+
 def test_wrapping():
     assert wrap("low in phosphorus", 8) == "low in\nphosphorus"
     assert wrap("总磷偏高，氧低", 8) == "总磷偏\n高，氧低"
@@ -251,6 +258,23 @@ def graded_stations(tmp_path, period, *dates):
     rows.to_csv(tmp_path / "r.csv", index=False)
     run("gradewater", INPUT=tmp_path / "r.csv", PERIOD=period, OUTPUT=tmp_path / "g.gpkg")
     return [tmp_path / "g.gpkg"]
+
+
+def test_an_atlas_is_framed_by_the_stations_of_its_dates(tmp_path, project):
+    layers = graded_stations(tmp_path, 1, "2021-03-05", "2021-04-05")
+    for first in "2021-03-01", "2021-04-01":  # the easternmost station ends in March
+        printed(tmp_path, layers, ATLAS=1, FIRST_DATE=first, ORIENTATION=2)
+    both, april = (
+        x.referenceMap().extent().center().x() for x in project.layoutManager().layouts()
+    )
+    assert both - april == pytest.approx(4770, rel=0.1)  # half of 0.1° at 31°N
+
+
+def test_a_dated_station_at_the_right_edge_is_named(stations, tmp_path):
+    layer = QgsVectorLayer(str(stations))
+    name = "The bridge below the eastern treatment works"
+    layer.dataProvider().changeAttributeValues({k: {1: name} for k in (2, 4)})
+    assert f">{name}<" in printed(tmp_path, [stations])[0]
 
 
 def test_a_map_says_how_many_stations_it_does_not_draw(tmp_path):
