@@ -24,7 +24,7 @@ from docx.text.paragraph import Paragraph
 from ..errors import InputError
 from ..i18n import language, tr
 
-_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_PLACEHOLDER = re.compile(r"[{｛]{2}\s*(\w+)\s*[}｝]{2}")  # a Chinese keyboard types wide braces
 _CENTRED = '<w:jc w:val="center"/>'
 
 
@@ -147,7 +147,8 @@ def _plain_document() -> Any:
 
 def _place_of_contents(document: Any) -> Any:
     for paragraph in document.paragraphs:
-        if _PLACEHOLDER.findall(paragraph.text) == ["bulletin"]:
+        # Word capitalises the first word of a paragraph as it is typed.
+        if _PLACEHOLDER.findall(paragraph.text.lower()) == ["bulletin"]:
             return paragraph._p
     document.element.body.clear_content()
     # An earlier bulletin's pictures and charts must not travel on, hidden in the new file.
@@ -165,11 +166,11 @@ def _fill(part: Any, fields: Mapping[str, str]) -> set[str]:
         texts = [run.text for run in runs]
         owners = [(k, offset) for k, text in enumerate(texts) for offset in range(len(text))]
         for match in reversed([*_PLACEHOLDER.finditer("".join(texts))]):
-            if match[1] not in fields:
+            if (name := match[1].lower()) not in fields:
                 continue
-            filled.add(match[1])
+            filled.add(name)
             (first, start), (last, end) = owners[match.start()], owners[match.end() - 1]
-            text = runs[first].text[:start] + fields[match[1]] + runs[last].text[end + 1 :]
+            text = runs[first].text[:start] + fields[name] + runs[last].text[end + 1 :]
             for run in runs[first : last + 1]:
                 run.text = ""
             runs[first].text = text

@@ -235,9 +235,13 @@ def test_a_restyled_bulletin_is_the_next_ones_template(centre, tmp_path):
         assert sum("media/" in name for name in archive.namelist()) <= len(result.inline_shapes)
 
 
-def test_a_letterhead_keeps_what_surrounds_the_bulletin(centre, tmp_path):
+@pytest.mark.parametrize(
+    "typed",
+    [("{{issuer}}: {{title}}", "{{ bulletin }}"), ("{{Issuer}}: ｛｛title｝｝", "{{Bulletin}}")],
+)
+def test_a_letterhead_keeps_what_surrounds_the_bulletin(centre, tmp_path, typed):
     letterhead = docx.Document()
-    for text in "{{issuer}}: {{title}}", "{{ bulletin }}", "Copies to the bureau.":
+    for text in *typed, "Copies to the bureau.":
         letterhead.add_paragraph(text)
     letterhead.save(tmp_path / "t.docx")
     values = {"TEMPLATE": tmp_path / "t.docx", "ISSUER": "Us", "OUTPUT": tmp_path / "a.docx"}
