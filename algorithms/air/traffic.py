@@ -12,6 +12,7 @@ from ..progress import SILENT, Progress
 from ..results import public
 from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
+from ..tables.stations.identity import normalized_name
 from ..tables.table import Table
 from ..vectors.writing import beside_input
 from .cleaning.plates import plate_codes, plate_header, shows_plates
@@ -239,15 +240,31 @@ def _series_with_counts(
     outage: float,
     progress: Progress,
 ) -> pd.DataFrame:
-    cameras = {name: [passes[name]] for name in timelines if name in passes}
+    spellings: dict[str, list[np.ndarray]] = {}
+    for name, seconds in passes.items():
+        spellings.setdefault(normalized_name(name), []).append(seconds)
+    cameras = {
+        name: [np.sort(np.concatenate(spellings[normalized_name(name)]))]
+        for name in timelines
+        if normalized_name(name) in spellings
+    }
+    unused = len(spellings.keys() - set(map(normalized_name, timelines)))
+    if cameras and unused:
+        progress.warn(
+            tr(
+                "{count:,} {count:camera bears|cameras bear} the name of no station, and "
+                "{count:was|were} left out. To count a camera, give it its station's name.",
+                count=unused,
+            )
+        )
     if not cameras and len(timelines) == 1:  # the paper's case: a camera for each direction
         cameras = {next(iter(timelines)): list(passes.values())}
         progress.info(tr("All the cameras were counted for the one station of the series."))
     if not cameras:
         raise InputError(
             tr(
-                "The camera records name none of the stations of {table}: {stations}. Give them a "
-                "station column with the same names.",
+                "The camera records name none of the stations of {table}: {stations}. Choose a "
+                "column with those names in Station field (STATION_FIELD).",
                 table=series.name,
                 stations=listing(timelines),
             )

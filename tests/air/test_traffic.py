@@ -47,6 +47,15 @@ def test_a_hand_count(captures):
     assert count_traffic(captures, minutes=30, repeat_seconds=0).rows["traffic"].tolist() == [5, 3]
 
 
+def test_cameras_find_their_stations_however_spelled_and_the_rest_are_counted(captures):
+    names = ["north gate", "North Gate ", "NORTH GATE", "North Gate", *["Quay"] * 4]
+    captures = captures.drop(columns="卡口名称").assign(Camera=names).drop(index=1)
+    sites = pd.concat([series(2, station=name) for name in ("North Gate", "Park")])
+    result = count_traffic(captures, sites)
+    assert result.rows["traffic"].iloc[0] == 3
+    assert any("1 camera bears the name of no station" in note for note in result.notes)
+
+
 def test_both_directions_count_for_a_single_station(captures, tmp_path):
     sources = (
         saved(captures, tmp_path / "a.csv", encoding="gbk"),

@@ -177,11 +177,11 @@ _TERMS = [
          "测点名称 采样点 采样点位 采样点名称 采样地点 卡口 卡口名称 抓拍点位 抓拍地点 "
          "站位 站位名称 检测点位 检测点 采样位置 stationname site sitename section sectionname "
          "monitoringstation monitoringsite "
-         "samplingsite samplingpoint stn"),
+         "samplingsite samplingpoint stn camera cameraname"),
     Term("station_id", mark("Station code"), "断面编码 断面代码 断面编号 站点编码 站点代码 "
          "站点编号 站号 站码 测站编码 测站编号 点位编码 点位代码 点位编号 监测点编码 测点编号 "
          "卡口编号 站位编号 stationcode stationno stationnumber siteid sitecode siteno sitenumber "
-         "stcd "
+         "stcd cameraid "
          "monitoringlocationidentifier"),
     Term("time", mark("Time"), "监测时间 检测时间 采样时间 时间 时刻 日期时间 数据时间 观测时间 "
          "测量时间 过车时间 抓拍时间 抓拍时刻 通过时间 经过时间 datetime timestamp sampletime "
