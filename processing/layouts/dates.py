@@ -95,7 +95,7 @@ def spans(observed: set[Observation]) -> list[PageDate]:
     counts = {form: _places_by_span(observed, form) for form in STEPS}
     enough = 0.6 * median(counts["%Y"].values())
     form = next(form for form in STEPS if median(counts[form].values()) >= enough)
-    scenes = {(time, place) for time, place in observed if place is None}
+    scenes = {each for each in observed if each[1] is None}
     names = counts[form]
     apart = [f for f in STEPS if len(_places_by_span(scenes, f)) == len(scenes)]
     if apart and form not in apart:
