@@ -58,3 +58,12 @@ def chinese():
     set_language("zh_CN")
     yield
     set_language("en")
+
+
+@pytest.fixture
+def project(plugin):
+    """QGIS's current project, which is emptied afterwards."""
+    from qgis.core import QgsProject
+
+    yield QgsProject.instance()
+    QgsProject.instance().clear()

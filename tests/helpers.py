@@ -1,12 +1,16 @@
-"""Small inputs for tests."""
+"""Small inputs for tests, and ways to look at what a run left."""
 
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import rasterio
 from affine import Affine
 
+ROOT = Path(__file__).resolve().parents[1]
 UTM = "EPSG:32650"
 
 
@@ -21,6 +25,12 @@ def make_raster(path, values, cell=30, corner=(500_000, 3_400_000), crs=UTM, **p
     ) as dataset:
         dataset.write(bands)
     return path
+
+
+def stored(path):
+    """All bands of a raster, without its scale or mask."""
+    with rasterio.open(path) as dataset:
+        return dataset.read()
 
 
 def make_layer(path, shapes, crs=UTM, **columns):
@@ -43,3 +53,11 @@ def make_zip(path, members):
 def files_in(folder):
     """Every file below a folder with its content, to show that a failed run changed nothing."""
     return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+
+
+def run_python(code, *arguments, cwd=ROOT / "tests"):
+    """What the code prints in a process of its own, which must end without an error."""
+    command = [sys.executable, "-c", code, *arguments]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    return done.stdout.strip()

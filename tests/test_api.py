@@ -3,8 +3,6 @@
 import inspect
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -13,17 +11,11 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
 import envirogauge as eg
 from envirogauge.algorithms.results import Result
+from envirogauge.tests.helpers import ROOT, run_python
 
-ROOT = Path(__file__).resolve().parents[1]
 FUNCTIONS = [name for name in eg.__all__ if name.islower() and name != "set_language"]
 # Algorithms whose function has another name than their id. Printing needs QGIS, and has none.
 OTHER_NAMES = {"sampledata": "write_samples", "importtable": "import_tables", "exportmap": None}
-
-
-def python(code):
-    return subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=ROOT / "tests"
-    ).stdout.strip()
 
 
 def algorithms():
@@ -36,7 +28,7 @@ def algorithms():
 
 def test_importing_is_lazy():
     code = "import sys, envirogauge; print({'numpy', 'pandas', 'qgis'} & set(sys.modules))"
-    assert python(code) == "set()"
+    assert run_python(code) == "set()"
 
 
 def test_a_script_can_write_compressed_rasters(tmp_path):
@@ -48,7 +40,7 @@ for _ in range(5):
                       {str(tmp_path / "map.tif")!r}, mask_water=False)
 print("done")
 """
-    assert python(code) == "done"
+    assert run_python(code) == "done"
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

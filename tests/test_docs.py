@@ -2,15 +2,13 @@
 
 import ast
 import re
-from pathlib import Path
 from string import Formatter
 
 from qgis.core import QgsApplication
 
 from envirogauge.algorithms.i18n import tr
 from envirogauge.scripts import catalogue, reference
-
-ROOT = Path(__file__).resolve().parents[1]
+from envirogauge.tests.helpers import ROOT
 
 
 def test_everything_is_translated_with_the_same_fields(chinese):

@@ -1,12 +1,10 @@
 """Imports run downwards only."""
 
 import ast
-import subprocess
-import sys
 from importlib.util import resolve_name
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from envirogauge.tests.helpers import ROOT, run_python
+
 SUBJECTS = ["air", "bloom", "grading", "satellite", "watershed"]
 # A package imports those of lower floors, and the plain modules of algorithms/, which are floor 0.
 FLOORS = [
@@ -52,10 +50,7 @@ def test_loading_the_plugin_imports_no_scientific_package():
         "import envirogauge; plugin = envirogauge.classFactory(None); plugin.initProcessing()\n"
         "print(sorted((set(sys.modules) - known) & set(envirogauge.dependencies.requirements())))"
     )
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT / "tests"
-    )
-    assert loaded.stdout.strip() == "[]", loaded.stderr
+    assert run_python(code) == "[]"
 
 
 def test_applying_a_model_with_its_report_does_not_import_scikit_learn():
@@ -68,7 +63,4 @@ def test_applying_a_model_with_its_report_does_not_import_scikit_learn():
     ]
     modules = ", ".join(f"envirogauge.algorithms.{name}" for name in reports)
     code = f"import sys, {modules}; print('sklearn' in sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT / "tests"
-    )
-    assert loaded.stdout.strip() == "False", loaded.stderr
+    assert run_python(code) == "False"

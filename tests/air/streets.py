@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from qgis.core import QgsProcessingFeedback
 
 
 def street(days=40, minutes=60, seed=0, road=200, size=1.0):
@@ -45,20 +44,3 @@ def town(days=40):
 def saved(frame, path, **options):
     frame.to_csv(path, index=False, **options)
     return path
-
-
-class Log(QgsProcessingFeedback):
-    """Keeps everything that an algorithm says."""
-
-    def __init__(self):
-        super().__init__()
-        self.lines = []
-
-    def pushInfo(self, text):
-        self.lines.append(text)
-
-    def pushWarning(self, text):
-        self.lines.append(text)
-
-    def reportError(self, text, fatal=False):
-        self.lines.append(text)

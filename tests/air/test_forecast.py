@@ -1,6 +1,5 @@
 """What a forecast may and may not depend on, and what it hands back."""
 
-from pathlib import Path
 from types import SimpleNamespace
 
 import geopandas as gpd
@@ -21,6 +20,7 @@ from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.tables.options import ReadOptions
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.air.streets import saved, street, town
+from envirogauge.tests.helpers import ROOT
 
 BOUNDS = ["nox_pred", "nox_low", "nox_high"]
 POLLUTANTS, KNOWN = ["nox", "no2", "co", "pm10"], ["time", "ws", "wd", "traffic"]
@@ -305,7 +305,7 @@ def test_another_target_can_draw_on_the_past_of_nox():
 
 
 def test_a_model_of_format_1_also_knows_its_season_and_scale():
-    folder = Path(__file__).parents[1] / "released" / "format1"
+    folder = ROOT / "tests" / "released" / "format1"
     frame, path = (
         pd.read_csv(folder / "street.csv", parse_dates=["time"]),
         folder / "nox_recommended.egmodel",

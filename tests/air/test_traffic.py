@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qgis.core import QgsProcessingException
+from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
 from envirogauge.algorithms.air.traffic import count_traffic
 from envirogauge.algorithms.errors import InputError
 from envirogauge.scripts.headless import run
-from envirogauge.tests.air.streets import Log, saved
+from envirogauge.tests.air.streets import saved
 
 CAPTURES = [
     ("08:00:05", "北", "浙A0TEST1"),
@@ -123,14 +123,17 @@ def slipped(frame, column):
 def test_no_plate_reaches_an_output_a_log_or_an_error(
     captures, tmp_path, change, options, header, works
 ):
-    source, log = saved(change(captures), tmp_path / "in.csv", header=header), Log()
+    source, log = (
+        saved(change(captures), tmp_path / "in.csv", header=header),
+        QgsProcessingFeedback(),
+    )
     try:
         run("counttraffic", log, INPUT=source, OUTPUT=tmp_path / "out.csv", **options)
         said = (tmp_path / "out.csv").read_text("utf-8")
     except QgsProcessingException as error:
         said = "".join(traceback.format_exception(error, limit=0))
     assert works in (None, (tmp_path / "out.csv").exists())
-    assert "0test" not in (said + "".join(log.lines)).lower()
+    assert "0test" not in (said + log.textLog()).lower()
 
 
 def test_plates_in_a_series_are_not_passed_on(captures, tmp_path):

@@ -1,9 +1,10 @@
+import numpy as np
 import pytest
-from qgis.core import QgsApplication, QgsProcessingProvider, QgsProject
+from qgis.core import QgsApplication, QgsProcessingProvider
 from shapely import Point
 
 from envirogauge.tests.delivery import trial
-from envirogauge.tests.helpers import make_layer
+from envirogauge.tests.helpers import make_layer, make_raster
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -28,8 +29,11 @@ def points(tmp_path):
     return make_layer(tmp_path / "站 点.gpkg", places, kind=[1, 2, 3], name=["太湖", "=1+1", None])
 
 
+@pytest.fixture
+def dem(tmp_path):
+    return make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
+
+
 @pytest.fixture(autouse=True)
-def project():
+def fresh_start(project):
     trial.started.clear()
-    yield QgsProject.instance()
-    QgsProject.instance().clear()

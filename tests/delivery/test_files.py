@@ -114,9 +114,8 @@ def run_in_project(values):
 
 @pytest.mark.parametrize("name", ["out.shp", "out.gpkg", "out.fgb", "out.csv"])
 def test_a_rerun_onto_loaded_results_works_on_windows(
-    points, tmp_path, project, like_windows, name
+    points, dem, tmp_path, project, like_windows, name
 ):
-    dem = make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
     values = {"INPUT": points, "DEM": dem, "OUTPUT": tmp_path / name, "RASTER": tmp_path / "r.tif"}
     run_in_project(values)
     vector = project.addMapLayer(QgsVectorLayer(str(tmp_path / name), "vector"))
@@ -150,9 +149,8 @@ def test_a_geopackage_under_edit_is_read_as_last_saved(points, project):
     ["new!lake", "a;b", "50% #1?", 'it\'s "x"', "gpkg-1", pytest.param("湖" * 80, id="long")],
 )
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson"])
-def test_any_legal_name_works(points, tmp_path, monkeypatch, stem, suffix):
+def test_any_legal_name_works(points, dem, tmp_path, monkeypatch, stem, suffix):
     monkeypatch.chdir(tmp_path)
-    dem = make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
     before, folder = files_in(tmp_path), tmp_path / stem[:10]
     outputs = {"OUTPUT": folder / f"{stem}{suffix}", "RASTER": folder / f"{stem}2.tif"}
     for _ in range(2):
@@ -197,8 +195,7 @@ def test_a_raster_that_rasterio_cannot_open_gets_a_remedy(tmp_path):
         Raster(tmp_path / "photo.ecw")
 
 
-def test_a_raster_in_a_geopackage_can_have_results_beside_it(points, tmp_path):
-    dem = make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
+def test_a_raster_in_a_geopackage_can_have_results_beside_it(points, dem, tmp_path):
     gdal.Translate(str(book := tmp_path / "book.gpkg"), str(dem), options="-co RASTER_TABLE=dem")
     run("trial:copy", INPUT=points, DEM=book, OUTPUT=book, RASTER=tmp_path / "copy.tif")
     with Raster(book) as raster:

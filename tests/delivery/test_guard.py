@@ -57,11 +57,6 @@ def data(points, tmp_path):
     return tmp_path / "data.gpkg"
 
 
-@pytest.fixture
-def dem(tmp_path):
-    return make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
-
-
 @pytest.mark.parametrize(
     ("given", "layer"), [("", "rivers"), ("|layerid=1", "lakes"), ("|layername=lakes", "LAKES")]
 )

@@ -25,10 +25,9 @@ from shapely import Point
 from envirogauge.processing.delivery import destinations
 from envirogauge.scripts.headless import run
 from envirogauge.tests.delivery import trial
-from envirogauge.tests.helpers import make_layer
+from envirogauge.tests.helpers import ROOT, make_layer
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no PostGIS on conda-forge")
-ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = secrets.token_hex(8)
 
 

@@ -4,7 +4,6 @@ import threading
 from pathlib import Path
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
@@ -34,7 +33,7 @@ from envirogauge.processing.styling.stacking import POINTS
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.delivery.trial import release
-from envirogauge.tests.helpers import files_in, make_layer, make_raster
+from envirogauge.tests.helpers import files_in, make_layer
 
 
 @pytest.mark.parametrize("name", ["out.gpkg", "out.shp", "out.geojson"])
@@ -56,8 +55,7 @@ def test_a_temporary_output_is_a_styled_memory_layer(points):
     assert results.keys() == {"OUTPUT", "ROWS"}
 
 
-def test_rasters_and_reports(points, tmp_path):
-    dem = make_raster(tmp_path / "dem.tif", np.ones((2, 2), "float32"))
+def test_rasters_and_reports(points, dem, tmp_path):
     outputs = {"RASTER": tmp_path / "copy.tif", "REPORT": "TEMPORARY_OUTPUT"}
     results = run("trial:copy", INPUT=points, DEM=dem, OUTPUT="memory:", **outputs)
     layer = QgsRasterLayer(results["RASTER"])

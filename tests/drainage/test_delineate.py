@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import rasterio
 from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -16,7 +15,7 @@ from envirogauge.benchmarks.accuracy.drainage import checks
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
 from envirogauge.tests.drainage.terrain import dem, hills, points, valley
-from envirogauge.tests.helpers import files_in
+from envirogauge.tests.helpers import files_in, stored
 
 
 def test_every_output_twice_in_a_background_task(tmp_path):
@@ -44,14 +43,12 @@ def test_every_output_twice_in_a_background_task(tmp_path):
     assert snapped["断面"].tolist() == ["平望", "山顶"]
     assert snapped.basin_id.isna().tolist() == [False, True]
     assert read_features(outputs["STREAMS"]).length_km.tolist() == pytest.approx([1.8, 1.9])
-    with (
-        rasterio.open(outputs["DIRECTION"]) as directions,
-        rasterio.open(outputs["ACCUMULATION"]) as km2,
-    ):
-        assert directions.read()[0][38:, 9:12].tolist() == [[1, 4, 16], [1, 0, 16]]
-        np.testing.assert_allclose(km2.read()[0][:, 10], np.arange(1, 41) * 0.21, rtol=1e-6)
-    with rasterio.open(outputs["FILLED"]) as filled:
-        np.testing.assert_equal(filled.read()[0], valley())
+    directions, km2, filled = (
+        stored(outputs[key])[0] for key in ("DIRECTION", "ACCUMULATION", "FILLED")
+    )
+    assert directions[38:, 9:12].tolist() == [[1, 4, 16], [1, 0, 16]]
+    np.testing.assert_allclose(km2[:, 10], np.arange(1, 41) * 0.21, rtol=1e-6)
+    np.testing.assert_equal(filled, valley())
     layer = QgsVectorLayer(str(outputs["OUTPUT"]))
     assert [category.label() for category in layer.renderer().categories()] == ["Basin of order 1"]
     assert "2 sub-basins" in layer.customProperty(CAPTION)

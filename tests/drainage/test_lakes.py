@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-import rasterio
 import shapely
 from scipy import ndimage
 
 from envirogauge.algorithms.watershed.drainage.delineation import delineate
 from envirogauge.tests.drainage.terrain import at, dem, lines, points
+from envirogauge.tests.helpers import stored
 
 WATER = shapely.Point(at(40, 40)).buffer(1800)
 
@@ -70,8 +70,7 @@ def test_streams_join_along_the_middle_of_a_level_valley_floor(tmp_path):
     floor[112:, 126] = True  # the gorge by which it drains
     z = 100 + 5 * ndimage.distance_transform_edt(~floor)
     delineate(dem(tmp_path, z)).write_accumulation(tmp_path / "km2.tif")
-    with rasterio.open(tmp_path / "km2.tif") as raster:
-        km2 = raster.read(1)
+    [km2] = stored(tmp_path / "km2.tif")
     for row in range(40, 95, 5):
         across = km2[row] * floor[row]
         assert abs(across.argmax() - row - 15) <= 1

@@ -3,7 +3,6 @@
 import datetime
 import re
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 
@@ -18,6 +17,7 @@ from envirogauge.algorithms.errors import CancelledError, InputError
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.vectors.reading import read_layer
 from envirogauge.algorithms.vectors.writing import write_layer
+from envirogauge.tests.helpers import run_python
 
 SPATIAL = ["gpkg", "shp", "geojson", "fgb", "kml"]
 FORMATS = [*SPATIAL, "csv", "xlsx"]
@@ -172,6 +172,5 @@ for name in sys.argv[1:]:
 @pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files by POSIX means")
 def test_a_full_disk_is_a_plain_error_and_the_old_file_stays(tmp_path):
     names = [f"a.{extension}" for extension in FORMATS]
-    command = [sys.executable, "-Wignore", "-c", FULL_DISK, *names]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.splitlines() == [f"{name} True" for name in names for _ in "12"], done.stderr
+    printed = run_python(FULL_DISK, *names, cwd=tmp_path)
+    assert printed.splitlines() == [f"{name} True" for name in names for _ in "12"]

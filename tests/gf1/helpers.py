@@ -5,7 +5,6 @@ import io
 import tarfile
 
 import numpy as np
-import rasterio
 
 from envirogauge.algorithms.samples.products import Pass
 from envirogauge.algorithms.satellite.gf1.metadata import BEIJING
@@ -35,8 +34,3 @@ def pack(path, members, mode="w:gz"):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return path
-
-
-def stored(path, **options):
-    with rasterio.open(path) as dataset:
-        return dataset.read(**options)

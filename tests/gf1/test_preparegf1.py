@@ -19,8 +19,8 @@ from envirogauge.algorithms.satellite.scene import NODATA, Scene
 from envirogauge.algorithms.sources import Extent
 from envirogauge.benchmarks import gf1_products as products
 from envirogauge.scripts.headless import run, run_as_task
-from envirogauge.tests.gf1.helpers import TIME, make_product, members_of, pack, stored
-from envirogauge.tests.helpers import files_in, make_raster
+from envirogauge.tests.gf1.helpers import TIME, make_product, members_of, pack
+from envirogauge.tests.helpers import files_in, make_raster, stored
 
 DEGREES = {"crs": "EPSG:4326", "cell": 0.001, "corner": (117.4, 31.3)}
 

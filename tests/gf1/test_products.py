@@ -16,8 +16,8 @@ from envirogauge.algorithms.satellite.gf1.metadata import read_metadata
 from envirogauge.algorithms.satellite.gf1.prepare import prepare_gf1
 from envirogauge.algorithms.satellite.gf1.product import is_product
 from envirogauge.benchmarks.gf1_products import edited, real_part, write_product
-from envirogauge.tests.gf1.helpers import TIME, make_product, members_of, pack, stored
-from envirogauge.tests.helpers import files_in
+from envirogauge.tests.gf1.helpers import TIME, make_product, members_of, pack
+from envirogauge.tests.helpers import files_in, stored
 
 ROUNDS = 60
 

@@ -1,4 +1,4 @@
-"""Free Search and projection pursuit."""
+"""Projection pursuit."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,6 @@ from qgis.core import QgsProcessingException
 
 from envirogauge.algorithms.grading.methods.projection import capped_oxygen, fit_projection
 from envirogauge.algorithms.grading.ppfs import PUBLISHED_KEYS, grade_ppfs, pursue
-from envirogauge.algorithms.learning.search.free_search import free_search
 from envirogauge.algorithms.standards.limits import COUNTED, INDICATORS
 
 SETS = [PUBLISHED_KEYS, ("do",), ("cu",), ("f", "oil"), ("tp", "hg", "cod"), COUNTED[1:]]
@@ -16,17 +15,6 @@ SETS = [PUBLISHED_KEYS, ("do",), ("cu",), ("f", "oil"), ("tp", "hg", "cod"), COU
 def grades(keys, rows, published=False, lake=False):
     values = dict(zip(keys, np.array(rows, float).T, strict=True))
     return pursue(values, np.full(len(rows), lake), np.full(len(rows), np.nan), published, 0)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_free_search_leaves_local_peaks(seed):
-    def rastrigin(positions):
-        shifted = positions - 1.5
-        return -(shifted**2 - 10 * np.cos(2 * np.pi * shifted) + 10).sum(axis=1)
-
-    found = free_search(rastrigin, [-5, -5], [5, 5], np.random.default_rng(seed), animals=30)
-    np.testing.assert_allclose(found.position, 1.5, atol=1e-4)
-    assert (np.diff(found.history) >= 0).all()
 
 
 @pytest.mark.parametrize("published", [False, True])

@@ -11,7 +11,7 @@ import pandas as pd
 import pyogrio
 import pytest
 from docx.shared import Mm, Pt
-from qgis.core import QgsProcessingException, QgsProject, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsVectorLayer
 from shapely import box
 
 import envirogauge as eg
@@ -297,25 +297,22 @@ def test_unnamed_lakes_of_several_cities_are_not_averaged(tmp_path):
     assert "moderately polluted" in overview and "mean of its stations" not in overview
 
 
-def test_next_months_map_has_its_own_extent_and_caption(centre, tmp_path):
+def test_next_months_map_has_its_own_extent_and_caption(centre, project, tmp_path):
     """The first map's layout holds layers of the file that the second run replaces."""
-    project, output = QgsProject.instance(), tmp_path / "s.gpkg"
+    output = tmp_path / "s.gpkg"
     given = {"INPUT_FOLDER": centre["INPUT_FOLDER"], "OUTPUT": tmp_path / "a.docx"}
     register = pd.read_csv(centre["STATIONS"]).dropna()
-    try:
-        for month, east, crs in ("2021-03", 0, 4326), ("2021-04", 3, 32651):
-            places = gpd.points_from_xy(register["经度"] + east, register["纬度"], crs=4326)
-            stations = gpd.GeoDataFrame(register[["断面名称", "水体类型"]], geometry=places)
-            stations.to_crs(crs).to_file(path := tmp_path / f"{month}.gpkg")
-            given |= {"STATIONS": path, "WATER_BODY": 0, "BULLETIN_PERIOD": month}
-            run("writebulletin", **given, STATIONS_OUT=output)
-            if not east:
-                project.addMapLayer(QgsVectorLayer(str(output), "mine"))
-                run("exportmap", LAYERS=[output], DPI=50, OUTPUT=tmp_path / "map.png")
-        layers = list(project.mapLayers().values())
-        assert len(layers) == 2
-        for layer in layers:
-            assert layer.extent().xMinimum() == pytest.approx(510_000, abs=1000)  # 123.1°E
-            assert "April 2021" in layer.customProperty(CAPTION)
-    finally:
-        project.clear()
+    for month, east, crs in ("2021-03", 0, 4326), ("2021-04", 3, 32651):
+        places = gpd.points_from_xy(register["经度"] + east, register["纬度"], crs=4326)
+        stations = gpd.GeoDataFrame(register[["断面名称", "水体类型"]], geometry=places)
+        stations.to_crs(crs).to_file(path := tmp_path / f"{month}.gpkg")
+        given |= {"STATIONS": path, "WATER_BODY": 0, "BULLETIN_PERIOD": month}
+        run("writebulletin", **given, STATIONS_OUT=output)
+        if not east:
+            project.addMapLayer(QgsVectorLayer(str(output), "mine"))
+            run("exportmap", LAYERS=[output], DPI=50, OUTPUT=tmp_path / "map.png")
+    layers = list(project.mapLayers().values())
+    assert len(layers) == 2
+    for layer in layers:
+        assert layer.extent().xMinimum() == pytest.approx(510_000, abs=1000)  # 123.1°E
+        assert "April 2021" in layer.customProperty(CAPTION)

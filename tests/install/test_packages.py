@@ -12,8 +12,7 @@ from pathlib import Path
 import pytest
 
 from envirogauge.scripts.package import build_zip
-
-ROOT = Path(__file__).resolve().parents[2]
+from envirogauge.tests.helpers import ROOT
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,10 @@
 """Switching the plugin off and on, as an upgrade does, and its sample project."""
 
-import subprocess
-import sys
-
 from qgis.core import QgsProject
 
 from envirogauge.desktop.sample import add_inputs
 from envirogauge.scripts.headless import run
+from envirogauge.tests.helpers import run_python
 
 RELOAD = """
 from qgis import utils
@@ -22,10 +20,8 @@ for _ in range(2):
 
 
 def test_every_algorithm_comes_back_after_a_reload(tmp_path):
-    command = [sys.executable, "-c", RELOAD]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    first, second = map(int, done.stdout.split())
-    assert first == second > 25, done.stderr
+    first, second = map(int, run_python(RELOAD, cwd=tmp_path).split())
+    assert first == second > 25
 
 
 RELOAD_DURING_A_RUN = """
@@ -52,9 +48,7 @@ print(feedback.textLog().splitlines()[-1])
 
 
 def test_a_reload_during_a_run_cancels_it_cleanly(tmp_path):
-    command = [sys.executable, "-c", RELOAD_DURING_A_RUN]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-    assert done.stdout.strip() == "Cancelled." and "Traceback" not in done.stderr, done.stderr
+    assert run_python(RELOAD_DURING_A_RUN, cwd=tmp_path) == "Cancelled."
     assert list(tmp_path.iterdir()) == []
 
 

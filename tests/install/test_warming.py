@@ -2,7 +2,6 @@
 
 import gc
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -14,6 +13,7 @@ from envirogauge import dependencies
 from envirogauge.algorithms.errors import CancelledError
 from envirogauge.desktop import compiling
 from envirogauge.processing.worker import between_runs, running
+from envirogauge.tests.helpers import run_python
 
 
 @pytest.fixture
@@ -88,11 +88,10 @@ print(len(used), [home for home in used if not used[home]])
 
 
 def test_the_rehearsal_reaches_every_file_that_has_kernels(tmp_path):
-    command = [sys.executable, "-c", compiling._REHEARSE + UNUSED_FILES, tmp_path]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    printed = run_python(compiling._REHEARSE + UNUSED_FILES, tmp_path, cwd=tmp_path)
     sources = (compiling.ROOT / "algorithms").rglob("*.py")
     count = sum("\n@kernel" in file.read_text("utf-8") for file in sources)
-    assert done.stdout.splitlines()[-1] == f"{count} []"
+    assert printed.splitlines()[-1] == f"{count} []"
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,16 +1,25 @@
-"""The one evaluation, its baselines, and matching inputs to a model."""
+"""Metrics, folds, the one evaluation, its baselines, and matching inputs to a model."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.learning.baselines import commonest, group_means, nearest_station
 from envirogauge.algorithms.learning.evaluation import Skill, evaluate
-from envirogauge.algorithms.learning.folds import forward_folds, leave_out, out_of_fold
+from envirogauge.algorithms.learning.folds import (
+    forward_folds,
+    group_folds,
+    leave_out,
+    out_of_fold,
+    spatial_folds,
+)
 from envirogauge.algorithms.learning.inputs import ModelInput, match_inputs
+from envirogauge.algorithms.learning.metrics import confusion, errors
 from envirogauge.algorithms.learning.modelfile import ModelFile, load_model
 from envirogauge.algorithms.learning.scaling import log_offset, logged, skewness
 from envirogauge.algorithms.progress import Progress
@@ -32,6 +41,29 @@ def test_scores_are_those_of_scikit_learn(metric):
     found = evaluate(metric, observed, predicted, {"calendar": naive}, groups, "dates")
     assert found.score == pytest.approx(PEERS[metric](observed, predicted))
     assert found.baselines["calendar"] == pytest.approx(PEERS[metric](observed, naive))
+
+
+def test_confusion_and_errors_are_those_of_scikit_learn():
+    observed, predicted = np.random.default_rng(0).integers(1, 4, (2, 50))
+    table, found = confusion(observed, predicted), errors(observed, predicted)
+    for ours, theirs in [
+        (table.accuracy, metrics.accuracy_score),
+        (table.balanced_accuracy, metrics.balanced_accuracy_score),
+        (table.kappa, metrics.cohen_kappa_score),
+        (found.mae, metrics.mean_absolute_error),
+        (found.mse, metrics.mean_squared_error),
+        (found.r2, metrics.r2_score),
+    ]:
+        assert ours == pytest.approx(theirs(observed, predicted))
+
+
+@given(st.lists(st.integers(0, 9), min_size=1), st.integers(2, 5))
+def test_folds_test_each_row_once_and_keep_groups_whole(groups, count):
+    groups = np.array(groups)
+    places = np.column_stack([groups, groups**2])
+    for split in group_folds(groups, count, 0), spatial_folds(places, count, 0):
+        assert sorted(np.concatenate([test for _, test in split])) == list(range(len(groups)))
+        assert not any(set(groups[train]) & set(groups[test]) for train, test in split)
 
 
 def test_the_gain_has_the_interval_of_a_paired_t_test():

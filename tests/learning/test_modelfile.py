@@ -1,16 +1,12 @@
-"""Folds, metrics and the model file."""
+"""The model file."""
 
 import io
 import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn import metrics as peer
 
 from envirogauge.algorithms.errors import InputError
-from envirogauge.algorithms.learning import folds, metrics
 from envirogauge.algorithms.learning.inputs import ModelInput
 from envirogauge.algorithms.learning.modelfile import ModelFile, load_model
 from envirogauge.tests.helpers import make_zip, unzipped
@@ -18,29 +14,6 @@ from envirogauge.tests.helpers import make_zip, unzipped
 MODEL = ModelFile(
     "forest", [ModelInput("总磷", "mg/L", 0, 1)], {"k": 3}, {"kappa": 0.5}, {"a": np.eye(2, 3).T}
 )
-
-
-def test_scores_equal_scikit_learns():
-    observed, predicted = np.random.default_rng(0).integers(1, 4, (2, 50))
-    table, errors = metrics.confusion(observed, predicted), metrics.errors(observed, predicted)
-    for ours, theirs in [
-        (table.accuracy, peer.accuracy_score),
-        (table.balanced_accuracy, peer.balanced_accuracy_score),
-        (table.kappa, peer.cohen_kappa_score),
-        (errors.mae, peer.mean_absolute_error),
-        (errors.mse, peer.mean_squared_error),
-        (errors.r2, peer.r2_score),
-    ]:
-        assert ours == pytest.approx(theirs(observed, predicted))
-
-
-@given(st.lists(st.integers(0, 9), min_size=1), st.integers(2, 5))
-def test_folds_test_each_row_once_and_keep_groups_whole(groups, count):
-    groups = np.array(groups)
-    places = np.column_stack([groups, groups**2])
-    for split in folds.group_folds(groups, count, 0), folds.spatial_folds(places, count, 0):
-        assert sorted(np.concatenate([test for _, test in split])) == list(range(len(groups)))
-        assert not any(set(groups[train]) & set(groups[test]) for train, test in split)
 
 
 def test_a_model_comes_back_as_saved(tmp_path):

@@ -25,11 +25,7 @@ from envirogauge.tests.helpers import files_in, make_layer, make_raster
 
 RED, GREEN = "#ff0000", "#00ff00"
 
-
-@pytest.fixture(autouse=True)
-def project():
-    yield QgsProject.instance()
-    QgsProject.instance().clear()
+pytestmark = pytest.mark.usefixtures("project")
 
 
 @pytest.fixture

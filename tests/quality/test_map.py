@@ -1,7 +1,5 @@
 """What the map shows: measured classes, doubtful stations, coverage and the number of classes."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +11,7 @@ from envirogauge.algorithms.learning.folds import spatial_folds
 from envirogauge.algorithms.watershed.quality.methods.classifier import TrainingSet
 from envirogauge.algorithms.watershed.quality.methods.recommended import fit_recommended
 from envirogauge.algorithms.watershed.quality.methods.validation import validate
+from envirogauge.tests.helpers import run_python
 
 
 def test_a_gradient_gets_three_classes_and_two_clear_groups_get_two():
@@ -152,5 +151,5 @@ def test_predicting_does_not_load_scikit_learn(land, trained, tmp_path):
     trained.model.save(model := tmp_path / "m.egmodel")
     land.basins.to_file(basins := tmp_path / "basins.gpkg")
     code = "import sys, envirogauge as eg; eg.predict_basins(*sys.argv[1:]); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code, basins, model], text=True)
+    loaded = run_python(code, basins, model)
     assert "numpy" in loaded.split() and "sklearn" not in loaded.split()

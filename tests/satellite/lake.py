@@ -13,7 +13,7 @@ from shapely import box
 
 from envirogauge.algorithms.satellite.scene import NODATA, describe_scene
 from envirogauge.algorithms.satellite.sensors.catalog import BANDS
-from envirogauge.tests.helpers import make_layer, make_raster
+from envirogauge.tests.helpers import make_layer, make_raster, stored
 
 CLEAN = (0.04, 0.05, 0.025, 0.01)
 DIRTY = (0.06, 0.10, 0.085, 0.04)
@@ -75,5 +75,4 @@ def pixel_table(dates=8, size=20, seed=0, dirty=DIRTY):
 
 
 def read(path, band=1):
-    with rasterio.open(path) as dataset:
-        return dataset.read()[np.subtract(band, 1)]
+    return stored(path)[np.subtract(band, 1)]

@@ -24,7 +24,7 @@ from envirogauge.algorithms.vectors.places import global_places
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import UTM, make_zip, unzipped
 from envirogauge.tests.satellite import lake
-from envirogauge.tests.satellite.test_retrieval import TARGET, matchups, spectrum
+from envirogauge.tests.satellite.turbidity import TARGET, matchups, spectrum
 
 X0, Y0 = 504_000, 3_397_000  # the middle of the synthetic lake
 

@@ -1,4 +1,4 @@
-"""The three searches, and the solver that serves them, against known optima and scikit-learn."""
+"""The searches, and the SVM solver that they tune, against known optima and scikit-learn."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
 from envirogauge.algorithms.learning.estimators.svm import CrossValidation, SVCSearchCV
+from envirogauge.algorithms.learning.search.free_search import free_search
 from envirogauge.algorithms.learning.search.strategies import (
     genetic_search,
     grid_search,
@@ -35,6 +36,17 @@ def test_a_search_climbs_to_the_top_within_its_bounds(search, seed):
     trials = search(hill, [(-10, 10), (-10, -5)], np.random.default_rng(seed), 20, 40)
     assert trials.best == pytest.approx([3, -5], abs=0.05)
     assert trials.settings[:, 1].max() <= -5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_free_search_leaves_local_peaks(seed):
+    def rastrigin(positions):
+        shifted = positions - 1.5
+        return -(shifted**2 - 10 * np.cos(2 * np.pi * shifted) + 10).sum(axis=1)
+
+    found = free_search(rastrigin, [-5, -5], [5, 5], np.random.default_rng(seed), animals=30)
+    np.testing.assert_allclose(found.position, 1.5, atol=1e-4)
+    assert (np.diff(found.history) >= 0).all()
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
