@@ -153,12 +153,15 @@ class _Writer:
 
 
 def _column_widths(header: list[str], rows: list[list[str]], total: int) -> list[int]:
-    """Short texts get the room that they need, and long ones wrap in what is left."""
-    needs = []
+    """Each column gets room for its longest word. Long texts wrap in what is left."""
+    words, needs = [], []
     for name, *cells in zip(header, *rows, strict=True):
         word = min(max(map(text_width, name.split() or [""])), 10 if name.isascii() else 8)
+        inner = max(map(text_width, " ".join(cells).split() or [""]))
+        words.append(_LETTER * (2 + max(word + 1, min(inner, 10))))
         needs.append(_LETTER * (2 + max(word + 1, *map(text_width, cells))))
-    widths = np.array(needs, float)
-    while widths.sum() > total:
-        widths = np.minimum(widths, 0.95 * widths.max())
+    spare = np.subtract(needs, words, dtype=float)
+    while sum(words) + spare.sum() > total and spare.max() > 1:
+        spare = np.minimum(spare, 0.95 * spare.max())
+    widths = words + spare
     return [int(width) for width in widths * total / widths.sum()]

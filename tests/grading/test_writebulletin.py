@@ -15,6 +15,7 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 from shapely import box
 
 import envirogauge as eg
+from envirogauge.algorithms.reports.document import _column_widths
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import make_layer
@@ -316,3 +317,9 @@ def test_next_months_map_has_its_own_extent_and_caption(centre, project, tmp_pat
     for layer in layers:
         assert layer.extent().xMinimum() == pytest.approx(510_000, abs=1000)  # 123.1°E
         assert "April 2021" in layer.customProperty(CAPTION)
+
+
+def test_a_crowded_table_wraps_its_phrases_before_it_breaks_a_word():
+    header = ["Pollutants", *["On last year"] * 8]
+    first, *others = _column_widths(header, [["TP", *["much the same"] * 8]], 9000)
+    assert first >= 1200 > max(others)  # twentieths of a point; ten bold letters need 60 points
