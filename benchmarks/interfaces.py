@@ -99,6 +99,8 @@ def main() -> None:
     print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
+        for interface in "process", "model":  # each has its own outputs, so none resumes another's
+            Path(scratch, interface).mkdir()
         rehearse(scratch)  # compiles, as the desktop does after an install
         run("sampledata", OUTPUT=small / "sample")
         shutil.copytree(small / "sample", large / "sample")
@@ -109,14 +111,14 @@ def main() -> None:
             if wanted and name not in wanted:
                 continue
             for step, big in zip(steps, larger[name], strict=True):
-                values = step.values(small)
                 task, inside = as_task(step, small)
-                process = as_process(step.algorithm, values)
+                process = as_process(step.algorithm, step.values(Path(scratch, "process")))
+                model = as_model(step, Path(scratch, "model"))
                 if "RIVERS" in big.inputs:
                     big.inputs["BASIN_COUNT"] = 300 * TIMES
                 big.inputs.update(imagery.get(big.algorithm, {}))
                 tenfold = f"{as_task(big, large)[0]:.1f}"
-                times = [f"{t:.1f}" for t in (inside, task, as_model(step, small), process.seconds)]
+                times = [f"{t:.1f}" for t in (inside, task, model, process.seconds)]
                 cells = [f"`{step.algorithm}`", *times, f"{process.megabytes:.0f}", tenfold]
                 print(f"| {' | '.join(cells)} |", flush=True)
 
