@@ -167,4 +167,6 @@ def _choose_dates(
     if options.by_date:
         return spans, ""
     current = None if options.last else dates.current(layers)
-    return [current if current and current.end > first else dates.latest(spans)], ""
+    if current and current.end > first:
+        return [current], ""
+    return [dates.latest(dates.with_rasters(spans, layers))], ""

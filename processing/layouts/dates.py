@@ -56,6 +56,12 @@ def visible_in(span: PageDate, layers: list[QgsMapLayer]) -> list[QgsMapLayer]:
     return [layer for layer in layers if layer not in hidden]
 
 
+def with_rasters(candidates: list[PageDate], layers: list[QgsMapLayer]) -> list[PageDate]:
+    """The spans in which a dated raster shows, or all if there are none such."""
+    taken = observations([layer for layer in layers if not isinstance(layer, QgsVectorLayer)])
+    return [span for span in candidates if any(span.holds(time) for time, _ in taken)] or candidates
+
+
 def _is_dated(layer: QgsMapLayer) -> bool:
     temporal = layer.temporalProperties()
     if temporal is None or not temporal.isActive():

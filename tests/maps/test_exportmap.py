@@ -3,6 +3,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 from qgis.core import (
     QgsLayoutExporter,
     QgsProcessingException,
@@ -139,6 +140,15 @@ def test_dated_rasters_get_a_page_each_and_no_band_in_the_legend(tmp_path):
     assert "scene 2" in page and "scene 1" not in page
     run("exportmap", LAYERS=maps, DPI=60, OUTPUT=tmp_path / "latest.svg")
     assert "scene 2" in (tmp_path / "latest.svg").read_text(encoding="utf-8")
+
+    days = [datetime(2021, 5, 11), datetime(2021, 5, 12)]
+    with rasterio.open(maps[0]) as first:
+        places, crs = [Point(first.xy(45, 50))] * 2, first.crs
+    path = make_layer(tmp_path / "days.gpkg", places, crs=crs, kind=[1, 1], date=days)
+    style = Classes("kind", [Class(1, "First", RED)], title="Kinds", time="date")
+    style.apply(QgsVectorLayer(str(path)))
+    run("exportmap", LAYERS=[maps[0], path], DPI=60, OUTPUT=tmp_path / "earlier.svg")
+    assert ">2021-05-11<" in (tmp_path / "earlier.svg").read_text(encoding="utf-8")
 
 
 def test_a_national_network_has_a_graticule_and_small_markers(tmp_path, project):
