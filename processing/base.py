@@ -158,13 +158,14 @@ class Algorithm(QgsProcessingAlgorithm):
         """Styling here holds in the Toolbox, in models, in memory and in files opened later."""
         from .delivery.geopackage import locked
         from .delivery.loaded import layers_of_same_data
+        from .layers import quiet_gdal
         from .styling.files import ORIGIN, origin_of, style_not_saved
         from .styling.stacking import height
 
         for address, (key, style) in self._styled.items():
             file, hints = Path(address.partition("|layername=")[0]), QgsProcessingUtils.LayerHint
             hint = hints.Raster if file.suffix.lower() in RASTER_SUFFIXES else hints.Vector
-            with locked([file]):
+            with locked([file]), quiet_gdal():
                 if layer := QgsProcessingUtils.mapLayerFromString(address, context, True, hint):
                     layer.setCustomProperty(ORIGIN, origin_of(self.parameterDefinition(key)))
                     layer.setCustomProperty(SYNTHETIC, self._synthetic or "")

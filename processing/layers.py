@@ -1,10 +1,13 @@
 """QGIS vector sources as plain `LayerSource`s."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -35,6 +38,16 @@ _QT_VALUES = QVariant, QDateTime, QDate, QTime
 _DETECTED_ENCODINGS = ("utf", "system", "gb", "iso-8859-1", "windows-1252")
 # QGIS 3.40 deadlocks when two tasks open the same GeoPackage at the same moment.
 _opening = threading.Lock()
+
+
+@contextmanager
+def quiet_gdal() -> Iterator[None]:
+    """QGIS stretches a raster as it opens it, and GDAL prints an error for a band of one value."""
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        yield
+    finally:
+        gdal.PopErrorHandler()
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str | None:

@@ -119,6 +119,7 @@ class ExportMap(Algorithm):
         from ..delivery.destinations import File
         from ..delivery.guard import check_run
         from ..layers import to_python
+        from ..layers import quiet_gdal
         from ..layouts.composing import MapOptions, compose
         from ..layouts.legend import is_cut_short
         from ..layouts.printing import ENDINGS, print_layout, staged_pages
@@ -156,7 +157,8 @@ class ExportMap(Algorithm):
             zone_field=read(self.parameterAsString, "ZONE_FIELD"),
         )
         project = context.project() or QgsProject()
-        layers = read(self.parameterAsLayerList, "LAYERS")
+        with quiet_gdal():
+            layers = read(self.parameterAsLayerList, "LAYERS")
         output = File(path.absolute(), self.parameterDefinition("OUTPUT"), None, context)
         with closing(output):
             check_run(self.parameterDefinitions(), parameters, [output], context)
