@@ -1,8 +1,6 @@
 """Windows of pixels at stations over many scenes, labelled from the stations' records."""
 
 import math
-from collections import defaultdict
-from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -15,7 +13,7 @@ import shapely
 from rasterio.windows import Window, union
 
 from ..errors import InputError
-from ..i18n import listing, mark, sentences, tr
+from ..i18n import mark, sentences, tr
 from ..limits import require_memory
 from ..progress import SILENT, Progress
 from ..rasters.cache import small_cache
@@ -33,8 +31,10 @@ from .archives.scenes import (
     cancel_only,
     cropped,
     date_of,
+    each_note_once,
     failure_reason,
     for_each_scene,
+    left_out,
     open_scene,
 )
 from .extents import NoOverlapError
@@ -177,35 +177,15 @@ def extract_bands(
         except NoOverlapError:
             return _SceneSample([PairStatus.OUTSIDE] * len(sites.names))
         except Exception as error:
-            note = tr("{name} was left out. {reason}", name=path.name, reason=failure_reason(error))
+            note = left_out(path.name, failure_reason(error))
             return _SceneSample([PairStatus.UNREADABLE] * len(sites.names), notes=[note])
 
-    taken: set[object] = set()
-    pairs, frames, noted = [], [], defaultdict(list)
-    with closing(for_each_scene(sample, paths)) as samples:
-        for done, (path, found) in enumerate(zip(paths, samples, strict=True), 1):
-            progress.step(0.05 + 0.9 * done / len(paths))
-            for note in found.notes:
-                noted[note].append(path.name)
-            day, counts = path if pd.isna(found.date) else found.date, {}
-            rows = found.pixels
-            if rows is not None:
-                new = [site for site in rows.site.unique() if (site, day, found.level) not in taken]
-                taken.update((site, day, found.level) for site in new)
-                rows = rows[rows.site.isin(new)].assign(scene=path.name)
-                frames.append(rows)
-                counts = rows.site.value_counts().to_dict()
-            for site, status in enumerate(found.statuses):
-                if status is PairStatus.USED and site not in counts:
-                    status = PairStatus.REPEATED
-                pairs.append(
-                    (path.name, found.date, sites.names[site], status, counts.get(site, 0))
-                )
-    table = pd.DataFrame(pairs, columns=["scene", "date", "station", "status", "pixels"])
-    notes = [_with_scenes(note, names) for note, names in noted.items()]
+    samples = list(for_each_scene(sample, paths, progress.part(0.05, 0.95)))
+    frames, pairs = _one_window_a_day(paths, samples, sites.names)
+    notes = each_note_once(zip(paths, (found.notes for found in samples), strict=True))
     if not frames:
         raise InputError(
-            sentences(tr("No pixels could be extracted."), count_pairs(table), *notes[:3])
+            sentences(tr("No pixels could be extracted."), count_pairs(pairs), *notes[:3])
         )
     pixels = _points(pd.concat(frames, ignore_index=True), sites)
     if pixels.level.nunique() > 1:
@@ -214,15 +194,28 @@ def extract_bands(
         )
     for note in notes:
         progress.warn(note)
-    progress.step(1, count_pairs(table))
-    return BandExtraction(pixels, table, notes, sites.tables)
+    progress.step(1, count_pairs(pairs))
+    return BandExtraction(pixels, pairs, notes, sites.tables)
 
 
-def _with_scenes(note: str, names: list[str]) -> str:
-    """A note once for all the scenes that it is about, with their names unless it has them."""
-    if names[0] in note:
-        return note
-    return tr("{scenes}: {note}", scenes=listing(names, 3), note=note)
+def _one_window_a_day(
+    paths: list[Path], samples: list[_SceneSample], stations: list[str]
+) -> tuple[list[pd.DataFrame], pd.DataFrame]:
+    """Each scene's pixels of the stations that no earlier scene of its day shows, and the pairs."""
+    taken: set[object] = set()
+    frames, pairs = [], []
+    for path, found in zip(paths, samples, strict=True):
+        day, counts = path if pd.isna(found.date) else found.date, {}
+        if (rows := found.pixels) is not None:
+            new = [site for site in rows.site.unique() if (site, day, found.level) not in taken]
+            taken.update((site, day, found.level) for site in new)
+            frames.append(rows[rows.site.isin(new)].assign(scene=path.name))
+            counts = frames[-1].site.value_counts().to_dict()
+        for site, status in enumerate(found.statuses):
+            if status is PairStatus.USED and site not in counts:
+                status = PairStatus.REPEATED
+            pairs.append((path.name, found.date, stations[site], status, counts.get(site, 0)))
+    return frames, pd.DataFrame(pairs, columns=["scene", "date", "station", "status", "pixels"])
 
 
 def count_pairs(pairs: pd.DataFrame) -> str:

@@ -31,7 +31,7 @@ from .archives.scene_task import (
     process_scene,
     tags_if_complete,
 )
-from .archives.scenes import cancel_only, cropped, for_each_scene
+from .archives.scenes import cancel_only, cropped, each_note_once, for_each_scene, left_out
 from .gf1.prepare import DEFAULT_OPTIONS, Options
 from .maps.concentration import ConcentrationMethod
 from .maps.method import MapMethod, ModelMethod
@@ -78,6 +78,8 @@ class SceneMonitoring(Result):
         Of the model, if there was one.
     cautions : list of str
         The warnings that hold for the whole run.
+    scene_notes : list of str
+        What was assumed about the scenes that were used, or found in them.
     """
 
     outcomes: list[SceneOutcome]
@@ -86,6 +88,7 @@ class SceneMonitoring(Result):
     method: MapMethod
     evaluation: Evaluation | None
     cautions: list[str]
+    scene_notes: list[str]
 
     def report(self) -> "Report":
         from .reports.monitoring import monitoring_report
@@ -168,19 +171,21 @@ def monitor_scenes(
     grids = [grid_of(cover) for of_date in covers for cover in of_date]
     parts = Zones.of(zones, polygons, common_grid(grids)) if summarize else None
     maps = {date: folder / f"{method.prefix}_{date}.tif" for date in by_date}
-    tables = []
-    for k, (date, results) in enumerate(by_date.items()):
-        progress.step(0.8 + 0.1 * k / len(maps))
-        tables.append(_map_date(results, method, maps[date], parts, cancel_only(progress)))
+
+    def map_date(date: datetime.date) -> pd.DataFrame | None:
+        return _map_date(by_date[date], method, maps[date], parts, cancel_only(progress))
+
+    tables = list(for_each_scene(map_date, maps, progress.part(0.8, 0.9)))
     if frequency:
         name = method.prefix + ("_mean" if method.MAPS_VALUES else "_pct")
         write_frequency(covers, frequency, area, name, progress.part(0.9, 1))
     summary = pd.concat(tables, ignore_index=True) if parts else None
     cautions = method.run_warnings(water is None and mask_water, list(maps))
     cautions += _leftovers(folder, method.prefix, set(maps.values()))
-    for caution in cautions:
-        progress.warn(caution)
-    return SceneMonitoring(outcomes, maps, summary, method, evaluation, cautions)
+    notes = each_note_once((o.scene, o.result.notes) for o in outcomes if o.result)
+    for warning in notes + cautions:
+        progress.warn(warning)
+    return SceneMonitoring(outcomes, maps, summary, method, evaluation, cautions, notes)
 
 
 def _method(model: BandModel | str | Path | None, threshold: float, shore: int) -> MapMethod:
@@ -221,8 +226,8 @@ def _process(
             outcomes[task.scene] = _outcome(task, reason, progress)
             progress.step(len(outcomes) / len(paths))
     if not any(outcome.result for outcome in outcomes.values()):
-        reasons = [f"{path.name}: {outcomes[path].failure}" for path in paths[:3]]
-        raise InputError(sentences(tr("None of the scenes could be processed."), *reasons))
+        reasons = each_note_once((path, [str(outcomes[path].failure)]) for path in paths)
+        raise InputError(sentences(tr("None of the scenes could be processed."), *reasons[:3]))
     return [outcomes[path] for path in paths]
 
 
@@ -247,11 +252,9 @@ def _outcome(task: SceneTask, reason: str | None, progress: Progress) -> SceneOu
     result = None if reason else task.finished()
     if result:
         progress.info(tr("Finished {name}.", name=name))
-        for note in result.notes:
-            progress.warn(note)
         return SceneOutcome(task.scene, result)
     reason = reason or tr("Its result did not reach the output folder.")
-    progress.warn(tr("{name} was left out. {reason}", name=name, reason=reason))
+    progress.warn(left_out(name, reason))
     return SceneOutcome(task.scene, failure=reason)
 
 

@@ -57,6 +57,7 @@ class Table:
         self.note, self.warn = self.notes.add, self.notes.warn
         self._given_places, self._cleaner = places, Cleaner(columns)
         self.cleaned = self._cleaner.cleaned  # the variables that were asked for, by header
+        self.texts: set[str] = set()  # the headers that were asked for as text
         self.station_rows = station_rows  # each row's row in the joined table of stations, or -1
         self._split_by, self._notes_as_read = split_by, self.notes.copy()
         self._stations: dict[str, pd.Series] = {}
@@ -123,7 +124,8 @@ class Table:
 
     def text(self, name: str) -> pd.Series:
         """A column as trimmed text, in a categorical Series."""
-        return self.columns.text(self.header(name))
+        self.texts.add(header := self.header(name))
+        return self.columns.text(header)
 
     def true_rows(self, header: str) -> np.ndarray:
         """One of our yes-or-no fields, which a shapefile or CSV file turns into digits or words."""

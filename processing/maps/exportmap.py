@@ -118,8 +118,7 @@ class ExportMap(Algorithm):
         """Layouts belong to the Qt thread and need none of our packages, so there is no worker."""
         from ..delivery.destinations import File
         from ..delivery.guard import check_run
-        from ..layers import to_python
-        from ..layers import quiet_gdal
+        from ..layers import quiet_gdal, to_python
         from ..layouts.composing import MapOptions, compose
         from ..layouts.legend import is_cut_short
         from ..layouts.printing import ENDINGS, print_layout, staged_pages

@@ -132,6 +132,19 @@ def test_raw_archives_give_what_their_prepared_scenes_give(model, tmp_path):
     assert pixels[0].nir.equals(pixels[1].nir) and len(pixels[0]) > 500
 
 
+def test_maps_of_products_frame_the_water_and_a_shared_note_is_told_once(model, tmp_path):
+    region = make_region(np.random.default_rng(0))
+    sample_scenes.write(region, tmp_path, np.random.default_rng(0), SILENT)
+    raws, water, warnings = sorted(tmp_path.glob("gf1/*.tar.gz"))[:2], region.zones[:1], []
+    progress = Progress(warn=warnings.append)
+    result = monitor_scenes(raws, model, tmp_path / "maps", water=water, progress=progress)
+    with rasterio.open(min(result.maps.values())) as first:
+        np.testing.assert_allclose(first.bounds, water.to_crs(first.crs).total_bounds, 0, 32)
+    [note] = [warning for warning in warnings if "Without a DEM" in warning]
+    assert all(raw.name in note for raw in raws)
+    assert result.report().html().count("Without a DEM") == 1
+
+
 def test_a_run_without_any_usable_scene_fails_and_leaves_nothing(model, tmp_path):
     scene = make_scene(tmp_path / "toa.tif", paint(), level="toa")
     with pytest.raises(InputError, match=r"None of the scenes.*top-of-atmosphere"):
@@ -153,12 +166,20 @@ def test_without_a_model_scum_is_followed_through_products_and_scenes(tmp_path):
         run("monitorscenes", **given, FREQUENCY=tmp_path / "f.tif")
     series = gpd.read_file(given["SUMMARY"], layer=0)
     assert series[["scum_pct", "grade"]].to_numpy().tolist() == [[50, 4], [12.5, 3], [0, 1]]
-    assert (read(scenes / "maps" / "scum_2021-05-01.tif")[WEST] == 2).all()
-    np.testing.assert_allclose(
-        read(tmp_path / "f.tif")[[15, 30], 20], [200 / 3, 100 / 3], rtol=1e-6
-    )
+    water_and_rim = np.pad(np.tile(np.repeat([2, 1], 30), (40, 1)), 1)
+    np.testing.assert_array_equal(read(scenes / "maps" / "scum_2021-05-01.tif"), water_and_rim)
+    frequency = read(tmp_path / "f.tif")  # of the water alone
+    np.testing.assert_allclose(frequency[[5, 20], 10], [200 / 3, 100 / 3], rtol=1e-6)
     page = given["REPORT"].read_text("utf-8")
     assert "2022-05-02, no scum was seen" in page and "left out" not in page
+
+
+def test_a_frequency_of_one_value_is_styled_and_printed_in_silence(tmp_path, capfd):
+    scene, frequency = make_scene(tmp_path / "1.tif", paint()), tmp_path / "frequency.tif"
+    water = lake.make_water(tmp_path)
+    run("monitorscenes", SCENES=[scene], WATER=water, OUTPUT=tmp_path / "maps", FREQUENCY=frequency)
+    run("exportmap", LAYERS=[frequency], DPI=60, OUTPUT=tmp_path / "map.png")
+    assert np.nanmax(read(frequency)) == 0 and "ERROR" not in capfd.readouterr().err
 
 
 def test_a_single_zone_is_not_called_the_worst(tmp_path):

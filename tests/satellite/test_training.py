@@ -39,6 +39,12 @@ def test_the_headline_comes_from_the_validation_rows(tmp_path, method):
     )
 
 
+def test_the_report_does_not_call_the_label_or_the_level_unrecognised():
+    table = pixel_table(4).assign(level="surface", dirty=lambda rows: rows.grade > 3, boat="A")
+    page = train_elm(table, label_field="dirty", folds=2).report().html()
+    assert "Not recognised: boat." in page
+
+
 def test_a_held_out_date_has_no_say_in_its_own_model():
     table = pixel_table()
     first = (table.date == table.date[0]).to_numpy()

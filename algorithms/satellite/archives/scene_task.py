@@ -9,7 +9,6 @@ import hashlib
 import json
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -23,12 +22,12 @@ from ...rasters.writing import create_raster
 from ...threads import in_threads
 from ..gf1.prepare import Options
 from ..gf1.product import is_product
-from ..maps.method import MapMethod, Totals
+from ..maps.method import Block, MapMethod, Totals
 from ..maps.writing import date_tags
 from ..masks.water import WaterMask
 from ..scene import path_of
 from ..sensors.deliveries import Delivery
-from ..zonal.cells import blocks
+from ..zonal.cells import blocks, widened
 from .mosaic import as_layers
 from .scenes import date_of, failure_reason, open_scene
 
@@ -116,15 +115,25 @@ def process_scene(task: SceneTask, progress: Progress = SILENT) -> str | None:
 def _write_cover(task: SceneTask, progress: Progress) -> None:
     settings, method, totals = task.settings, task.settings.method, Totals()
     with open_scene(task.scene, settings.preparation, progress) as scene:
-        date, windows = date_of(scene), blocks(scene.grid)
+        date = date_of(scene)
         method.check(scene)
         mask = WaterMask(scene, settings.water, settings.mask_water)
         mask.require_water()
         progress = mask.survey(progress)
+        # A product was cut with wide surroundings, for its clouds. The map needs only the water.
+        is_cut = is_product(task.scene) or Delivery.around(task.scene)
+        area = widened(mask.window, 1, scene.grid.shape) if is_cut else scene.grid.window
+        grid = scene.grid.part(area)
+        windows = blocks(grid)
+
+        def map_block(part: Window) -> Block:
+            corner = area.col_off + part.col_off, area.row_off + part.row_off
+            return method.map_block(mask, Window(*corner, part.width, part.height))
+
         dtype, count = ("float32", 2) if method.MAPS_VALUES else ("uint8", 1)
         with (
-            create_raster(task.cover, scene.grid, dtype, None, count, interleave="band") as dataset,
-            closing(in_threads(partial(method.map_block, mask), windows, progress)) as results,
+            create_raster(task.cover, grid, dtype, None, count, interleave="band") as dataset,
+            closing(in_threads(map_block, windows, progress)) as results,
         ):
             for window, block in zip(windows, results, strict=True):
                 dataset.write(as_layers(block, method.MAPS_VALUES), window=window)

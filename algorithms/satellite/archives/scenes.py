@@ -2,7 +2,8 @@
 
 import datetime
 import tempfile
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,8 +14,8 @@ import geopandas as gpd
 
 from ...errors import CancelledError, InputError, WriteError
 from ...files import unwritable
-from ...i18n import tr
-from ...progress import Progress
+from ...i18n import listing, tr
+from ...progress import SILENT, Progress
 from ...rasters.reading import RasterLike
 from ...sources import Extent, RasterSource
 from ...threads import thread_count
@@ -98,12 +99,38 @@ def failure_reason(error: Exception) -> str:
     return tr("The scene could not be processed: {cause}", cause=f"{type(error).__name__} {error}")
 
 
+def left_out(name: str, reason: str) -> str:
+    return tr("{name} was left out. {reason}", name=name, reason=reason)
+
+
+def count_left_out(failed: int, count: int) -> str:
+    return tr(
+        "{failed} of {count} {count:scene|scenes} {failed:was|were} left out.",
+        failed=failed,
+        count=count,
+    )
+
+
+def each_note_once(notes: Iterable[tuple[Path, Iterable[str]]]) -> list[str]:
+    """The notes of many scenes, each after the names of its scenes unless it holds them."""
+    names = defaultdict(list)
+    for scene, own in notes:
+        for note in own:
+            names[note].append(scene.name)
+    return [
+        note if about[0] in note else tr("{scenes}: {note}", scenes=listing(about, 3), note=note)
+        for note, about in names.items()
+    ]
+
+
 def for_each_scene(
-    work: Callable[[Item], Result], items: Iterable[Item]
+    work: Callable[[Item], Result], items: Collection[Item], progress: Progress = SILENT
 ) -> Generator[Result, None, None]:
     """`work` for each scene, in order."""
     pool = ThreadPoolExecutor(min(SCENES_AT_ONCE, thread_count()))
     try:
-        yield from pool.map(work, items)
+        for done, result in enumerate(pool.map(work, items), 1):
+            yield result
+            progress.step(done / len(items))
     finally:
         pool.shutdown(cancel_futures=True)

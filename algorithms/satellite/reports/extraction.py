@@ -2,12 +2,15 @@
 
 import pandas as pd
 
-from ...i18n import sentences, tr
+from ...i18n import listing, sentences, tr
 from ...reports.page import Report
 from ...tables.reports.reading import add_reading
+from ..archives.scenes import count_left_out
 from ..extraction import BandExtraction, PairStatus, count_pairs
 
 MAX_ROWS = 2000
+# These hold for most stations at once, whose names would bury the other reasons.
+_WHOLESALE = PairStatus.NO_RECORD, PairStatus.OUTSIDE, PairStatus.UNREADABLE
 
 
 def extraction_report(extraction: BandExtraction) -> Report:
@@ -28,7 +31,9 @@ def extraction_report(extraction: BandExtraction) -> Report:
             "To train a model, normal and polluted water are each needed on two or more dates."
         )
         verdict = sentences(verdict, lack)
-    report = Report(tr("Bands at stations"), verdict, too_few)
+    if failed := pairs.scene[pairs.status == PairStatus.UNREADABLE].nunique():
+        verdict = sentences(verdict, count_left_out(failed, pairs.scene.nunique()))
+    report = Report(tr("Bands at stations"), verdict, too_few or bool(failed))
     report.numbers(
         (
             tr("Stations"),
@@ -51,13 +56,13 @@ def extraction_report(extraction: BandExtraction) -> Report:
         report.items(extraction.scene_notes)
     if not used.all():
         report.section(tr("Pairs that gave no pixels"), count_pairs(pairs[~used]))
-        failed = pairs[~used].assign(
-            status=lambda rows: [tr(status.value) for status in rows.status]
-        )
-        groups = failed.groupby(["scene", "date", "status"], sort=False, dropna=False).station
-        table = groups.agg(tr(", ").join).reset_index()
-        table.columns = [tr("Scene"), tr("Date"), tr("Reason"), tr("Stations")]
-        report.table(table, max_rows=MAX_ROWS)
+        groups = pairs[~used].groupby(["scene", "date", "status"], sort=False, dropna=False)
+        rows = [
+            (scene, date, tr(status.value), listing(names, 6 if status in _WHOLESALE else MAX_ROWS))
+            for (scene, date, status), names in groups.station
+        ]
+        header = [tr("Scene"), tr("Date"), tr("Reason"), tr("Stations")]
+        report.table(pd.DataFrame(rows, columns=header), max_rows=MAX_ROWS)
     if pixels.date.notna().any():
         _by_date(report, pixels)
     add_reading(report, *extraction.tables)

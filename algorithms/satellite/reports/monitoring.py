@@ -11,6 +11,7 @@ from ...ranges import span_label
 from ...reports import charts
 from ...reports.page import Report, show
 from ...standards.blooms import AREA_SHARES, bloom_grade_label
+from ..archives.scenes import count_left_out
 from ..maps.concentration import ConcentrationMethod
 from ..maps.legends import GRADE_COLOURS
 from ..maps.method import MapMethod
@@ -62,12 +63,7 @@ def monitoring_report(monitoring: SceneMonitoring) -> Report:
     zones = [pd.DataFrame(summary.iloc[k::count]) for k in range(count)]  # names can repeat
     verdict = _latest_verdict(summary.tail(count), series)
     if failed:
-        left_out = tr(
-            "{failed} of {count} {count:scene|scenes} {failed:was|were} left out.",
-            failed=len(failed),
-            count=len(outcomes),
-        )
-        verdict = sentences(verdict, left_out)
+        verdict = sentences(verdict, count_left_out(len(failed), len(outcomes)))
     report = Report(series.title, verdict, bool(failed))
     seen = summary.obs_km2.sum() / (summary.water_km2.sum() or 1)
     used = str(len(outcomes) - len(failed))
@@ -88,7 +84,8 @@ def monitoring_report(monitoring: SceneMonitoring) -> Report:
     _chart(report, highest[:MAX_CHARTS], series)
     report.section(tr("Scenes"))
     ordered = sorted(outcomes, key=lambda o: str(o.result.date) if o.result else "")
-    header = [tr("Scene"), tr("Date"), tr("Result"), tr("Notes")]
+    report.items(monitoring.scene_notes)
+    header = [tr("Scene"), tr("Date"), tr("Result")]
     report.table(pd.DataFrame(map(_scene_row, ordered), columns=header), max_rows=MAX_ROWS)
     return report
 
@@ -187,6 +184,6 @@ def _chart(report: Report, zones: list[pd.DataFrame], series: _Series) -> None:
 
 def _scene_row(outcome: SceneOutcome) -> tuple[object, ...]:
     if outcome.result is None:
-        return outcome.scene.name, None, tr("Left out"), outcome.failure
+        return outcome.scene.name, None, sentences(tr("Left out."), outcome.failure or "")
     state = tr("Kept from an earlier run") if outcome.reused else tr("Processed")
-    return outcome.scene.name, outcome.result.date, state, sentences(*outcome.result.notes)
+    return outcome.scene.name, outcome.result.date, state

@@ -26,7 +26,7 @@ def add_reading(report: Report, *tables: Table) -> None:
             for header, meaning in columns.meanings.items()
             if meaning.term and meaning.term.kind is Kind.ROLE and meaning.key != "derived"
         ]
-        known = {*table.cleaned, *vouched}
+        known = {*table.cleaned, *table.texts, *vouched}
         unknown = [h for h, m in columns.meanings.items() if not m.key and h not in known]
         lines = [line for line, warning in table.notes.lines.items() if not warning]
         if unknown:
