@@ -1,6 +1,7 @@
 """The look of every chart that matplotlib draws."""
 
 import io
+import math
 import threading
 import warnings
 from collections.abc import Iterator
@@ -83,3 +84,9 @@ def date_labels(axis: Axis, max_ticks: int = 8) -> None:
             offset_formats=["", "", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d"],
         )
     )
+
+
+def scale_bar_length(width: float) -> float:
+    """The longest of 1, 2, 5, 10, 20 and so on that fits five times into a map's width."""
+    decade = 10.0 ** math.floor(math.log10(width / 5))
+    return max(step * decade for step in (1, 2, 5) if step * decade <= width / 5)

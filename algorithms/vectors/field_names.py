@@ -1,9 +1,19 @@
-"""The one rule for fitting field names into a shapefile, and for recognising them afterwards."""
+"""Making field names unique, fitting them into a shapefile, and recognising them afterwards."""
 
 from collections.abc import Iterable
 from itertools import count
 
 SHAPEFILE_BYTES = 10  # in a field's name
+
+
+def claim_name(wanted: str, taken: set[str], separator: str = "_") -> str:
+    """The name, numbered if it is taken in any case. It joins `taken`, which is in lower case."""
+    name, number = wanted, 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{wanted}{separator}{number}"
+    taken.add(name.lower())
+    return name
 
 
 def fits_shapefile(name: str) -> bool:

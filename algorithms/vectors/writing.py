@@ -21,7 +21,7 @@ from ..progress import SILENT, Progress
 from . import contents, shapefile, sheets
 from .access import writable
 from .arrow import write_features
-from .field_names import shapefile_names
+from .field_names import claim_name, shapefile_names
 
 _FAILURES = OSError, DataLayerError, DataSourceError
 _DRIVERS = {
@@ -112,12 +112,7 @@ def _storable(frame: pd.DataFrame) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     taken: set[str] = set()
     for position, (header, values) in enumerate(frame.items(), 1):
-        name = stem = str(header) or f"field_{position}"
-        number = 1
-        while name.lower() in taken:
-            number += 1
-            name = f"{stem}_{number}"
-        taken.add(name.lower())
+        name = claim_name(str(header) or f"field_{position}", taken)
         columns[name] = _storable_column(values.set_axis(pd.RangeIndex(len(values))))
     table = pd.DataFrame(columns, copy=False)
     if not isinstance(frame, gpd.GeoDataFrame):

@@ -1,6 +1,5 @@
 """A map for reports: basins, streams and stations, with a legend and a scale bar."""
 
-import math
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
@@ -18,6 +17,7 @@ from matplotlib.path import Path
 
 from ..colours import INK, UNKNOWN
 from ..i18n import tr
+from ..reports.charts import scale_bar_length
 from ..reports.labels import label_points
 from ..reports.page import Report
 from ..vectors.places import has_places, metric_crs
@@ -172,8 +172,7 @@ def _draw_lakes(axes: Axes, layer: gpd.GeoDataFrame, pixel: float) -> list[Any]:
 
 
 def _draw_scale(axes: Axes, x: float, y: float, span: float) -> None:
-    decade = 10 ** math.floor(math.log10(span / 5))
-    length = max(step * decade for step in (1, 2, 5) if step * decade <= span / 5)
+    length = scale_bar_length(span)
     axes.plot([x, x + length], [y, y], color=INK, linewidth=2.5, solid_capstyle="butt")
     axes.text(x + length + span / 100, y, f"{length / 1000:g} km", va="center")
     arrow = {"arrowstyle": "-|>", "color": INK}

@@ -16,6 +16,7 @@ from matplotlib.patheffects import withStroke
 
 from ...colours import BLUE, GREY, INK, UNKNOWN
 from ...i18n import text_width, tr
+from ...reports.charts import scale_bar_length
 from ...reports.labels import label_points
 from ...reports.page import Report
 from ...standards.scale import COLOURS, GRADES, STATUS_COLOURS, STATUSES, grade_name
@@ -174,8 +175,7 @@ def _name_failing(axes: Axes, stations: gpd.GeoDataFrame) -> None:
 
 def _draw_scale_and_north(axes: Axes) -> None:
     width = np.ptp(axes.get_xlim())
-    power = 10 ** np.floor(np.log10(width / 5))
-    length = max(step * power for step in (1, 2, 5) if step * power <= width / 5)
+    length = scale_bar_length(width)
     look: dict[str, Any] = {"transform": axes.transAxes}
     axes.plot([0.04, 0.04 + length / width], [0.04, 0.04], color=INK, lw=2, **look)
     axes.text(0.04, 0.055, f"{length:g} {tr('km')}", size=8, **look)

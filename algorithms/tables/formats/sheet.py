@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...i18n import tr
+from ...vectors.field_names import claim_name
 from ..options import DecimalMark
 from ..schema.answers import Answer, Answers
 from ..values.cells import without_unused
@@ -44,15 +45,9 @@ class Sheet:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    taken: dict[str, str] = {}
-    for place, name in enumerate(names, 1):
-        base = free = name or f"field_{place}"
-        count = 1
-        while free.lower() in taken:
-            count += 1
-            free = f"{base} #{count}"
-        taken[free.lower()] = free
-    return list(taken.values())
+    taken: set[str] = set()
+    numbered = enumerate(names, 1)
+    return [claim_name(name or f"field_{place}", taken, " #") for place, name in numbered]
 
 
 class NoRowsError(InputError):

@@ -20,6 +20,7 @@ from ...progress import SILENT, Progress
 from ...rasters.cache import small_cache
 from ...rasters.reading import Raster, RasterLike
 from ...results import Result, public
+from ...vectors.field_names import claim_name
 from ...vectors.reading import Layer, read_polygons
 from ...vectors.writing import beside_input
 from ..network import BasinNetwork, read_network
@@ -284,12 +285,7 @@ def _band_label(raster: Raster, band: int, name: str) -> str:
 
 def _field_name(label: str, taken: set[str]) -> str:
     """A unique field name that needs no quotes. It is added to `taken`."""
-    name = stem = re.sub(r"\W+", "_", label).strip("_") or "raster"
+    name = re.sub(r"\W+", "_", label).strip("_") or "raster"
     if "lc" in taken and re.fullmatch(r"lc(_\d+)?", name.lower()):  # those are the classes' names
-        name = stem = f"{name}_mean"
-    number = 1
-    while name.lower() in taken:
-        number += 1
-        name = f"{stem}_{number}"
-    taken.add(name.lower())
-    return name
+        name = f"{name}_mean"
+    return claim_name(name, taken)
