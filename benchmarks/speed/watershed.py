@@ -69,29 +69,23 @@ def repeated(heights: np.ndarray, side: int, mode: Any) -> np.ndarray:
 def drainage_race(
     name: str, heights: np.ndarray, folder: Path, smooth: bool = False, real: bool = False
 ) -> Race:
-    """We breach and fill, and the peers only fill. They know no closed basins, so ours overflow."""
+    """With our defaults, which keep closed basins, breach and fill. The peers only fill."""
     dem = save(folder / "dem.tif", np.nan_to_num(heights, nan=-9999), -9999)
     inputs = {"DEM": dem, "BASIN_COUNT": BASINS, "OUTPUT": folder / "basins.gpkg"}
     peers = {"whitebox-workflows": lambda: with_whitebox(dem, smooth, folder)}
     if smooth:  # it is always the slower, so one terrain is enough
         peers["pyflwdir"] = lambda: with_pyflwdir(dem, folder)
-
-    def agreement(_: Any, found: dict[str, Any]) -> str:
-        same = same_drainage(inputs, found["whitebox-workflows"], real, folder)
-        seconds, _ = timed(lambda: run("delineate", **inputs), 1)
-        return f"{same}. With `KEEP_CLOSED`, as by default, {rounded(seconds)} s"
-
     return Race(
         f"`delineate`, {SIZE}² cells of {name}, {BASINS:,} basins",
         8,
-        lambda: run("delineate", KEEP_CLOSED=False, **inputs),
+        lambda: run("delineate", **inputs),
         peers,
-        agreement,
+        lambda _, found: same_drainage(inputs, found["whitebox-workflows"], real, folder),
     )
 
 
 def growth(heights: np.ndarray, folder: Path) -> Iterator[Measure]:
-    """With default settings, and basins of the same size as in the races."""
+    """With basins of the same size as in the races."""
     seconds, megabytes, sides = [], [], (SMALL, GROWTH * SMALL)
     for side in sides:
         inputs = {
@@ -156,7 +150,7 @@ def same_drainage(inputs: dict[str, Any], theirs: Any, real: bool, folder: Path)
     A real DEM has flats and pits all over, and a few more of its slopes lie below them.
     """
     rasters = {"FILLED": folder / "filled.tif", "ACCUMULATION": folder / "drained.tif"}
-    run("delineate", KEEP_CLOSED=False, **inputs, **rasters)
+    run("delineate", **inputs, **rasters)
     heights, filled, drained = map(read, [Path(inputs["DEM"]), *rasters.values()])
     their_filled, cells = (raster.to_numpy() for raster in theirs)
     untouched = (filled == heights) & (their_filled == heights)

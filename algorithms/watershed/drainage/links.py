@@ -1,10 +1,12 @@
 """The drainage network as a tree of links, on which basins of any size can be tried quickly."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...compiled import kernel
+from ...threads import side_by_side
 from ..topology import sum_upstream
 from .routing.cells import LAKE, TERMINAL, cleared, in_bands
 from .routing.flow import Flow
@@ -40,7 +42,7 @@ def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> tuple[Links,
     flags = flow.flags.ravel()
 
     def channel_ends(top: int, bottom: int) -> np.ndarray:
-        cells = np.flatnonzero(flow.area[top:bottom] >= smallest) + top * steps[2]
+        cells = np.flatnonzero(flow.area[top:bottom] >= float(smallest)) + top * steps[2]
         below = flow.below(cells)
         on_shore = cells[(flags[cells] ^ flags[below]) & LAKE > 0]
         # Only where the area jumps by a channel's worth can another channel have come in.
@@ -57,13 +59,19 @@ def find_links(flow: Flow, smallest: float, outlets: np.ndarray) -> tuple[Links,
     below = np.where(directions[cells] < TERMINAL, labels[flow.below(cells)], 0)
     labels[flow.voids] = 0
     own_areas = np.zeros(cells.size)  # exact, unlike the flow's
-    _sum_areas(labels.reshape(flow.area.shape), np.pad(flow.grid.cell_areas(), 1), own_areas)
+    grids = labels.reshape(flow.area.shape), np.pad(flow.grid.cell_areas(), 1)
+    _, pairs = side_by_side(
+        partial(_sum_areas, *grids, own_areas), partial(_meeting_at_edge, flow, labels)
+    )
     areas = np.append(0, sum_upstream(below[1:] - 1, own_areas[1:]))
-
-    here, beside = np.repeat(labels[flow.edge], 4), labels[flow.edge[:, None] + steps[:8:2]].ravel()
-    pairs = np.column_stack([here, beside])[(here != beside) & (beside > 0)]
     kinds = np.isin(cells, outlets), flags[cells] & LAKE > 0
     return Links(cells, below, areas, *kinds, pairs), labels
+
+
+def _meeting_at_edge(flow: Flow, labels: np.ndarray) -> np.ndarray:
+    here, beside = labels[flow.edge], labels[flow.edge[:, None] + flow.steps[:8:2]]
+    places = np.flatnonzero((beside != here[:, None]) & (beside > 0))
+    return np.column_stack([here[places // 4], beside.take(places)])
 
 
 def _steps_to_larger(flow: Flow, cells: np.ndarray) -> np.ndarray:

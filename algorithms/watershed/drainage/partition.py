@@ -1,6 +1,7 @@
 """Grouping stream links into basins."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Partition:
     owner: np.ndarray  # the link that ends its basin, or 0 if it is left out
     order: np.ndarray  # Strahler's, or 0 where there is no stream
 
-    @property
+    @cached_property
     def ends(self) -> np.ndarray:
         return np.flatnonzero(self.owner == np.arange(self.owner.size))[1:]
 
@@ -41,7 +42,8 @@ def partition(links: Links, threshold: float, only_upstream: bool) -> Partition:
     )
     if only_upstream:
         return Partition(threshold, owner * gauged, order)
-    _merge_edge_slopes(links.edge_pairs, mouth, order, gauged, threshold, own_area, owner)
+    has_stream = order[mouth] > 0
+    _merge_edge_slopes(links.edge_pairs.copy(), has_stream, gauged, threshold, own_area, owner)
     return Partition(threshold, owner, order)
 
 
@@ -112,17 +114,17 @@ def _cut(
 
 @kernel
 def _find(owner: np.ndarray, link: int) -> int:
-    while owner[link] != link:
-        owner[link] = owner[owner[link]]
-        link = owner[link]
-    return link
+    at = np.uint32(link)
+    while owner[at] != at:
+        owner[at] = owner[np.uint32(owner[at])]
+        at = np.uint32(owner[at])
+    return int(at)
 
 
 @kernel
 def _merge_edge_slopes(
     pairs: np.ndarray,
-    mouth: np.ndarray,
-    order: np.ndarray,
+    has_stream: np.ndarray,
     gauged: np.ndarray,
     threshold: float,
     own_area: np.ndarray,
@@ -133,24 +135,29 @@ def _merge_edge_slopes(
     First they grow to the size of other basins, then those left small join a neighbouring group.
     Last, fragments join any basin whose area no outlet measures.
     """
+
+    def joins(small: int, large: int, stage: int) -> bool:
+        if has_stream[large]:
+            return stage == 2 and own_area[small] < FRAGMENT_SHARE * threshold and not gauged[large]
+        if stage == 0:
+            return bool(own_area[small] + own_area[large] < 3 * threshold)
+        return bool(own_area[small] < threshold)
+
+    count = len(pairs)
     for stage in range(3):
-        for pair in range(2 * len(pairs)):
-            small = _find(owner, np.int64(pairs[pair >> 1, pair & 1]))
-            large = _find(owner, np.int64(pairs[pair >> 1, 1 - (pair & 1)]))
-            if small == large or order[mouth[small]]:
+        kept = 0  # the pairs that are still apart move to the front
+        for pair in range(count):
+            first, second = _find(owner, pairs[pair, 0]), _find(owner, pairs[pair, 1])
+            if first == second:
                 continue
-            if order[mouth[large]]:
-                joins = (
-                    stage == 2
-                    and own_area[small] < FRAGMENT_SHARE * threshold
-                    and not gauged[large]
-                )
-            elif stage == 0:
-                joins = own_area[small] + own_area[large] < 3 * threshold
+            for small, large in ((first, second), (second, first)):
+                if not has_stream[small] and joins(small, large, stage):
+                    owner[small] = large
+                    own_area[large] += own_area[small]
+                    break
             else:
-                joins = own_area[small] < threshold
-            if joins:
-                owner[small] = large
-                own_area[large] += own_area[small]
+                pairs[kept, 0], pairs[kept, 1] = first, second
+                kept += 1
+        count = kept
     for link in range(owner.size):
-        owner[link] = _find(owner, link)
+        owner[link] = _find(owner, np.int32(link))

@@ -32,7 +32,7 @@ def breach(
 ) -> np.ndarray:
     """Rows of a pass to cut and the pit that cuts it. `volumes` are what filling would take."""
     starts, touching = np.zeros(pits.cells.size + 1, np.int32), np.empty(passes.pits.size, np.int32)
-    _index(passes.pits, starts, touching)
+    _index(passes.pits.ravel(), starts, touching)
     ground = terrain.z.ravel(), terrain.flags.ravel(), directions.ravel(), terrain.steps
     graph = passes.pits, passes.cells, passes.directions, passes.heights, starts, touching
     landscape = ground, graph, pits.floors, pits.cells
@@ -53,17 +53,15 @@ def breach(
 
 
 @kernel
-def _index(pairs: np.ndarray, starts: np.ndarray, touching: np.ndarray) -> None:
+def _index(ends: np.ndarray, starts: np.ndarray, touching: np.ndarray) -> None:
     """List the passes by pit: those of a pit are `touching[starts[pit] : starts[pit + 1]]`."""
-    for i in range(len(pairs)):
-        starts[pairs[i, 0]] += 1
-        starts[pairs[i, 1]] += 1
+    for end in range(ends.size):
+        starts[np.uint32(ends[end])] += 1
     for pit in range(1, starts.size):
         starts[pit] += starts[pit - 1]
-    for i in range(len(pairs)):
-        for side in range(2):
-            starts[pairs[i, side]] -= 1
-            touching[starts[pairs[i, side]]] = i
+    for end in range(ends.size):
+        starts[np.uint32(ends[end])] = place = starts[np.uint32(ends[end])] - 1
+        touching[np.uint32(place)] = end >> 1
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ....compiled import kernel
 from .cells import EDGE, OUTSIDE, RIVER, VOID
 from .pits import Passes, Pits
 from .terrain import Terrain
@@ -18,27 +19,22 @@ CUT_RIM = 0.375, 0.6  # halfway from an arbitrary cut to a coast, and to a divid
 RIM_SILL = 0.25
 
 
-def is_clipped(terrain: Terrain) -> bool:
-    """Whether the edge is mostly a rim, and not the sides of a rectangle."""
-    return bool(_on_sides(terrain).mean() < 0.5 and _rim_share(terrain, terrain.edge) > MIN_RIM)
+def survey_edge(terrain: Terrain) -> tuple[bool, np.ndarray]:
+    """Whether the edge is mostly a divide, and its cells that are neither divide nor coast.
+
+    The sides of a rectangle are always among those.
+    """
+    edge = terrain.edge
+    rows, columns = np.divmod(edge, terrain.z.shape[1])
+    on_sides = np.isin(rows, rows[[0, -1]]) | np.isin(columns, (columns.min(), columns.max()))
+    rises = np.zeros(edge.size, np.float32)
+    _rises(terrain.z.ravel(), terrain.flags.ravel(), terrain.steps, edge, rises)
+    is_divide = bool(on_sides.mean() < 0.5 and _rim_share(rises) > MIN_RIM)
+    is_arbitrary = CUT_RIM[0] < _rim_share(rises[~on_sides]) < CUT_RIM[1]
+    return is_divide, edge if is_arbitrary else edge[on_sides]
 
 
-def cut_edge(terrain: Terrain) -> np.ndarray:
-    """The edge that is neither divide nor coast. The sides of a rectangle always count."""
-    on_sides = _on_sides(terrain)
-    is_arbitrary = CUT_RIM[0] < _rim_share(terrain, terrain.edge[~on_sides]) < CUT_RIM[1]
-    return terrain.edge if is_arbitrary else terrain.edge[on_sides]
-
-
-def _on_sides(terrain: Terrain) -> np.ndarray:
-    rows, columns = np.divmod(terrain.edge, terrain.steps[2])
-    return np.isin(rows, rows[[0, -1]]) | np.isin(columns, (columns.min(), columns.max()))
-
-
-def _rim_share(terrain: Terrain, edge: np.ndarray) -> float:
-    z, around = terrain.z.ravel(), edge[:, None] + terrain.steps[:8]
-    inland = terrain.flags.ravel()[around] & (OUTSIDE | EDGE | VOID) == 0
-    rises = np.where(inland, z[edge, None] - z[around], 0).sum(axis=1)
+def _rim_share(rises: np.ndarray) -> float:
     return float((rises > 0).sum() / max((rises != 0).sum(), 1))
 
 
@@ -55,3 +51,14 @@ def edge_exits(terrain: Terrain, pits: Pits, clipped: bool) -> Passes:
         sills += RIM_SILL * (np.median(ground) - ground[outlet])
         sills[outlet] = 0
     return Passes.exits(pits.of_edge, edge, (ground + sills).astype(np.float32))
+
+
+@kernel
+def _rises(
+    z: np.ndarray, flags: np.ndarray, steps: np.ndarray, edge: np.ndarray, rises: np.ndarray
+) -> None:
+    """How far each cell of the edge stands above its inland neighbours, in all."""
+    for i, cell in enumerate(edge):
+        for k in range(8):
+            near = np.uint64(cell + steps[k])
+            rises[i] += 0 if flags[near] & (OUTSIDE | EDGE | VOID) else z[cell] - z[near]

@@ -1,6 +1,7 @@
 """From a DEM to flow directions and upstream areas: the steps in their order."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import geopandas as gpd
 import numpy as np
@@ -13,13 +14,13 @@ from ....rasters.grid import Grid
 from ....rasters.reading import RasterLike
 from ....threads import thread_count
 from .breaching import breach
-from .cells import TERMINAL, in_bands, neighbour_steps
+from .cells import EDGE, TERMINAL, cells_where, in_bands, neighbour_steps
 from .d8 import steepest_descent, upstream_area
-from .exits import cut_edge, edge_exits, is_clipped
+from .exits import edge_exits, survey_edge
 from .flats import drain_flats
 from .pits import Passes, Pits, find_passes, find_pits
 from .sinks import closed_basins, place_sinks
-from .spills import Spills, find_spills, lead_out
+from .spills import Flooding, Spills, find_spills, lead_out
 from .terrain import FILLED_BYTES, Terrain, read_terrain
 
 BURN_DEPTH = 20.0
@@ -58,21 +59,21 @@ class Flow:
     def nbytes(self) -> int:
         return sum(part.nbytes for part in vars(self).values() if isinstance(part, np.ndarray))
 
-    @property
+    @cached_property
     def mouths(self) -> np.ndarray:
         """The cells at which the water leaves the DEM or ends."""
-        return np.union1d(self.edge[self.directions.ravel()[self.edge] == TERMINAL], self.sinks)
+        return cells_where(lambda rows: self.directions[rows] == TERMINAL, self.grid)
 
     @property
     def inlets(self) -> np.ndarray:
         """The cells of the edge over which water from beyond the DEM would run into it."""
         below = self.below(self.edge)
-        turns_in = ~np.isin(below, self.edge)
+        turns_in = self.flags.take(below) & EDGE == 0
         # Water may first run along the edge. Each pass follows it twice as far.
         last = np.searchsorted(self.edge, np.where(turns_in, self.edge, below))
-        for _ in range(last.size.bit_length()):
-            last = last[last]
-        return np.intersect1d(self.edge[turns_in[last]], self.cut)
+        while not np.array_equal(further := last[last], last):
+            last = further
+        return np.asarray(self.cut[turns_in[last[np.searchsorted(self.edge, self.cut)]]])
 
     @property
     def total_area(self) -> float:
@@ -112,10 +113,11 @@ def route(
     _check_memory(terrain, pits, keep_filled)
     progress.step(0.3)
     assumptions = list(terrain.assumptions)
-    if clipped is None and is_clipped(terrain):
+    is_divide, cut = survey_edge(terrain)
+    if clipped is None and is_divide:
         clipped = True
         assumptions.append(tr(CLIPPED))
-    cut = terrain.edge[:0] if clipped else cut_edge(terrain)
+    cut = cut[:0] if clipped else cut
     passes = edge_exits(terrain, pits, False)
     passes.extend(Passes.sinks(pits.of_sinks, named), *find_passes(terrain, pits))
     release_memory()
@@ -171,29 +173,26 @@ def _resolve(
     """Give every pit a way out: none for a closed basin, else by breaching, else by filling."""
     # This is where memory peaks, so each array goes as soon as it can.
     spills = find_spills(pits, passes)
-    flooding = spills.flooding(terrain, pits)
+    flooding = Flooding(terrain, pits, spills)
     while keep_closed:  # a closed basin may hold others
         bottoms = closed_basins(terrain, directions, pits, passes, spills, flooding)
         if not bottoms.size:
             break
         progress.check()
-        among = np.append(spills.over[1:], passes.cells.size + np.arange(bottoms.size, dtype="i4"))
-        del spills, flooding
-        passes.extend(Passes.sinks(bottoms, pits.cells[bottoms]))
-        spills = find_spills(pits, passes, among)
-        del among
+        is_inside = spills.close(pits, passes, bottoms)
+        flooding.update(terrain, pits, spills, is_inside)
         release_memory()
-        flooding = spills.flooding(terrain, pits)
     if clipped:
         del spills, flooding
         passes.heights[: terrain.edge.size] = edge_exits(terrain, pits, True).heights
         spills = find_spills(pits, passes)
-        flooding = spills.flooding(terrain, pits)
+        flooding = Flooding(terrain, pits, spills)
     # In a DEM of whole numbers, pits of depth 1 come from rounding, and are left to filling.
     with np.errstate(invalid="ignore"):
         is_rounding = (spills.level - pits.floors == 1) & (pits.floors % 1 == 0)
     volumes, tree = flooding.volumes * ~is_rounding, spills.over[1:]
     del spills, flooding, is_rounding
+    release_memory()
     cuts = breach(terrain, directions, pits, passes, volumes, progress.part(0.5, 0.65))
     np.minimum.at(passes.heights, cuts[:, 0], pits.floors[cuts[:, 1]])
     return find_spills(pits, passes, np.append(tree, cuts[:, 0]))

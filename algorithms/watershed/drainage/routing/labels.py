@@ -49,7 +49,7 @@ def _point_down(
 ) -> None:
     """Point each cell to the next one, or pass on what that holds if the sweep has been there."""
     for cell in range(np.uint64(first), np.uint64(last)):
-        if labels[cell] == 0 and directions[cell] < TERMINAL:
+        if directions[cell] < TERMINAL and labels[cell] == 0:
             below = np.int64(cell) + steps[directions[cell]]
             ahead = labels[np.uint64(below)]
             labels[cell] = ahead if ahead else -below
@@ -61,6 +61,8 @@ def _follow(labels: np.ndarray, first: int, last: int) -> None:
     for start in range(last - 1, first - 1, -1):
         cell = np.uint64(start)
         pointer = labels[cell]
+        if pointer == 0:  # no data
+            continue
         label = labels[np.uint64(-pointer if pointer < 0 else start)]
         if label < 0:
             while label < 0:

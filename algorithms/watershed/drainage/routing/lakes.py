@@ -22,13 +22,7 @@ FILLED_PITS, MAX_SHORE_RATIO = 0.0005, 2.5
 
 def has_sea(z: np.ndarray, flags: np.ndarray, steps: np.ndarray, edge: np.ndarray) -> bool:
     """Whether a wide patch at exactly 0 lies between the edge and higher land."""
-    cells = np.empty(z.size, np.int32)
-    for start in edge[z[edge] == 0].tolist():
-        if not flags[start] & LEVEL:
-            size, shore, lower, _ = _patch(z, flags, steps, start, np.inf, cells)
-            if size >= max(MIN_CELLS, SEA_CELLS_PER_SHORE * shore) and lower < LOW_COAST * shore:
-                return True
-    return False
+    return bool(_has_sea(z, flags, steps, edge[z[edge] == 0], np.empty(z.size, np.int32)))
 
 
 def mark_lakes(z: np.ndarray, flags: np.ndarray, steps: np.ndarray) -> None:
@@ -80,6 +74,18 @@ def _patch(
             flags[near], cells[np.uint64(size)] = marks | LEVEL * is_level, near
             size += is_level & (marks & LEVEL == 0)
     return size, shore, lower, outside
+
+
+@kernel
+def _has_sea(
+    z: np.ndarray, flags: np.ndarray, steps: np.ndarray, starts: np.ndarray, cells: np.ndarray
+) -> bool:
+    for start in starts:
+        if not flags[start] & LEVEL:
+            size, shore, lower, _ = _patch(z, flags, steps, start, np.inf, cells)
+            if size >= max(MIN_CELLS, SEA_CELLS_PER_SHORE * shore) and lower < LOW_COAST * shore:
+                return True
+    return False
 
 
 @kernel

@@ -72,7 +72,7 @@ def find_pits(terrain: Terrain, directions: np.ndarray, sinks: np.ndarray) -> Pi
     _join_flats(z, width, np.concatenate(seams), 0, labels)
     firsts = cells_where(lambda rows: labels.reshape(-1, width)[rows] > 0, grid)
     cells = np.insert(firsts, 0, 0)
-    sizes, floors = labels[cells], z[cells]
+    sizes, floors = labels.take(cells), z.take(cells)
     labels[cells], floors[0] = np.arange(cells.size), -np.inf
     label_upstream(grid, directions, labels)
     packed = PackedLabels(grid, labels)

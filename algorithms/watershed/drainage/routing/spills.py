@@ -14,14 +14,6 @@ NO_KEY = 2**63 - 1
 
 
 @dataclass(frozen=True)
-class Flooding:
-    """What filling would do to the depression that each pit lies in; 0 for a pit that stays dry."""
-
-    cells: np.ndarray  # how many it would raise
-    volumes: np.ndarray  # and by what height in all
-
-
-@dataclass(frozen=True)
 class Spills:
     """The arrays have an entry for each pit."""
 
@@ -30,36 +22,62 @@ class Spills:
     depression: np.ndarray  # the last pit on that way whose water stands at the same level
     hops: np.ndarray  # how many passes lie between it and that pit
 
-    def flooding(self, terrain: Terrain, pits: Pits) -> Flooding:
+    def close(self, pits: Pits, passes: Passes, bottoms: np.ndarray) -> np.ndarray:
+        """Let water end at these pits, and tell which pits change: those of their depressions."""
+        is_inside = np.isin(self.depression, self.depression[bottoms])
+        sinks = passes.cells.size + np.arange(bottoms.size, dtype=np.int32)
+        passes.extend(Passes.sinks(bottoms, pits.cells[bottoms]))
+        self.connect(passes, np.append(self.over[is_inside], sinks), is_inside)
+        return is_inside
+
+    def connect(self, passes: Passes, live: np.ndarray, is_loose: np.ndarray) -> None:
+        """Join the loose pits to the rest of the tree by the lowest of the `live` passes."""
+        group = np.arange(is_loose.size, dtype=np.int32) * is_loose
+        # A pit that keeps its way out never becomes a leaf.
+        towards, degree = np.zeros_like(group), np.int32(2) * ~is_loose
+        self.over[is_loose] = 0
+        keys = passes.heights.view(np.int32), passes.distances, passes.cells.size.bit_length()
+        roots = np.insert(group[is_loose], 0, 0)
+        groups = passes.pits.take(live, axis=0), roots, group, np.full(group.size, NO_KEY)
+        _span(passes.pits, *keys, live, *groups, self.over, towards, degree)
+        del roots, group, groups
+        found = self.level, self.depression, self.hops
+        _root(passes.heights, self.over, towards, degree, np.empty_like(towards), *found)
+
+
+class Flooding:
+    """What filling would do to the depression that each pit lies in; 0 for a pit that stays dry."""
+
+    def __init__(self, terrain: Terrain, pits: Pits, spills: Spills) -> None:
+        # How many cells it would raise, and by what height in all.
+        self.cells, self.volumes = (np.zeros(pits.cells.size, np.float32) for _ in range(2))
+        self.update(terrain, pits, spills, pits.cells > 0)
+
+    def update(self, terrain: Terrain, pits: Pits, spills: Spills, is_changed: np.ndarray) -> None:
+        level = np.where(is_changed, spills.level, -np.inf)
+
         def flood(band: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
             z = terrain.z[slice(*band)].ravel()
             labels = pits.labels.around(*band)[terrain.z.shape[1] :]
             depths = np.empty_like(z)
-            count = _list_flooded(z, self.level, labels, depths)
+            count = _list_flooded(z, level, labels, depths)
             return labels[:count], depths[:count]
 
-        cells, volumes = np.zeros(self.level.size, np.int32), np.zeros(self.level.size)
+        cells, volumes = np.zeros(level.size, np.int32), np.zeros(level.size)
         for flooded in in_threads(flood, bands(terrain.grid)):
-            _add_up(*flooded, self.depression, cells, volumes)
-        is_wet = self.level > pits.floors
-        totals = cells.astype(np.float32), volumes.astype(np.float32)
-        return Flooding(*(total[self.depression] * is_wet for total in totals))
+            _add_up(*flooded, spills.depression, cells, volumes)
+        for own, totals in ((self.cells, cells), (self.volumes, volumes)):
+            found = totals.astype(np.float32)[spills.depression]
+            np.multiply(found, level > pits.floors, out=own, where=is_changed)
 
 
 def find_spills(pits: Pits, passes: Passes, among: np.ndarray | None = None) -> Spills:
     """Adding or lowering passes brings no other into the tree, so `among` can list the few."""
-    count, total = pits.cells.size, passes.cells.size
-    live = np.arange(total, dtype=np.int32) if among is None else among.astype(np.int32)
-    over, towards, degree = (np.zeros(count, np.int32) for _ in range(3))
-    keys = passes.heights.view(np.int32), passes.distances, total.bit_length()
-    roots = np.arange(count, dtype=np.int32)
-    groups = passes.pits.take(live, axis=0), roots, roots.copy(), np.full(count, NO_KEY)
-    _span(passes.pits, *keys, live, *groups, over, towards, degree)
-    del live, roots, groups
-    order, depression, hops = (np.zeros(count, np.int32) for _ in range(3))
-    level = np.full(count, -np.inf, np.float32)
-    _root(passes.heights, over, towards, degree, order, level, depression, hops)
-    return Spills(over, level, depression, hops)
+    spills = Spills(*(np.zeros(pits.cells.size, dtype) for dtype in ("i4", "f4", "i4", "i4")))
+    spills.level[0] = -np.inf
+    live = np.arange(passes.cells.size, dtype=np.int32) if among is None else among
+    spills.connect(passes, live, pits.cells > 0)
+    return spills
 
 
 def lead_out(
@@ -163,15 +181,14 @@ def _root(
         towards[below] ^= pit
         degree[below] -= 1
         order[end] = below
-        end += (degree[below] == 1) & (below > 0)
-    for each in range(1, over.size):
-        level[each], depression[each] = heights[np.uint32(over[each])], each
+        end += degree[below] == 1
     for place in range(end - 1, -1, -1):
         pit = np.uint32(order[place])
-        below = np.uint32(towards[pit])
-        if below and level[pit] <= level[below]:
-            level[pit], depression[pit] = level[below], depression[below]
-            hops[pit] = hops[below] + 1
+        below, height = np.uint32(towards[pit]), heights[np.uint32(over[pit])]
+        is_drowned = (below > 0) & (height <= level[below])
+        level[pit] = level[below] if is_drowned else height
+        depression[pit] = depression[below] if is_drowned else order[place]
+        hops[pit] = (hops[below] + 1) * is_drowned
 
 
 @kernel
@@ -179,9 +196,11 @@ def _list_flooded(z: np.ndarray, level: np.ndarray, labels: np.ndarray, depths: 
     """Count the cells under water, and move their `labels` to the front, beside their `depths`."""
     count = np.uint64(0)
     for cell in range(z.size):
-        depth = level[np.uint32(labels[cell])] - z[cell]
-        labels[count], depths[count] = labels[cell], depth
-        count += np.uint64((depth > 0) & (depth < np.inf))
+        surface = level[np.uint32(labels[cell])]
+        if surface > -np.inf:
+            depth = surface - z[cell]
+            labels[count], depths[count] = labels[cell], depth
+            count += np.uint64((depth > 0) & (depth < np.inf))
     return int(count)
 
 

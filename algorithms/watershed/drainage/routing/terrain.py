@@ -136,12 +136,10 @@ def _find_edge(z: np.ndarray, grid: Grid, sea: float) -> tuple[np.ndarray, np.nd
     Cells at the height of the `sea` that are connected to the outside become part of it.
     """
     flags = np.zeros(z.shape, np.uint8)
-    flags[[0, -1]] = flags[:, [0, -1]] = OUTSIDE
-    ring, steps = np.flatnonzero(flags.view(bool)), neighbour_steps(z.shape[1])
-    _mark_outside(z.ravel(), flags.ravel(), steps, ring, sea, np.empty(z.size, np.int32))
+    _mark_outside(z.ravel(), flags.ravel(), z.shape[1], sea, np.empty(z.size // 2 + 1, "2i4"))
     voids = cells_where(lambda rows: np.isnan(z[rows]) & (flags[rows] == 0), grid)
     flags.ravel()[voids] = VOID
-    return flags, cells_where(lambda rows: flags[rows] == EDGE, grid), voids
+    return flags, cells_where(lambda rows: flags[rows] == EDGE, grid).astype(int), voids
 
 
 def river_cells(rivers: gpd.GeoDataFrame, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -160,25 +158,38 @@ def river_cells(rivers: gpd.GeoDataFrame, grid: Grid) -> tuple[np.ndarray, np.nd
 
 @kernel
 def _mark_outside(
-    z: np.ndarray,
-    flags: np.ndarray,
-    steps: np.ndarray,
-    ring: np.ndarray,
-    sea: float,
-    stack: np.ndarray,
+    z: np.ndarray, flags: np.ndarray, width: int, sea: float, runs: np.ndarray
 ) -> None:
-    """Spread OUTSIDE from the ring through cells without a height, and mark the EDGE beside it."""
-    for start in ring:
-        stack[0], size = start, 1
-        while size:
-            size -= 1
-            cell = stack[size]
-            for k in range(8):
-                near = np.uint64(cell + steps[k])  # a negative number becomes a large one
-                if near < np.uint64(z.size) and not flags[near] & OUTSIDE:
-                    if np.isnan(z[near]) or z[near] == sea:
-                        flags[near], z[near] = OUTSIDE, np.nan
-                        stack[size] = near
-                        size += 1
-                    else:
-                        flags[near] |= EDGE
+    """Spread OUTSIDE from the ring through runs of blank cells, and mark the EDGE beside them."""
+
+    def is_blank(cell: int) -> bool:
+        return bool(np.isnan(z[np.uint64(cell)]) | (z[np.uint64(cell)] == sea))
+
+    def claim(start: int) -> tuple[int, int]:
+        """Mark the run at `start`, and give its first cell and the one after its last."""
+        first = end = start
+        while first > 0 and is_blank(first - 1):
+            first -= 1
+        while end < z.size and is_blank(end):
+            end += 1
+        flags[max(first - 1, 0)] = flags[min(end, z.size - 1)] = EDGE
+        for cell in range(np.uint64(first), np.uint64(end)):
+            flags[cell], z[cell] = OUTSIDE, np.nan
+        return first, end
+
+    runs[0, 0], runs[0, 1] = claim(0)
+    waiting = 1
+    while waiting:
+        waiting -= 1
+        first, end = runs[waiting, 0], runs[waiting, 1]
+        for shift in (-width, width):
+            near, stop = max(first - 1 + shift, 0), min(end + 1 + shift, z.size)
+            while near < stop:
+                if flags[np.uint64(near)] == OUTSIDE:
+                    near += 1
+                elif is_blank(near):
+                    runs[waiting, 0], runs[waiting, 1] = _, near = claim(near)
+                    waiting += 1
+                else:
+                    flags[np.uint64(near)] = EDGE
+                    near += 1
