@@ -79,7 +79,8 @@ def main() -> None:
         demo = [sys.executable, "-m", "envirogauge.scripts.demo", "--output"]
         subprocess.run([*demo, f"{scratch}/zh", "--language", "zh", "watershed"], check=True)  # nosec B603
         save(f"{scratch}/zh/watershed-map.png", "watershed-map-zh", 1400)
-        subprocess.run([*demo, folder := Path(scratch, "demo")], check=True)  # nosec B603
+        folder = Path(scratch, "demo")
+        subprocess.run([*demo, folder], check=True)  # nosec B603
         for page in folder.glob("*-map.png"):
             save(page, page.stem, 1400)
         for name, report in REPORTS.items():
@@ -100,7 +101,7 @@ def picture_desktop(folder: Path) -> None:
     from envirogauge.desktop.installer import Installer
     from envirogauge.desktop.sample import show_toolbox
     from envirogauge.processing.chains import FOLDER
-    from envirogauge.scripts.workflows import workflows
+    from envirogauge.scripts.workflows import steps_by_algorithm
 
     def grab(window: Any, name: str, width: int, height: int, wait: int = 500) -> None:
         window.show()
@@ -114,18 +115,15 @@ def picture_desktop(folder: Path) -> None:
     iface.mainWindow().findChild(QDockWidget, "Browser").close()
     iface.messageBar().clearWidgets()
     grab(iface.mainWindow(), "desktop", 1500, 900, wait=4000)
-    steps = {s.algorithm: s for w in workflows(folder / "sample", folder).values() for s in w}
+    steps = steps_by_algorithm(folder / "sample", folder)
     for name in DIALOGS:
         given = steps[name].inputs if name in steps else {}
         values = {key: _dialog_value(value, folder) for key, value in given.items()}
-        grab(
-            dialog := processing.createAlgorithmDialog(f"envirogauge:{name}", values),
-            name,
-            980,
-            720,
-        )
+        dialog = processing.createAlgorithmDialog(f"envirogauge:{name}", values)
+        grab(dialog, name, 980, 720)
         dialog.hide()
-    (model := QgsProcessingModelAlgorithm()).fromFile(str(FOLDER / "watershedworkflow.model3"))
+    model = QgsProcessingModelAlgorithm()
+    model.fromFile(str(FOLDER / "watershedworkflow.model3"))
     grab(ModelerDialog.create(model), "model", 1600, 900)
     with patch.object(dependencies, "unmet", lambda: USUALLY_MISSING):
         installer = Installer(Path("<your profile>", "python", "envirogauge-packages-3.12"))

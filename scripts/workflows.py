@@ -239,6 +239,10 @@ def workflows(sample: Path, results: Path) -> dict[str, list[Step]]:
     }
 
 
+def steps_by_algorithm(sample: Path, results: Path) -> dict[str, Step]:
+    return {s.algorithm: s for steps in workflows(sample, results).values() for s in steps}
+
+
 def _with_report(name: str) -> dict[str, str]:
     return {"OUTPUT": name, "REPORT": f"{Path(name).stem}.html"}
 
@@ -253,7 +257,7 @@ def _trained(name: str) -> dict[str, str]:
 
 def chain_inputs(sample: Path, results: Path) -> dict[str, dict[str, Any]]:
     """The inputs of each shipped model. Only the saved retrieval model comes from `results`."""
-    given = {s.algorithm: s.inputs for steps in workflows(sample, results).values() for s in steps}
+    given = {name: step.inputs for name, step in steps_by_algorithm(sample, results).items()}
     air = given["repairseries"] | {"FUTURE": given["forecastnox"]["FUTURE"]}
     archive = given["monitorscenes"] | given["extractbands"]
     terrain = {key: given["delineate"][key] for key in ("DEM", "RIVERS")}

@@ -22,7 +22,7 @@ from envirogauge.processing.chains import CHAINS, FOLDER, ListedChain
 from envirogauge.processing.styling.style import TITLE
 from envirogauge.scripts.build_models import build
 from envirogauge.scripts.headless import run, run_as_task
-from envirogauge.scripts.workflows import chain_inputs, workflows
+from envirogauge.scripts.workflows import chain_inputs, steps_by_algorithm
 
 Source = QgsProcessingModelChildParameterSource
 # The main output of each, and the rows that the sample must give.
@@ -44,7 +44,7 @@ RESULTS = {
 
 
 def run_steps(sample, folder, *names):
-    steps = {s.algorithm: s for workflow in workflows(sample, folder).values() for s in workflow}
+    steps = steps_by_algorithm(sample, folder)
     for name in names:
         run(name, **steps[name].values(folder))
 

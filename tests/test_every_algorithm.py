@@ -25,7 +25,7 @@ from envirogauge.processing.layouts import printing
 from envirogauge.processing.provider import algorithm_classes
 from envirogauge.processing.styling.style import TITLE
 from envirogauge.scripts.headless import run, run_as_tasks
-from envirogauge.scripts.workflows import RASTERS, Step, workflows
+from envirogauge.scripts.workflows import RASTERS, Step, steps_by_algorithm
 from envirogauge.tests.helpers import files_in, unzipped
 
 NAMES = [kind.__module__.split(".")[-1] for kind in algorithm_classes()]
@@ -44,7 +44,7 @@ class Steps:
         self.folder, self.done = folder, set()
         layers = [folder / "water_quality.gpkg", folder / "station_classes.gpkg"]
         steps = [
-            *(step for workflow in workflows(sample, folder).values() for step in workflow),
+            *steps_by_algorithm(sample, folder).values(),
             Step("sampledata", {}, {"OUTPUT": "sample"}),
             Step("exportmap", {"LAYERS": layers, "KEEP_LAYOUT": False}, {"OUTPUT": "map.pdf"}),
         ]

@@ -14,10 +14,7 @@ import pytest
 from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingOutputLayerDefinition,
-    QgsProperty,
     QgsProviderRegistry,
-    QgsRemappingSinkDefinition,
     QgsVectorLayer,
 )
 from shapely import Point
@@ -174,12 +171,7 @@ def test_a_cancel_midway_keeps_the_old_table(server, sql, points, monkeypatch):
 
 def test_appending_is_all_or_nothing(server, sql, points):
     mine = QgsVectorLayer(table(server), "mine", "postgres")
-    mapping = QgsRemappingSinkDefinition()
-    mapping.addMappedField("kind", QgsProperty.fromField("kind"))
-    mapping.setDestinationFields(mine.fields())
-    mapping.setDestinationWkbType(mine.wkbType())
-    output = QgsProcessingOutputLayerDefinition("postgres://" + table(server))
-    output.setRemappingDefinition(mapping)
+    output = trial.appending("postgres://" + table(server), mine)
     sql("ALTER TABLE mine ADD CONSTRAINT no_three CHECK (kind <> 3)")
     with pytest.raises(QgsProcessingException, match="Cannot write"):
         run("trial:copy", INPUT=points, OUTPUT=output)

@@ -17,9 +17,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
-    QgsProperty,
     QgsRasterLayer,
-    QgsRemappingSinkDefinition,
     QgsVectorLayer,
 )
 from shapely import Point
@@ -32,7 +30,7 @@ from envirogauge.processing.delivery.geopackage import put_layer
 from envirogauge.processing.styling.stacking import POINTS
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run, run_as_task
-from envirogauge.tests.delivery.trial import release
+from envirogauge.tests.delivery.trial import appending, release
 from envirogauge.tests.helpers import files_in, make_layer
 
 
@@ -96,12 +94,7 @@ def test_the_synthetic_label_follows_derived_layers(points, tmp_path, address):
 
 def test_appending_keeps_the_users_rows_and_style(points, tmp_path):
     mine = QgsVectorLayer(str(path := make_layer(tmp_path / "mine.gpkg", [Point(0, 0)], kind=[7])))
-    mapping = QgsRemappingSinkDefinition()
-    mapping.addMappedField("kind", QgsProperty.fromField("kind"))
-    mapping.setDestinationFields(mine.fields())
-    mapping.setDestinationWkbType(mine.wkbType())
-    (output := QgsProcessingOutputLayerDefinition(str(path))).setRemappingDefinition(mapping)
-    run("trial:copy", INPUT=points, OUTPUT=output)
+    run("trial:copy", INPUT=points, OUTPUT=appending(str(path), mine))
     assert gpd.read_file(path)["kind"].tolist() == [7, 1, 2, 3]
     assert QgsVectorLayer(str(path)).renderer().type() == "singleSymbol"
 

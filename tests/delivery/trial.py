@@ -3,6 +3,7 @@
 import threading
 
 import numpy as np
+from qgis.core import QgsProcessingOutputLayerDefinition, QgsProperty, QgsRemappingSinkDefinition
 
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.rasters.reading import Raster
@@ -54,3 +55,14 @@ class Copy(Algorithm):
         if job["THEN"] == "hang":
             job.progress.step(0.5)
             release.wait(30)
+
+
+def appending(address, layer):
+    """An output that adds each row's `kind` to a layer."""
+    mapping = QgsRemappingSinkDefinition()
+    mapping.addMappedField("kind", QgsProperty.fromField("kind"))
+    mapping.setDestinationFields(layer.fields())
+    mapping.setDestinationWkbType(layer.wkbType())
+    output = QgsProcessingOutputLayerDefinition(address)
+    output.setRemappingDefinition(mapping)
+    return output

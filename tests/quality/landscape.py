@@ -9,6 +9,7 @@ import shapely
 
 from envirogauge.tests.helpers import UTM
 
+FEATURES = ["lc_1", "lc_2", "slope", "population_density"]
 # By GB 3838 these are grades I, III and V in a river; in a lake II, V and worse than V.
 LEVELS = {
     "DO": [9, 5.5, 2.5],

@@ -63,7 +63,7 @@ def test_files_and_sheets_merge_with_their_stations(tmp_path):
     )
     output, report = tmp_path / "out.gpkg", tmp_path / "out.html"
     run_as_task("importtable", INPUT=[book, text], STATIONS=sites, OUTPUT=output, REPORT=report)
-    frame = pyogrio.read_dataframe(output)
+    frame = pyogrio.read_dataframe(output, layer="out")
     assert listed(frame.station) == ["1", "<b>", "2"]
     assert frame.time.dt.month.tolist() == [4, 5, 6]
     assert listed(frame.tp) == [0.1, 0.01, 0.0525]
