@@ -45,10 +45,14 @@ def save(path: Path, values: np.ndarray, nodata: float) -> str:
     return str(path)
 
 
+def mountains(rng: np.random.Generator) -> np.ndarray:
+    tilt = np.linspace(1200, 0, SIZE, dtype=np.float32)[:, None]
+    return np.asarray(tilt + 200 * smooth_noise(GRID.shape, 500, rng, 1.05))
+
+
 def races(folder: Path) -> Iterator[Race | Measure]:
     rng = np.random.default_rng(0)
-    tilt = np.linspace(1200, 0, SIZE, dtype=np.float32)[:, None]
-    heights = tilt + 200 * smooth_noise(GRID.shape, 500, rng, 1.05)
+    heights = mountains(rng)
     plain, foot = np.quantile(heights[::10, ::10], [0.15, 0.5]).astype(np.float32)
     terraces = np.round(foot + (heights - foot) / 40 + rng.normal(0, 0.4, GRID.shape).astype("f4"))
     pitted = np.where(heights > foot, heights, terraces)

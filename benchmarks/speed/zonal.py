@@ -10,15 +10,14 @@ from ...algorithms.samples.noise import smooth_noise
 from ...algorithms.vectors.reading import read_features
 from ...scripts.headless import run
 from ..timing import Race
-from .watershed import BASINS, GRID, SIZE, save
+from .watershed import BASINS, GRID, SIZE, mountains, save
 
 RASTERS = 10
 
 
 def races(folder: Path) -> Iterator[Race]:
     rng = np.random.default_rng(0)
-    tilt = np.linspace(1200, 0, SIZE, dtype=np.float32)[:, None]
-    heights = tilt + 200 * smooth_noise(GRID.shape, 500, rng, 1.05)
+    heights = mountains(rng)
     plain = np.float32(np.quantile(heights[::10, ::10], 0.15))
     dem = save(folder / "dem.tif", np.maximum(heights, plain), -9999)
     basins = str(folder / "basins.gpkg")

@@ -115,8 +115,11 @@ def _naming_column(columns: Columns) -> str | None:
         key = columns.key(header)
         if key is None or (place == 0 and key in ("station", "date", "time")):  # a corner cell
             known, total = _count_variables(columns, header)
-            says_so = meaning_of(header).key == "parameter"
-            if total and known >= ((0 if has_values else 1) if says_so else max(2, total / 3)):
+            if meaning_of(header).key == "parameter":
+                needed: float = 0 if has_values else 1
+            else:
+                needed = max(2, total / 3)
+            if total and known >= needed:
                 counts[header] = known
     return max(counts, key=counts.__getitem__, default=None)
 

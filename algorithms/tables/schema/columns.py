@@ -187,7 +187,7 @@ class Columns:
             if len(found) > 1:
                 raise self.twice(found)
         if name in TERMS:  # a header that only looks like the key, such as NO for a row number
-            return found[0] if found else name if name in self.meanings else None
+            return next(iter(found), name if name in self.meanings else None)
         alike = [header for header in self.cells if plain(header) == plain(name)]
         return next(iter(alike + found), self.sheet.aliases.get(name))
 

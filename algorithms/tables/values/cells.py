@@ -181,7 +181,9 @@ def read_number(text: str, mark: DecimalMark = DecimalMark.POINT) -> tuple[float
         raise AmbiguousNumberError(text)
     digits = readings.get(mark) or next(iter(readings.values()))
     sign = found["sign"] or found["low"]
-    flag = Flag.OK if not sign else Flag.ABOVE if sign[0] in ">≥大" else Flag.BELOW
+    flag = Flag.OK
+    if sign:
+        flag = Flag.ABOVE if sign[0] in ">≥大" else Flag.BELOW
     return float(f"{digits}e{found['power'] or 0}"), flag, found["rest"]
 
 
@@ -210,7 +212,10 @@ def numbers(column: pd.Series, mark: DecimalMark, table_mark: Callable[[], Decim
         marks = mark_shown_by(cells[place] for place in odd)
         if any(DecimalMark.POINT in mark_shown_by([cell]) for cell in cells[:2000]):
             marks.add(DecimalMark.POINT)
-        mark = marks.pop() if len(marks) == 1 else DecimalMark.DETECT if marks else table_mark()
+        if len(marks) == 1:
+            mark = marks.pop()
+        elif not marks:
+            mark = table_mark()
     if mark == DecimalMark.COMMA:  # 1.234 is then no ordinary number
         odd = np.union1d(odd, np.flatnonzero([isinstance(cell, str) for cell in cells]))
     for place in odd:
