@@ -20,7 +20,7 @@ from ..vectors.places import global_places
 from .methods.network import ElmNetwork
 from .methods.radial import RadialNetwork
 from .methods.regions import RegionalBias
-from .methods.spectra import GLINT_BAND, SpectralRange, without_glint
+from .methods.spectra import SpectralRange, removes_glint, without_glint
 from .sensors.catalog import WAVELENGTHS
 from .sensors.layout import SURFACE, TOA
 
@@ -125,7 +125,8 @@ class BandModel(Brief):
         raise NotImplementedError
 
 
-def _shared_fields(file: ModelFile) -> tuple[Any, ...]:
+def _shared_fields(file: ModelFile) -> dict[str, Any]:
+    """Those of a `BandModel`, but for its network."""
     level = file.settings["level"]
     require(
         level in (None, SURFACE, TOA),
@@ -136,7 +137,13 @@ def _shared_fields(file: ModelFile) -> tuple[Any, ...]:
     evaluation = file.evaluation or Evaluation(
         "balanced_accuracy", file.scores["balanced_accuracy"], {"commonest": 0.5}
     )
-    return RegionalBias.from_file(file), file.variables, level, months, evaluation
+    return {
+        "regions": RegionalBias.from_file(file),
+        "variables": file.variables,
+        "level": level,
+        "months": months,
+        "evaluation": evaluation,
+    }
 
 
 @dataclass(frozen=True, repr=False)
@@ -161,7 +168,7 @@ class PollutionModel(BandModel):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "PollutionModel":
-        return cls(ElmNetwork.from_file(file, len(file.variables)), *_shared_fields(file))
+        return cls(ElmNetwork.from_file(file, len(file.variables)), **_shared_fields(file))
 
 
 @dataclass(frozen=True, repr=False)
@@ -233,7 +240,7 @@ class RetrievalModel(BandModel):
     @classmethod
     def from_file(cls, file: ModelFile) -> "RetrievalModel":
         names = [variable.name for variable in file.variables]
-        inputs = len(names) - (GLINT_BAND in names and len(names) > 1)
+        inputs = len(names) - removes_glint(names)
         target = ModelInput.from_json(file.settings["target"])
         bounds = file.array("bounds", 2)
         require(0 < target.low < target.high, bounds[0] < bounds[1], abs(bounds).max() < 80)
@@ -241,8 +248,14 @@ class RetrievalModel(BandModel):
         campaign = [
             datetime.date.fromisoformat(day).isoformat() for day in file.settings["campaign"]
         ]
-        network = RadialNetwork.from_file(file, inputs)
-        return cls(network, *_shared_fields(file), target, bounds, spectra, campaign)  # type: ignore[call-arg]
+        return cls(
+            RadialNetwork.from_file(file, inputs),
+            **_shared_fields(file),
+            target=target,
+            bounds=bounds,
+            spectra=spectra,
+            campaign=campaign,
+        )
 
 
 def load_band_model(source: BandModel | str | Path) -> BandModel:

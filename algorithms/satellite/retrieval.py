@@ -22,7 +22,6 @@ from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
 from ..threads import thread_count
 from ..vectors.reading import Layer
-from ..vectors.writing import beside_input
 from .maps.concentration import ConcentrationMethod
 from .maps.one_scene import SceneMap, map_scene
 from .masks.own import MaskSource
@@ -68,13 +67,7 @@ class RetrievalTraining(Result):
 
     def validation(self) -> pd.DataFrame:
         """Each sample's first row of the input, with `observed`, `predicted` and `fold`."""
-        rows = self.matchups.table.frame.iloc[self.matchups.rows].reset_index(drop=True)
-        results = {
-            "observed": self.matchups.targets,
-            "predicted": self.predicted,
-            "fold": self.folds,
-        }
-        return beside_input(rows, pd.DataFrame(results))
+        return self.matchups.beside(predicted=self.predicted, fold=self.folds)
 
     def report(self) -> "Report":
         from .reports.retrieval import retrieval_report

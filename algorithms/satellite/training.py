@@ -18,7 +18,6 @@ from ..results import Result, public
 from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
 from ..threads import thread_count
-from ..vectors.writing import beside_input
 from .elm import ELMEnsembleClassifier
 from .matchups.labels import read_pixels
 from .matchups.pixels import TrainingPixels
@@ -69,14 +68,8 @@ class ElmTraining(Result):
 
     def validation(self) -> pd.DataFrame:
         """The input's rows with `observed` and `predicted` (1 is polluted), `score` and `fold`."""
-        results = {
-            "observed": self.pixels.targets,
-            "predicted": self.predicted,
-            "score": self.scores.clip(-1, 1),
-            "fold": self.folds,
-        }
-        rows = self.pixels.table.frame.iloc[self.pixels.rows].reset_index(drop=True)
-        return beside_input(rows, pd.DataFrame(results))
+        scores = self.scores.clip(-1, 1)
+        return self.pixels.beside(predicted=self.predicted, score=scores, fold=self.folds)
 
     def report(self) -> "Report":
         from .reports.training import training_report

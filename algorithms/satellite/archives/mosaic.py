@@ -20,7 +20,7 @@ from ...rasters.reading import Raster
 from ...rasters.writing import TILE, create_raster
 from ...threads import in_threads
 from ..maps.method import Block
-from ..masks.cover import CLEAR, FLAGGED, NODATA
+from ..masks.cover import FLAGGED, NODATA, observed
 from ..zonal.cells import footprint
 
 # Scenes far apart would make a grid that is huge and all but empty. Its cells are enlarged.
@@ -84,10 +84,6 @@ def as_layers(block: Block, with_values: bool) -> np.ndarray:
         return block.cover[None]
     values = np.full(block.cover.shape, np.nan) if block.values is None else block.values
     return np.array([block.cover, values], np.float32)
-
-
-def observed(cover: np.ndarray) -> np.ndarray:
-    return np.asarray((cover == CLEAR) | (cover == FLAGGED))
 
 
 def grid_of(path: Path) -> Grid:

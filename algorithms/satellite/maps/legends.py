@@ -7,6 +7,7 @@ import numpy as np
 from ...colours import BLUE, BLUES, LOW_TO_HIGH, RED, SKY, spread
 from ...i18n import tr
 from ...learning.inputs import ModelInput
+from ...standards.blooms import bloom_grade_label
 from ..masks.cover import CLEAR, CLOUD, FLAGGED, HIDDEN, SHADOW
 
 Legend = list[tuple[int, str, str]]  # a cover's code, label and colour
@@ -32,6 +33,11 @@ def pollution_legend() -> Legend:
 
 def scum_legend() -> Legend:
     return [(CLEAR, tr("Open water"), SKY), (FLAGGED, tr("Algal scum"), SCUM_COLOUR)]
+
+
+def grade_colours() -> dict[str, str]:
+    """By a bloom grade's label, for the tables of a report."""
+    return {bloom_grade_label(grade): colour for grade, colour in GRADE_COLOURS.items()}
 
 
 def concentration_steps(target: ModelInput) -> tuple[list[float], list[str]]:

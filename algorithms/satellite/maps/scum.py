@@ -11,8 +11,8 @@ from rasterio.windows import Window
 from ...errors import InputError
 from ...i18n import tr
 from ...standards.blooms import area_grade, bloom_grade_label
-from ..masks.cover import CLEAR, DOUBTFUL, FLAGGED, LAND
-from ..masks.growing import grown
+from ..masks.cover import CLEAR, DOUBTFUL, FLAGGED, LAND, observed
+from ..masks.growing import SQUARE, grown
 from ..masks.spectra import as_surface
 from ..masks.water import WaterMask
 from ..scene import Scene
@@ -55,7 +55,7 @@ class ScumMethod(MapMethod):
         if not self.with_index:
             return Block(cover)
         index = _index(scene, window, bands[2][inner], bands[3][inner])
-        return Block(cover, np.where((cover == CLEAR) | (cover == FLAGGED), index, np.nan))
+        return Block(cover, np.where(observed(cover), index, np.nan))
 
     def _mark_scum(self, cover: np.ndarray, bands: np.ndarray, level: str) -> None:
         from scipy import ndimage
@@ -65,12 +65,11 @@ class ScumMethod(MapMethod):
         scum = (cover == CLEAR) & is_bright & (nir - red > self.threshold * (nir + red))
         if not scum.any():
             return
-        square = np.ones((3, 3), bool)
         offshore = scum & ~grown(cover == LAND, self.shore)
-        patches, _ = ndimage.label(offshore, square)
+        patches, _ = ndimage.label(offshore, SQUARE)
         bloom = offshore & (np.bincount(patches.ravel()) >= MIN_PATCH)[patches]
         if self.shore:
-            bloom = ndimage.binary_dilation(bloom, square, 2 * self.shore, scum)
+            bloom = ndimage.binary_dilation(bloom, SQUARE, 2 * self.shore, scum)
         cover[scum] = DOUBTFUL
         cover[bloom] = FLAGGED
 

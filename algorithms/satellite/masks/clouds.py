@@ -15,7 +15,7 @@ from scipy import fft, ndimage
 from ..gf1.sun import sun_position
 from ..scene import Scene
 from .cover import CLOUD, NODATA, SHADOW
-from .growing import grown, swept
+from .growing import SQUARE, grown, swept
 from .spectra import is_sunlit_green, spectral_cover
 
 THICK = 0.16  # the least blue and near infrared of a cloud's core
@@ -32,7 +32,6 @@ MIN_SUN_MATCH = 0.02
 MAX_MATCHED_SIDE = 600  # cells
 VIEW_SPREAD = 12  # degrees by which the view may differ from what the scene states
 BLOCK = 8  # cells along the blocks in which the surroundings are averaged
-_SQUARE = np.ones((3, 3), bool)
 
 
 @dataclass(frozen=True)
@@ -66,14 +65,15 @@ def find_clouds(
     surface: np.ndarray, cell: float, step: int = 1, bearing: Bearing | None = None
 ) -> np.ndarray:
     """CLOUD, SHADOW or 0 for bands that hold every `step`th cell, so many metres apart."""
-    cover = spectral_cover(surface)
-    white, valid, codes = cover == CLOUD, cover != NODATA, np.zeros_like(cover)
+    codes = np.zeros(surface.shape[1:], np.uint8)
     radius = min(round(MIN_CORE / cell), 9) // 2
-    cores = white & (surface[0] > THICK) & (surface[3] > THICK)
-    if cores.any():
-        cores = grown(~grown(~cores, radius), radius)
+    cores = (surface[0] > THICK) & (surface[3] > THICK)
+    cores[cores] = spectral_cover(surface[:, cores]) == CLOUD
+    cores = grown(~grown(~cores, radius), radius)
     if not cores.any():
         return codes
+    cover = spectral_cover(surface)
+    white, valid = cover == CLOUD, cover != NODATA
     blue, green, red, nir = np.nan_to_num(surface)
     # Water and land are each compared with their own kind.
     wet, plain = nir < np.maximum(green, red), is_sunlit_green(surface)
@@ -84,7 +84,7 @@ def find_clouds(
             hazy |= kind & valid & (haze > np.percentile(sample, 40) + HAZE)
     reach = int(np.clip(RIM / cell, 1, MAX_RIM_CELLS))
     buffer = int(cell / step < MAX_BUFFERED)
-    cloud = grown(ndimage.binary_dilation(cores, _SQUARE, reach, hazy & ~plain), buffer)
+    cloud = grown(ndimage.binary_dilation(cores, SQUARE, reach, hazy & ~plain), buffer)
 
     ground = _Ground(green + red + nir, wet, valid & ~cloud & ~white)
     # Shaded leaves can stay as green as scum. They are not hidden, but show where shadows fall.

@@ -21,6 +21,10 @@ HIDDEN = {
 }
 
 
+def observed(cover: np.ndarray) -> np.ndarray:
+    return np.asarray((cover == CLEAR) | (cover == FLAGGED))
+
+
 @cache
 def quality_codes(layer: str) -> np.ndarray:
     """For each value of a product's quality layer, CLOUD, SHADOW, MASKED or 0."""

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+SQUARE = np.ones((3, 3), bool)  # a cell and its eight neighbours
+
 
 def grown(cells: np.ndarray, by: int) -> np.ndarray:
     """The cells, and all that lie within so many rows and columns of one."""

@@ -20,7 +20,7 @@ from ..scene import Scene
 from ..sensors.catalog import BANDS
 from ..zonal.cells import blocks_in, burn, dissolve, widened, window_around
 from .cover import CLEAR, CLOUD, FLAGGED, LAND, MASKED, NODATA, SHADOW
-from .growing import grown
+from .growing import SQUARE, grown
 from .overview import Overview
 from .own import MaskSource, OwnMask
 from .spectra import as_surface, is_sunlit_green, spectral_cover
@@ -135,10 +135,9 @@ def _floating(cover: np.ndarray) -> np.ndarray:
     """Where a spectrum like scum is scum: by patches with a wet rim, and amid open water."""
     from scipy import ndimage
 
-    square = np.ones((3, 3), bool)
-    patches, count = ndimage.label(np.pad(cover == FLAGGED, 1), square)
+    patches, count = ndimage.label(np.pad(cover == FLAGGED, 1), SQUARE)
     # Fields that canals enclose are not afloat, so narrow water does not count.
-    wide = np.pad(ndimage.binary_opening(cover == CLEAR, square), 1)
+    wide = np.pad(ndimage.binary_opening(cover == CLEAR, SQUARE), 1)
     rim = (patches == 0) & np.pad(cover != CLOUD, 1, constant_values=True)
     whole, wet = np.zeros((2, count + 1))
     for shift, axis in ((1, 0), (-1, 0), (1, 1), (-1, 1)):
@@ -148,5 +147,5 @@ def _floating(cover: np.ndarray) -> np.ndarray:
     is_scum = wet > WET_RIM * whole
     is_scum[0] = False
     scum = is_scum[patches][1:-1, 1:-1]
-    open_water = ndimage.binary_erosion(scum | (cover == CLEAR), square)
+    open_water = ndimage.binary_erosion(scum | (cover == CLEAR), SQUARE)
     return np.asarray(grown(scum, 1) | open_water)

@@ -17,6 +17,7 @@ from ...learning.inputs import ModelInput
 from ...tables.schema.spelling import plain
 from ...tables.table import Table
 from ...vectors.places import global_places
+from ...vectors.writing import beside_input
 from ..methods.regions import RegionalBias
 from ..sensors.catalog import BANDS, WAVELENGTHS
 from ..sensors.layout import LEVELS, RADIANCE
@@ -46,6 +47,11 @@ class TrainingPixels:
 
     def inputs(self) -> list[ModelInput]:
         return [ModelInput.of(str(name), band.to_numpy()) for name, band in self.values.items()]
+
+    def beside(self, **results: np.ndarray) -> pd.DataFrame:
+        """These rows of the table, with their `observed` target and a column for each result."""
+        rows = self.table.frame.iloc[self.rows].reset_index(drop=True)
+        return beside_input(rows, pd.DataFrame({"observed": self.targets, **results}))
 
     def without_places(self) -> "TrainingPixels":
         return replace(self, places=np.full_like(self.places, np.nan))

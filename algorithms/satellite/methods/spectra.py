@@ -12,12 +12,16 @@ GLINT_BAND = "swir1"
 MARGIN, MIN_MARGIN = 0.25, 0.15  # of the range, and in logarithms
 
 
+def removes_glint(names: Sequence[str]) -> bool:
+    return GLINT_BAND in names and len(names) > 1
+
+
 def without_glint(bands: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """Bands x pixels less the short-wave infrared, if that is among them.
 
     Water is black there, so what is seen is glint or haze, which adds much the same to every band.
     """
-    if GLINT_BAND not in names or len(names) == 1:
+    if not removes_glint(names):
         return bands
     position = list(names).index(GLINT_BAND)
     return np.asarray(np.delete(bands, position, 0) - bands[position])

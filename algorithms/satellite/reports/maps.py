@@ -9,7 +9,6 @@ import pandas as pd
 from ...i18n import sentences, tr
 from ...ranges import span_label
 from ...reports.page import Report, show
-from ...standards.blooms import bloom_grade_label
 from ..mapping import PollutionMap, ScumMap
 from ..maps import legends
 from ..maps.fields import field_labels
@@ -34,8 +33,7 @@ def scum_report(result: ScumMap) -> Report:
     legend = legends.scum_legend() + _hidden(result)
     caption = sentences(result.caption, tr("Reeds and floating plants look the same."))
     beside_true_colour(report, result.preview, tr("Algal scum"), legend, caption)
-    colours = {bloom_grade_label(grade): colour for grade, colour in legends.GRADE_COLOURS.items()}
-    return _with_zones(report, result, ["scum_km2", "scum_pct", "verdict"], colours)
+    return _with_zones(report, result, ["scum_km2", "scum_pct", "verdict"], legends.grade_colours())
 
 
 def _scum_verdict(total: Any) -> str:

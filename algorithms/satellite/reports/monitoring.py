@@ -1,5 +1,6 @@
 """The report on an archive: the latest date, each zone's series, and the scenes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +11,10 @@ from ...i18n import listing, sentences, tr
 from ...ranges import span_label
 from ...reports import charts
 from ...reports.page import Report, show
-from ...standards.blooms import AREA_SHARES, bloom_grade_label
+from ...standards.blooms import AREA_SHARES
 from ..archives.scenes import count_left_out
 from ..maps.concentration import ConcentrationMethod
-from ..maps.legends import GRADE_COLOURS
+from ..maps.legends import grade_colours
 from ..maps.method import MapMethod
 from ..maps.pollution import POLLUTED_ABOVE, VERDICTS, PollutionMethod
 from ..monitoring import SceneMonitoring, SceneOutcome
@@ -33,24 +34,27 @@ class _Series:
     rule: str  # by which a zone is judged
     limits: tuple[float, ...]  # between the verdicts
     colours: dict[str, str]  # of the verdicts
+    # A sentence from a date, its zones that count (the highest first), and whether it has several.
+    verdict: Callable[[str, pd.DataFrame, bool], str]
 
 
 def _series_of(method: MapMethod) -> _Series:
     if isinstance(method, ConcentrationMethod):
         title = tr("{target} over time", target=method.model.title)
         rule = tr("A zone's value is the mean of its observed water.")
-        return _Series(title, "mean", method.model.title, rule, (), {})
+        return _Series(title, "mean", method.model.title, rule, (), {}, _mean_verdict)
     if isinstance(method, PollutionMethod):
         rule = tr("A zone is polluted when more than 60% of its observed water is.")
         colours = dict(zip(map(tr, VERDICTS.values()), (BLUE, RED, UNKNOWN), strict=True))
         title, label = tr("Polluted water over time"), tr("Polluted share (%)")
-        return _Series(title, "pol_pct", label, rule, (POLLUTED_ABOVE,), colours)
+        return _Series(
+            title, "pol_pct", label, rule, (POLLUTED_ABOVE,), colours, _pollution_verdict
+        )
     rule = tr(
         "A bloom is slight from 10% of the observed water, moderate from 30% and severe from 60%."
     )
-    colours = {bloom_grade_label(grade): colour for grade, colour in GRADE_COLOURS.items()}
     title, label = tr("Algal scum over time"), tr("Scum share (%)")
-    return _Series(title, "scum_pct", label, rule, AREA_SHARES[1:], colours)
+    return _Series(title, "scum_pct", label, rule, AREA_SHARES[1:], grade_colours(), _scum_verdict)
 
 
 def monitoring_report(monitoring: SceneMonitoring) -> Report:
@@ -100,46 +104,49 @@ def _latest_verdict(latest: pd.DataFrame, series: _Series) -> str:
         return tr(
             "On the latest date, {date}, too little water was observed for a verdict.", date=date
         )
-    top = known.loc[known[series.field].idxmax()]
-    value = f"{show(top[series.field])} {top.get('unit', '')}".strip()
-    if series.field == "mean" and len(latest) == 1:
-        verdict = tr("On the latest date, {date}, the mean was {value}.", date=date, value=value)
-    elif series.field == "mean":
-        verdict = tr(
-            "On the latest date, {date}, the mean was highest in {zone}: {value}.",
-            date=date,
-            zone=top.zone,
-            value=value,
-        )
-    elif series.field == "scum_pct" and top.scum_pct == 0:
-        verdict = tr("On the latest date, {date}, no scum was seen.", date=date)
-    elif series.field == "scum_pct" and len(latest) == 1:
-        verdict = tr(
-            "On the latest date, {date}, the bloom's grade was {grade}.",
-            date=date,
-            grade=top.verdict,
-        )
-    elif series.field == "scum_pct":
-        verdict = tr(
-            "On the latest date, {date}, the bloom was worst in {zone}, at grade {grade}.",
-            date=date,
-            zone=top.zone,
-            grade=top.verdict,
-        )
-    elif top.polluted:
-        verdict = tr(
-            "On the latest date, {date}, the water was polluted in: {zones}.",
-            date=date,
-            zones=listing(known.zone[known.polluted == 1]),
-        )
-    else:
-        verdict = tr("On the latest date, {date}, no zone was found polluted.", date=date)
+    ranked = known.sort_values(series.field, ascending=False, kind="stable")
+    verdict = series.verdict(date, ranked, len(latest) > 1)
     if len(known) == len(latest):
         return verdict
     unknown = listing(latest.zone.drop(known.index))
     return sentences(
         verdict, tr("Too little water was observed for a verdict in: {zones}.", zones=unknown)
     )
+
+
+def _mean_verdict(date: str, ranked: pd.DataFrame, has_zones: bool) -> str:
+    top = ranked.iloc[0]
+    value = f"{show(top['mean'])} {top.unit}".strip()
+    if not has_zones:
+        return tr("On the latest date, {date}, the mean was {value}.", date=date, value=value)
+    return tr(
+        "On the latest date, {date}, the mean was highest in {zone}: {value}.",
+        date=date,
+        zone=top.zone,
+        value=value,
+    )
+
+
+def _scum_verdict(date: str, ranked: pd.DataFrame, has_zones: bool) -> str:
+    top = ranked.iloc[0]
+    if top.scum_pct == 0:
+        return tr("On the latest date, {date}, no scum was seen.", date=date)
+    facts = {"date": date, "zone": top.zone, "grade": top.verdict}
+    if not has_zones:
+        return tr("On the latest date, {date}, the bloom's grade was {grade}.", **facts)
+    return tr(
+        "On the latest date, {date}, the bloom was worst in {zone}, at grade {grade}.", **facts
+    )
+
+
+def _pollution_verdict(date: str, ranked: pd.DataFrame, has_zones: bool) -> str:
+    if zones := listing(ranked.zone[ranked.polluted == 1]):
+        return tr(
+            "On the latest date, {date}, the water was polluted in: {zones}.",
+            date=date,
+            zones=zones,
+        )
+    return tr("On the latest date, {date}, no zone was found polluted.", date=date)
 
 
 def _zone_row(zone: pd.DataFrame, series: _Series) -> dict[str, object]:

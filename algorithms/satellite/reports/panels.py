@@ -1,6 +1,6 @@
 """Scenes and their maps as the panels of a figure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from ...colours import GREY
 from ...i18n import tr
 from ...rasters.grid import Grid
 from ...reports.page import Report
+from ...tables.schema.vocabulary import TERMS
 from ..maps.legends import Legend
 from ..maps.one_scene import Preview
 from ..masks.overview import Overview
@@ -16,6 +17,10 @@ from ..pictures import FALSE_COLOUR, TRUE_COLOUR, picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def band_labels(names: Iterable[str]) -> list[str]:
+    return [tr(TERMS[name].name) for name in names]
 
 
 def colour_views(

@@ -4,17 +4,16 @@ import numpy as np
 import pandas as pd
 import pyproj
 
-from ...i18n import mark, sentences, tr
+from ...i18n import sentences, tr
 from ...ranges import span_label
 from ...reports.page import Report
 from ..gf1.atmosphere import MAX_AOT
 from ..gf1.calibration import solar_irradiance
 from ..gf1.metadata import BEIJING
 from ..gf1.result import PreparedScene
+from ..sensors.catalog import BANDS
 from ..sensors.layout import LEVEL_NAMES, RADIANCE
-from .panels import colour_views
-
-_BANDS = mark("Blue"), mark("Green"), mark("Red"), mark("Near infrared")
+from .panels import band_labels, colour_views
 
 
 def scene_report(scene: PreparedScene) -> Report:
@@ -68,7 +67,7 @@ def _bands(report: Report, scene: PreparedScene) -> None:
     low, median, high = np.percentile(scene.pixels, [1, 50, 99], axis=1)
     values = {tr("Darkest 1%"): low, tr("Median"): median, tr("Brightest 1%"): high}
     table = {
-        tr("Band"): [tr(band) for band in _BANDS],
+        tr("Band"): band_labels(BANDS),
         tr("Gain"): scene.calibration.gains,
         tr("Offset"): scene.calibration.offsets,
         "ESUN": solar_irradiance(scene.metadata.camera),
@@ -96,7 +95,7 @@ def _aerosol(report: Report, limits: np.ndarray) -> None:
         ),
     )
     table = {
-        tr("Band"): [tr(band) for band in _BANDS],
+        tr("Band"): band_labels(BANDS),
         tr("Aerosol depth at most"): np.where(limits < MAX_AOT - 0.001, limits, np.nan),
     }
     formats = {tr("Aerosol depth at most"): ".2f"}

@@ -9,9 +9,9 @@ from ...learning.report import score_card, score_table
 from ...reports import charts
 from ...reports.page import Report, show
 from ...tables.reports.reading import add_reading
-from ..methods.spectra import GLINT_BAND
+from ..methods.spectra import GLINT_BAND, removes_glint
 from ..retrieval import RetrievalTraining
-from .training import BANDS_ALONE, level_sentence, regions_sentence
+from .training import BANDS_ALONE, scope_sentences
 
 RIVALS = {"bands": BANDS_ALONE, "log_linear": mark("Log-linear fit"), "trees": mark("Extra trees")}
 
@@ -44,8 +44,7 @@ def retrieval_report(training: RetrievalTraining) -> Report:
             "An ELM ensemble reads the logarithms and ratios of: {bands}.",
             bands=listing([v.label for v in model.variables if v.name != GLINT_BAND], 12),
         ),
-        regions_sentence(model.regions),
-        level_sentence(model.level),
+        scope_sentences(model),
         tr(
             "It learned from values of {low} to {high}. Maps hide water whose bands or band ratios "
             "lie well outside those of its samples.",
@@ -53,7 +52,7 @@ def retrieval_report(training: RetrievalTraining) -> Report:
             high=show(model.target.high),
         ),
     ]
-    if GLINT_BAND in model.names:
+    if removes_glint(model.names):
         facts.insert(1, tr("The short-wave infrared is first subtracted, to remove glint."))
     report.section(tr("The model"), sentences(*facts))
     add_reading(report, matchups.table)

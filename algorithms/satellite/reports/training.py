@@ -1,7 +1,5 @@
 """The report of a trained ELM ensemble."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -13,14 +11,13 @@ from ...reports import charts
 from ...reports.page import Report
 from ...reports.panels import confusion_matrix
 from ...tables.reports.reading import add_reading
-from ...tables.schema.vocabulary import TERMS
 from ..maps.pollution import POLLUTED_ABOVE
-from ..methods.regions import REACH, RegionalBias
+from ..methods.regions import REACH
+from ..model import BandModel
 from ..sensors.catalog import BANDS
 from ..sensors.layout import LEVEL_NAMES
-
-if TYPE_CHECKING:  # the reports of applying a model use parts of this, and need no scikit-learn
-    from ..training import ElmTraining
+from ..training import ElmTraining
+from .panels import band_labels
 
 BANDS_ALONE = mark("This model, from the bands alone")
 RIVALS = {
@@ -32,7 +29,7 @@ RIVALS = {
 }
 
 
-def training_report(training: "ElmTraining") -> Report:
+def training_report(training: ElmTraining) -> Report:
     pixels, evaluation = training.pixels, training.evaluation
     report = evaluation_report(tr("ELM ensemble for polluted water"), evaluation)
     counts, days = confusion(pixels.targets, training.predicted), _station_days(training)
@@ -67,7 +64,7 @@ def training_report(training: "ElmTraining") -> Report:
     return report
 
 
-def _station_days(training: "ElmTraining") -> pd.DataFrame:
+def _station_days(training: ElmTraining) -> pd.DataFrame:
     """Each station's day: its date, its label, and the per cent of its pixels called polluted.
 
     Without stations, the pixels of a date that share a label stand for one window.
@@ -78,7 +75,7 @@ def _station_days(training: "ElmTraining") -> pd.DataFrame:
     return frame.groupby(["date", "station", "observed"], as_index=False).percent.mean()
 
 
-def _comparison(report: Report, training: "ElmTraining") -> None:
+def _comparison(report: Report, training: ElmTraining) -> None:
     report.section(
         tr("Beside other models"),
         tr(
@@ -100,25 +97,22 @@ def _comparison(report: Report, training: "ElmTraining") -> None:
         )
 
 
-def level_sentence(level: str | None) -> str:
-    if level is None:
-        return tr("The table has no level column, so a scene's level cannot be checked against it.")
-    return tr("It applies to scenes of {level}.", level=tr(LEVEL_NAMES[level]))
-
-
-def regions_sentence(regions: RegionalBias) -> str:
-    if not regions:
-        return ""
-    return tr(
+def scope_sentences(model: BandModel) -> str:
+    """Where a model holds, and for which scenes."""
+    regions = tr(
         "It also corrects what the bands miss in each of {count} {count:region|regions} of its "
         "samples. That correction fades over about {reach} km, so in other waters expect at best "
         "the score from the bands alone.",
-        count=len(regions),
+        count=len(model.regions),
         reach=REACH,
     )
+    level = tr("The table has no level column, so a scene's level cannot be checked against it.")
+    if model.level:
+        level = tr("It applies to scenes of {level}.", level=tr(LEVEL_NAMES[model.level]))
+    return sentences(regions if model.regions else "", level)
 
 
-def _model(report: Report, training: "ElmTraining") -> None:
+def _model(report: Report, training: ElmTraining) -> None:
     pixels, estimator = training.pixels, training.estimator
     facts = [
         tr(
@@ -137,8 +131,7 @@ def _model(report: Report, training: "ElmTraining") -> None:
             hidden=estimator.n_hidden_,
             ridge=estimator.ridge_,
         ),
-        regions_sentence(estimator.regions_),
-        level_sentence(pixels.level),
+        scope_sentences(training.model),
     ]
     report.section(tr("The model"), sentences(*facts))
     bands = [name for name in BANDS if name in pixels.values]
@@ -156,7 +149,7 @@ def _model(report: Report, training: "ElmTraining") -> None:
         members.set(xlabel=tr("Member"), ylabel=tr("Accuracy"))
         members.xaxis.get_major_locator().set_params(integer=True)
         for axes in spectrum:
-            names = [tr(TERMS[band].name) for band in bands]
+            names = band_labels(bands)
             for value, colour, label in ((0, BLUE, tr("Normal")), (1, RED, tr("Polluted"))):
                 values = pixels.values.loc[pixels.targets == value, bands]
                 low, middle, high = np.percentile(values, [25, 50, 75], axis=0)

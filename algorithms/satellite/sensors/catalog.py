@@ -3,13 +3,21 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _DECLARED = json.loads(Path(__file__).with_name("sensors.json").read_bytes())
 
+
+class Wavelengths(NamedTuple):
+    """Of the centres that sensors give a band, in nm."""
+
+    shortest: float
+    longest: float
+    usual: float
+
+
 BANDS = ("blue", "green", "red", "nir")  # every scene has these
-# By our name, the shortest, the longest and the usual centre wavelength, in nm.
-WAVELENGTHS: dict[str, list[float]] = _DECLARED["bands"]
+WAVELENGTHS = {name: Wavelengths(*nm) for name, nm in _DECLARED["bands"].items()}  # by our name
 QUALITY_LAYERS: dict[str, Any] = _DECLARED["quality"]
 
 

@@ -12,6 +12,7 @@ LEVEL_NAMES = {
     TOA: mark("top-of-atmosphere reflectance"),
     RADIANCE: mark("radiance"),
 }
+Scaling = dict[str, tuple[float, float]]  # each band's scale and offset
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ...i18n import listing, tr
 from ...sources import RasterSource
 from .catalog import BANDS, SENSORS, Sensor
 from .deliveries import MTL_ENDINGS, SAFE_METADATA, Delivery
-from .layout import SURFACE, TOA, Band, SceneLayout, utc_time
+from .layout import SURFACE, TOA, Band, Scaling, SceneLayout, utc_time
 
 _SAFE_IMAGE = re.compile(r"IMG_DATA/.*_(?:B0?(\d+A?)|(SCL))(?:_(\d+)m)?\.jp2$")
 _LANDSAT_SENSORS = {"OLI": "landsat8", "OLI_TIRS": "landsat8", "TM": "landsat7", "ETM": "landsat7"}
@@ -105,16 +105,13 @@ def _landsat(delivery: Delivery, members: list[str], metadata: str) -> SceneLayo
 
 
 def _bands(
-    delivery: Delivery,
-    sensor: Sensor,
-    files: dict[str, str],
-    scaling: dict[str, tuple[float, float]],
+    delivery: Delivery, sensor: Sensor, files: dict[str, str], scaling: Scaling
 ) -> dict[str, Band]:
-    labels = list(files)
-    bands = {
-        name: Band(_source(delivery, files[labels[k - 1]]), 1, *scaling[labels[k - 1]], wavelength)
-        for name, (k, wavelength) in sensor.named(labels).items()
-    }
+    """By our names, from the files and the scaling by the sensor's labels."""
+    labels, bands = list(files), {}
+    for name, (position, wavelength) in sensor.named(labels).items():
+        label = labels[position - 1]
+        bands[name] = Band(_source(delivery, files[label]), 1, *scaling[label], wavelength)
     needed = {band[0]: label for label, band in sensor.bands.items() if band and band[0] in BANDS}
     missing = [label for name, label in needed.items() if name not in bands]
     if missing:

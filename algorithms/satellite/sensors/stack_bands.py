@@ -80,9 +80,10 @@ def find_bands(
     dataset: DatasetReader, labels: list[str], sensor: Sensor | None
 ) -> tuple[Positions, Sensor | None]:
     """The bands and, if it is known, their sensor. No bands if the stack leaves any doubt."""
-    stated = [_wavelength(dataset, k) for k in dataset.indexes]
+    stated = _wavelengths(dataset)
+    by_wavelength = _by_wavelength(stated)
     by_name = {
-        label: (k, stated[k - 1] or WAVELENGTHS[label][2])
+        label: (k, stated[k - 1] or WAVELENGTHS[label].usual)
         for k, label in enumerate(labels, 1)
         if label in WAVELENGTHS
     }
@@ -91,7 +92,7 @@ def find_bands(
     numbered = [label for label in labels if label[1:2].isdecimal()]
     if sensor and not (numbered or by_name):
         orders = [order for order in map(str.split, sensor.stacks) if len(order) == len(labels)]
-        if orders and not _is_complete(_by_wavelength(stated)):
+        if orders and not by_wavelength:
             return sensor.named(orders[0]), sensor
     fitting = [
         each
@@ -101,19 +102,20 @@ def find_bands(
     readings = {tuple((n, k) for n, (k, _) in each.named(labels).items()) for each in fitting}
     if len(readings) == 1 and len(set(numbered)) == len(numbered):
         return fitting[0].named(labels), fitting[0] if len(fitting) == 1 else None
-    by_wavelength = _by_wavelength(stated)
-    return by_wavelength if _is_complete(by_wavelength) else {}, sensor
+    return by_wavelength, sensor
 
 
 def is_plain_four(dataset: DatasetReader, labels: list[str]) -> bool:
     """Whether it has four bands that are at most counted, so that only custom gives their order."""
     is_unnamed = labels in ([""] * 4, ["B1", "B2", "B3", "B4"])
-    stated = [_wavelength(dataset, k) for k in dataset.indexes]
-    return is_unnamed and not _is_complete(_by_wavelength(stated))
+    return is_unnamed and not _by_wavelength(_wavelengths(dataset))
 
 
 def states_other_colours(dataset: DatasetReader) -> bool:
-    """Than the usual ones. A picture is red first by default, and is refused by its values."""
+    """Whether the file marks its bands with colours in another order than blue, green, red.
+
+    A picture does not count: it is red first by default, and is refused by its values.
+    """
     colours = zip((colour.name for colour in dataset.colorinterp), BANDS, strict=True)
     return dataset.dtypes[0] != "uint8" and any(c in BANDS and c != usual for c, usual in colours)
 
@@ -139,21 +141,27 @@ def _is_complete(bands: Positions) -> bool:
     return all(name in bands for name in BANDS)
 
 
-def _wavelength(dataset: DatasetReader, index: int) -> float:
-    """In nm, as ENVI, GDAL and our own scenes state it; 0 if it is not stated."""
-    tags = {key.upper(): value for key, value in dataset.tags(index).items()}
+def number_in(text: str | None) -> float | None:
+    """A tag's number, if it holds one."""
     try:
-        value = float(tags.get("WAVELENGTH", 0))
+        return float(text or "")
     except ValueError:
-        return 0
-    return 1000 * value if value < 20 else value
+        return None
+
+
+def _wavelengths(dataset: DatasetReader) -> list[float]:
+    """Each band's in nm, as ENVI, GDAL and our own scenes state it; 0 if it is not stated."""
+    tags = ({key.upper(): text for key, text in dataset.tags(k).items()} for k in dataset.indexes)
+    values = (number_in(own.get("WAVELENGTH")) or 0 for own in tags)
+    return [1000 * value if value < 20 else value for value in values]  # some are in µm
 
 
 def _by_wavelength(wavelengths: list[float]) -> Positions:
+    """No bands unless the usual four are among them."""
     found: Positions = {}
     for name, (shortest, longest, usual) in WAVELENGTHS.items():
         free = [band for band in enumerate(wavelengths, 1) if band not in found.values()]
         within = [band for band in free if shortest <= band[1] < longest]
         if within:
             found[name] = min(within, key=lambda band: abs(band[1] - usual))
-    return found
+    return found if _is_complete(found) else {}

@@ -18,13 +18,24 @@ from ...errors import InputError
 from ...i18n import listing, sentences, tr
 from ...rasters.reading import Raster, RasterLike
 from .catalog import BANDS, QUALITY_LAYERS, SENSORS, WAVELENGTHS, Sensor
-from .layout import LEVEL_NAMES, LEVELS, RADIANCE, SURFACE, TOA, Band, SceneLayout, utc_time
+from .layout import (
+    LEVEL_NAMES,
+    LEVELS,
+    RADIANCE,
+    SURFACE,
+    TOA,
+    Band,
+    Scaling,
+    SceneLayout,
+    utc_time,
+)
 from .stack_bands import (
     Positions,
     contradicts_usual_order,
     find_bands,
     is_plain_four,
     labels_of,
+    number_in,
     states_other_colours,
 )
 
@@ -80,6 +91,8 @@ class _Stack:
         self._words = f"{Path(dataset.name).stem} {raster.name}".lower()
         self._notes: list[str] = []
         self._labels = labels_of(dataset, self._declared.bands)
+        is_declared = bool(self._declared.sensor or self._declared.bands)
+        self._is_order_assumed = not is_declared and is_plain_four(dataset, self._labels)
         self._positions, self._sensor = self._find_bands()
 
     def layout(self) -> SceneLayout:
@@ -109,7 +122,7 @@ class _Stack:
             tags.get("SENSOR") or (self._sensor.title if self._sensor else ""),
             None if self._declared.date else time,
             self._declared.date or date,
-            _number(tags.get("VIEW_ZENITH")) or 0,
+            number_in(tags.get("VIEW_ZENITH")) or 0,
             provisional,
             self._notes,
         )
@@ -121,15 +134,13 @@ class _Stack:
         )
 
     def _find_bands(self) -> tuple[Positions, Sensor | None]:
-        dataset, labels = self._dataset, self._labels
+        dataset = self._dataset
         given = SENSORS[self._declared.sensor] if self._declared.sensor else None
-        positions, sensor = find_bands(dataset, labels, given)
-        is_declared = bool(given or self._declared.bands)
-        self._is_order_assumed = not is_declared and is_plain_four(dataset, labels)
+        positions, sensor = find_bands(dataset, self._labels, given)
         if self._is_order_assumed and states_other_colours(dataset):
             positions = {}
         elif self._is_order_assumed and not positions and not self._is_import:
-            positions = {name: (k, WAVELENGTHS[name][2]) for k, name in enumerate(BANDS, 1)}
+            positions = {name: (k, WAVELENGTHS[name].usual) for k, name in enumerate(BANDS, 1)}
             self._notes.append(
                 tr(
                     "The bands of {name} were taken to be blue, green, red and near infrared, in "
@@ -159,7 +170,7 @@ class _Stack:
         choice = tr("Or choose Sensor (SENSOR), if the bands are in that sensor's order.")
         raise self._ask(cause, sentences(example, "" if given else choice))
 
-    def _check_order(self, scaling: dict[str, tuple[float, float]]) -> None:
+    def _check_order(self, scaling: Scaling) -> None:
         """Bands that are unnamed or only numbered may have been stacked in any order."""
         if self._is_order_assumed and contradicts_usual_order(self._reflectance(scaling)):
             raise self._ask(
@@ -176,10 +187,10 @@ class _Stack:
     @cached_property
     def _sample(self) -> np.ndarray:
         """The stored values of valid pixels in rows spread over the scene, as 4 x pixels."""
-        (height, width), bands = self._raster.grid.shape, [self._positions[n][0] for n in BANDS]
-        scales, offsets = np.array([self._dataset.scales, self._dataset.offsets])[
-            :, np.subtract(bands, 1), None
-        ]
+        height, width = self._raster.grid.shape
+        bands = [self._positions[name][0] for name in BANDS]
+        scales = np.array([[self._dataset.scales[k - 1]] for k in bands])
+        offsets = np.array([[self._dataset.offsets[k - 1]] for k in bands])
         for count in (_SAMPLED_ROWS, 20 * _SAMPLED_ROWS):  # more if it is mostly empty
             rows = np.unique(np.linspace(0, height - 1, count).astype(int))
             lines = [self._raster.read(Window(0, row, width, 1), bands, float) for row in rows]
@@ -191,7 +202,7 @@ class _Stack:
             raise InputError(tr("{name} holds no valid pixels.", name=self._name))
         return np.asarray(stored)
 
-    def _reflectance(self, scaling: dict[str, tuple[float, float]]) -> np.ndarray:
+    def _reflectance(self, scaling: Scaling) -> np.ndarray:
         scales, offsets = np.transpose([scaling[name] for name in BANDS])[..., None]
         return np.asarray(self._sample * scales + offsets)
 
@@ -200,7 +211,7 @@ class _Stack:
         tags = self._tags | self._dataset.tags(index)
 
         def tag(*keys: str) -> float | None:
-            return next((_number(tags[key]) for key in keys if key in tags), None)
+            return next((number_in(tags[key]) for key in keys if key in tags), None)
 
         scale: float | None = self._dataset.scales[index - 1]
         if scale == 1:
@@ -213,7 +224,7 @@ class _Stack:
             scale = min(self._declared.scale, 1 / self._declared.scale)
         return scale, offset if self._declared.offset is None else self._declared.offset
 
-    def _find_scaling(self) -> dict[str, tuple[float, float]]:
+    def _find_scaling(self) -> Scaling:
         if self._tags.get("LEVEL") == RADIANCE:
             raise InputError(
                 tr(
@@ -231,26 +242,29 @@ class _Stack:
             # No reflectance is offset by more than 1, so -1000 is in stored units.
             scaling[name] = scale, offset * scale if abs(offset) > 1 else offset
         is_prepared = self._tags.get("LEVEL") in LEVELS and self._dataset.scales[0] != 1
-        if is_prepared and not self._is_import:
-            return scaling
-        values, is_inferred = self._reflectance(scaling), not stated_scale and inferred != 1
+        if self._is_import or not is_prepared:
+            self._check_scaling(scaling, stated_scale, stated_offset)
+        return scaling
+
+    def _check_scaling(
+        self, scaling: Scaling, stated_scale: float | None, stated_offset: float | None
+    ) -> None:
+        """Ask unless the values that it gives look like reflectance."""
+        values, is_scaled = self._reflectance(scaling), scaling["blue"][0] != 1
+        is_inferred = is_scaled and not stated_scale
         is_plausible = 0.001 < np.median(values.max(axis=0)) <= 1.5
         darkest = np.percentile(values.min(axis=0), 1)
-        may_hide_offset = (
+        is_too_dark = darkest < -MAX_DARKEST * 2 or np.median(values[1]) < -0.01
+        is_bytes = is_inferred and self._sample.max() <= 255  # per cent, radiance or a picture
+        may_hide_offset = stated_offset is None and (
             not stated_scale or self._declared.scale or self._sensor is SENSORS["sentinel2"]
         )
-        if (
-            not is_plausible
-            or darkest < -MAX_DARKEST * 2
-            or np.median(values[1]) < -0.01
-            or (is_inferred and self._sample.max() <= 255)  # per cent, radiance or a picture
-            or (stated_offset is None and may_hide_offset and darkest > MAX_DARKEST)
-        ):
-            raise self._ask_for_scaling(is_stored=inferred != 1 or not is_plausible)
+        is_too_bright = may_hide_offset and darkest > MAX_DARKEST
+        if not is_plausible or is_too_dark or is_too_bright or is_bytes:
+            raise self._ask_for_scaling(is_stored=is_scaled or not is_plausible)
         if is_inferred:
             self._refuse_counts()
             self._notes.append(tr("{name} was read as reflectance times 10000.", name=self._name))
-        return scaling
 
     def _ask_for_scaling(self, is_stored: bool) -> InputError:
         low, high = np.percentile(self._sample, [0.5, 99.5])
@@ -302,7 +316,7 @@ class _Stack:
         ]
         return named[-1] if named else None
 
-    def _find_level(self, scaling: dict[str, tuple[float, float]]) -> str:
+    def _find_level(self, scaling: Scaling) -> str:
         level = self._stated_level()
         if level:
             return level
@@ -318,10 +332,3 @@ class _Stack:
             )
         )
         return level
-
-
-def _number(text: str | None) -> float | None:
-    try:
-        return float(text or "")
-    except ValueError:
-        return None
