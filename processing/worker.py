@@ -26,9 +26,12 @@ CANCEL_TIMEOUT_SECONDS = 1.0
 STOP_TIMEOUT_SECONDS = 30
 FULL_COLLECTION_INTERVAL = 1000  # in collections of the middle generation; Python's own is 10
 
+_Calls = queue.SimpleQueue[Callable[[], None] | None]  # for one thread to make, until None
+
 _runs: list[object] = []
 _stopping = threading.Event()
 _preparing = threading.Lock()
+_idle_threads: queue.SimpleQueue[_Calls] = queue.SimpleQueue()
 _host_thresholds = gc.get_threshold()
 
 
@@ -71,6 +74,25 @@ def stop_runs() -> None:
     while (_runs or _preparing.locked()) and time.monotonic() < deadline:
         QCoreApplication.processEvents()  # a run may be waiting for the main thread
         time.sleep(POLL_SECONDS)
+    while not _idle_threads.empty():
+        _idle_threads.get().put(None)
+
+
+def _start(work: Callable[[], None]) -> None:
+    """On a thread that an earlier run has left, if any, since PROJ starts anew in each thread."""
+    try:
+        calls = _idle_threads.get_nowait()
+    except queue.Empty:
+        calls = _Calls()
+        threading.Thread(target=_serve, args=[calls], name="EnviroGauge", daemon=True).start()
+    calls.put(work)
+
+
+def _serve(calls: _Calls) -> None:
+    while work := calls.get():
+        work()
+        del work  # and with it the run's data
+        _idle_threads.put(calls)
 
 
 class Worker:
@@ -78,7 +100,7 @@ class Worker:
 
     def __init__(self, feedback: QgsProcessingFeedback) -> None:
         self._feedback = feedback
-        self._messages: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._messages = _Calls()
         self._cancelled = threading.Event()
         self._caller = threading.get_ident()
         self.progress = Progress(
@@ -117,7 +139,7 @@ class Worker:
                 clean_up()
             self._messages.put(None)
 
-        threading.Thread(target=target, name="EnviroGauge", daemon=True).start()
+        _start(target)
         last_uncancelled = time.monotonic()
         while True:
             while_waiting()

@@ -55,6 +55,7 @@ class Copy(Algorithm):
         if job["THEN"] == "hang":
             job.progress.step(0.5)
             release.wait(30)
+            release.set()
 
 
 def appending(address, layer):
