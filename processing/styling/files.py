@@ -1,19 +1,23 @@
 """Saving a layer's style with its file, without replacing the style of another."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import QgsMapLayer, QgsObjectCustomProperties
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...algorithms.files import RASTER_SUFFIXES
 from ...algorithms.i18n import tr
-from ...algorithms.vectors.contents import STYLE_NAME
+from ...algorithms.vectors.contents import STYLE_NAME, holds_more_than, layer_names
 from ..parameters import Definition
 
 # Layer properties: the output that made a layer, and the file that a .qml was saved for.
 ORIGIN, FILE = "envirogauge/origin", "envirogauge/file"
 # QGIS looks for the style of a.shp and of a.tif alike in a.qml.
 STYLE_FILE_SUFFIXES = (".shp", ".geojson", ".fgb", ".kml", *RASTER_SUFFIXES)
+_PRAGMA = "OGR_SQLITE_PRAGMA"
 
 
 def origin_of(output: Definition) -> str:
@@ -27,20 +31,36 @@ def was_written_by(output: Definition, file: Path) -> bool:
 
 def save_style(layer: QgsMapLayer) -> bool:
     """False if its .qml file is the user's own, or serves another dataset."""
+    file = Path(layer.source().partition("|")[0])
     if layer.providerType() == "ogr" and layer.storageType() == "GPKG":
         save = getattr(layer, "saveStyleToDatabaseV2", None) or layer.saveStyleToDatabase  # 3.44
-        # Saving alone switches the file to a write-ahead log behind the layer's back, and the
-        # layer then reads no rows.
-        layer.dataProvider().enterUpdateMode()
-        save(STYLE_NAME, "", True, "")
-        layer.dataProvider().leaveUpdateMode()
+        with _updating(layer, file):
+            save(STYLE_NAME, "", True, "")
     elif layer.providerType() in ("ogr", "gdal") and layer.isSpatial():
-        file, style = Path(layer.source().partition("|")[0]), Path(layer.styleURI())
+        style = Path(layer.styleURI())
         if style.exists() and not _is_replaceable(style, file):
             return False
         layer.setCustomProperty(FILE, file.name)
         layer.saveNamedStyle(str(style))
     return True
+
+
+@contextmanager
+def _updating(layer: QgsMapLayer, file: Path) -> Iterator[None]:
+    """Saving alone would switch the file to a write-ahead log, and the layer then reads no rows.
+
+    SQLite waits for the disk at each step, first until the whole file is on it. That protects a
+    shared file from a power cut. One that holds only this result is written like any other output.
+    """
+    pragma = gdal.GetThreadLocalConfigOption(_PRAGMA)
+    if not holds_more_than(file, layer_names(file)[0]):
+        gdal.SetThreadLocalConfigOption(_PRAGMA, "synchronous=OFF")
+    try:
+        layer.dataProvider().enterUpdateMode()
+        yield
+        layer.dataProvider().leaveUpdateMode()
+    finally:
+        gdal.SetThreadLocalConfigOption(_PRAGMA, pragma)
 
 
 def style_not_saved(layer: QgsMapLayer) -> str:
