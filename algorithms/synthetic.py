@@ -9,6 +9,7 @@ import sqlite3
 import zipfile
 from collections.abc import Iterable
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 
 from .sources import flattened, named_file
@@ -76,14 +77,21 @@ def _is_labelled(file: Path, layer: object) -> bool:
                 descriptions = dict(database.execute(query).fetchall())
             return descriptions.get(layer, next(iter(descriptions.values()), None)) == LABEL
         case ".tif" | ".tiff":
-            import rasterio
-
-            with rasterio.open(file) as raster:
-                return bool(raster.tags().get(_TAG) == LABEL)
+            status = file.stat()
+            return _has_tag(file.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns))
         case ".egmodel":
             with zipfile.ZipFile(file) as archive:
                 return archive.comment == LABEL.encode()
     return LABEL.encode() in _companion(file).read_bytes()
+
+
+@lru_cache(1024)
+def _has_tag(file: Path, version: object) -> bool:
+    """A run asks twice, and opening a raster is slow. `version` tells a changed file."""
+    import rasterio
+
+    with rasterio.open(file) as raster:
+        return bool(raster.tags().get(_TAG) == LABEL)
 
 
 def _companion(file: Path) -> Path:
