@@ -185,12 +185,15 @@ class Raster:
 def _nodata_masks(stored: np.ndarray, nodata: float | None) -> list[np.ndarray]:
     """Masks of the cells without a value. Only fill values within the range are looked for."""
     low, high = float(np.fmin.reduce(stored, axis=None)), float(np.fmax.reduce(stored, axis=None))
-    fill_values = {fill for fill in FILL_VALUES if low <= fill <= high}
-    if stored.dtype.kind in "iu" and stored.itemsize > 1 and high == np.iinfo(stored.dtype).max:
-        fill_values.add(int(high))
-    if nodata is not None and abs(nodata) < HUGE and low - 1 <= nodata <= high + 1:
-        fill_values.add(nodata)  # type: ignore[arg-type]
-    masks = [stored == fill for fill in fill_values]
+    fill_values: set[float] = set(FILL_VALUES)
+    is_integer = stored.dtype.kind in "iu"
+    if is_integer and stored.itemsize > 1:
+        fill_values.add(np.iinfo(stored.dtype).max)
+    if nodata is not None and abs(nodata) < HUGE:
+        fill_values.add(nodata if is_integer else float(stored.dtype.type(nodata)))
+    # Compared with a Python float, integers would all be converted first.
+    fills = [fill for fill in fill_values if low <= fill <= high]
+    masks = [stored == (int(fill) if fill % 1 == 0 else fill) for fill in fills]
     if low < -HUGE or high > HUGE:
         masks.append(np.abs(stored) > HUGE)
     return masks

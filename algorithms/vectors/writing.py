@@ -113,8 +113,9 @@ def _storable(frame: pd.DataFrame) -> pd.DataFrame:
     taken: set[str] = set()
     for position, (header, values) in enumerate(frame.items(), 1):
         name = claim_name(str(header) or f"field_{position}", taken)
-        columns[name] = _storable_column(values.set_axis(pd.RangeIndex(len(values))))
+        columns[name] = _storable_column(values)
     table = pd.DataFrame(columns, copy=False)
+    table.index = pd.RangeIndex(len(table))
     if not isinstance(frame, gpd.GeoDataFrame):
         return table
     geometry = table.columns[frame.columns.get_loc(frame.geometry.name)]

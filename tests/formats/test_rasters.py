@@ -55,6 +55,14 @@ def test_undeclared_fills_of_each_type(tmp_path, dtype, fill):
         np.testing.assert_equal(raster.read(), [[np.nan, 255]])
 
 
+@pytest.mark.parametrize(("dtype", "nodata"), [("f4", -0.1), ("f4", -1e20), ("uint8", 0)])
+def test_nodata_is_found_as_it_is_stored(tmp_path, dtype, nodata):
+    with Raster(
+        make_raster(tmp_path / "a.tif", np.array([[nodata, 1]], dtype), nodata=nodata)
+    ) as raster:
+        np.testing.assert_equal(raster.read(), [[np.nan, 1]])
+
+
 def test_threads_read_a_compressed_file_side_by_side(tmp_path):
     values = np.random.default_rng(0).random((300, 200), "float32")
     with Raster(make_raster(tmp_path / "a.tif", values, compress="lzw")) as raster:
