@@ -122,10 +122,10 @@ def _tally(
             value = run[k]
             if np.isnan(value):
                 continue
-            slot = np.int64(value) & (SLOTS - 1)
+            slot = np.uint64(np.int64(value) & (SLOTS - 1))
             while table[slot] != value:
                 if not np.isnan(table[slot]):
-                    slot = (slot + 1) & (SLOTS - 1)
+                    slot = np.uint64(np.int64(slot + 1) & (SLOTS - 1))
                     continue
                 table[slot], codes[count], slots[count] = value, value, slot
                 count += 1

@@ -143,11 +143,12 @@ def _rasterise(
         BYTES_PER_CHANGE * capacity, tr("Use fewer polygons at a time, or larger cells.")
     )
     keys, changes = np.empty(capacity, np.int64), np.empty(capacity)
-    stride = grid.width + 2
-    count = _changes(points, ends, zone_of[part_of], signs, by_area, stride, keys, changes)
-    keys, changes = _sorted(keys[:count], changes[:count], shapes.size * stride, grid.height)
+    column_bits = (grid.width + 1).bit_length()
+    bits = column_bits + shapes.size.bit_length(), column_bits  # below a key's row, and its zone
+    count = _changes(points, ends, zone_of[part_of], signs, by_area, *bits, keys, changes)
+    keys, changes = _sorted(keys[:count], changes[:count], *bits, grid.height)
     zone, runs, share = np.empty(count, np.int32), np.empty((count, 3), np.int32), np.empty(count)
-    count = _sweep(keys, changes, shapes.size, stride, zone, runs, share)
+    count = _sweep(keys, changes, *bits, grid.width, zone, runs, share)
     return zone[:count], runs[:count], share[:count]
 
 
@@ -171,7 +172,8 @@ def _changes(
     zones: np.ndarray,
     signs: np.ndarray,
     by_area: np.ndarray,
-    stride: int,
+    row_shift: int,
+    zone_shift: int,
     keys: np.ndarray,
     changes: np.ndarray,
 ) -> int:
@@ -188,7 +190,7 @@ def _changes(
                 x0, y0, x1, y1, sign = x1, y1, x0, y0, -sign
             dx_per_row = (x1 - x0) / (y1 - y0)
             for row in range(int(y0), int(np.ceil(y1))):
-                key = (row * by_area.size + zone) * stride
+                key = (row << row_shift) + (zone << zone_shift)
                 if not by_area[zone]:
                     if y0 <= row + 0.5 < y1:
                         keys[count] = key + int(x0 + (row + 0.5 - y0) * dx_per_row + 0.5)
@@ -214,21 +216,23 @@ def _changes(
 
 @kernel
 def _sorted(
-    keys: np.ndarray, changes: np.ndarray, per_row: int, rows: int
+    keys: np.ndarray, changes: np.ndarray, row_shift: int, zone_shift: int, rows: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Both by key. Dealt into rows they are nearly in order, and a Shell sort does the rest."""
+    """Both by key. Dealt into rows they are in the order of zones; a Shell sort does the rest."""
     ends = np.zeros(rows + 1, np.int64)
     for key in keys:
-        ends[key // per_row + 1] += 1
+        ends[(key >> row_shift) + 1] += 1
     for row in range(rows):
         ends[row + 1] += ends[row]
     new_keys, new_changes = np.empty_like(keys), np.empty_like(changes)
     for i in range(keys.size):
-        row = keys[i] // per_row
+        row = keys[i] >> row_shift
         new_keys[ends[row]], new_changes[ends[row]] = keys[i], changes[i]
         ends[row] += 1
     first = 0
-    for end in ends[:rows]:
+    for end in range(1, keys.size + 1):
+        if end < keys.size and new_keys[end] >> zone_shift == new_keys[first] >> zone_shift:
+            continue
         gap = end - first
         while gap > 1:
             gap = gap // 7 | 1
@@ -246,8 +250,9 @@ def _sorted(
 def _sweep(
     keys: np.ndarray,
     changes: np.ndarray,
-    zone_count: int,
-    stride: int,
+    row_shift: int,
+    zone_shift: int,
+    width: int,
     zone: np.ndarray,
     runs: np.ndarray,
     share: np.ndarray,
@@ -255,14 +260,14 @@ def _sweep(
     """Sum sorted changes into spans. Loops and overlapping parts of one polygon count once."""
     count, cover = 0, 0.0
     for i in range(keys.size - 1):
-        line = keys[i] // stride
         cover += changes[i]
-        left, right = keys[i] - line * stride, keys[i + 1] - line * stride
-        if right >= stride:
+        line, row = keys[i] >> zone_shift << zone_shift, keys[i] >> row_shift
+        left, right = keys[i] - line, keys[i + 1] - line
+        if right >> zone_shift:  # the next change is another zone's or row's
             cover = 0.0
-        elif left < min(right, stride - 2) and abs(cover) > NEGLIGIBLE:
-            zone[count], share[count] = line % zone_count, min(abs(cover), 1.0)
-            runs[count, 0], runs[count, 1] = line // zone_count, left
-            runs[count, 2] = min(right, stride - 2)
+        elif left < min(right, width) and abs(cover) > NEGLIGIBLE:
+            zone[count] = (line - (row << row_shift)) >> zone_shift
+            runs[count, 0], runs[count, 1], runs[count, 2] = row, left, min(right, width)
+            share[count] = min(abs(cover), 1.0)
             count += 1
     return count

@@ -135,18 +135,20 @@ def _sum_runs(
     sums: np.ndarray,
 ) -> None:
     for i in range(zones.size):
-        run = values[runs[i, 0] - top, runs[i, 1] - left : runs[i, 2] - left]
-        count, total, squares, low, high = run.size, 0.0, 0.0, np.inf, -np.inf
-        for k in range(run.size):
-            total += run[k]
+        # Unsigned indices need no check for counting from the end.
+        row = np.uint64(runs[i, 0] - top)
+        start, stop = np.uint64(runs[i, 1] - left), np.uint64(runs[i, 2] - left)
+        count, total, squares, low, high = runs[i, 2] - runs[i, 1], 0.0, 0.0, np.inf, -np.inf
+        for k in range(start, stop):
+            total += values[row, k]
         if np.isnan(total):  # few runs have gaps, and looking for them takes twice as long
             total = 0.0
-            for k in range(run.size):
-                count -= np.isnan(run[k])
-                total += 0.0 if np.isnan(run[k]) else run[k]
+            for k in range(start, stop):
+                count -= np.isnan(values[row, k])
+                total += 0.0 if np.isnan(values[row, k]) else values[row, k]
         if with_spread:
             mean = total / count
-            for value in run:
+            for value in values[row, start:stop]:
                 if not np.isnan(value):
                     squares += (value - mean) ** 2
                     low, high = min(low, value), max(high, value)
