@@ -13,13 +13,16 @@ from rasterio.windows import Window
 from ...compiled import kernel
 from ...i18n import tr
 from ...limits import require_memory
+from ...progress import Progress
 from ...rasters.grid import Grid
 from ...rasters.reading import Raster
+from ...threads import in_threads
 
 # Cell centres decide, unless a polygon is so few cells that the ones on its border matter.
 FEW_CELLS = 25
 COARSE_METRES, FEW_COARSE_CELLS = 200, 1000
-BYTES_PER_CHANGE = 32  # most of the room for them is never used
+BYTES_PER_BORDER_CELL = 64
+BATCH_POINTS = 2**16  # so many fit in a core's cache
 AROUND_THE_GLOBE = 300  # degrees of longitude
 NEGLIGIBLE = 1e-9  # of a cell: rounding
 
@@ -56,16 +59,29 @@ def _window_around(runs: np.ndarray) -> Window:
     return Window(left, top, int(runs[:, 2].max()) - left, int(runs[-1, 0]) + 1 - top)
 
 
-def find_spans(zones: gpd.GeoSeries, grid: Grid) -> Spans:
+def find_spans(zones: gpd.GeoSeries, grid: Grid, progress: Progress) -> Spans:
     shapes, on_grid = _clipped(_in_crs_of(grid, zones), grid)
-    cell_areas = grid.cell_areas()
+    cell_areas, cell = grid.cell_areas(), abs(grid.transform.determinant)
     min_cells = FEW_COARSE_CELLS if cell_areas.max() >= COARSE_METRES**2 else FEW_CELLS
-    cells = shapely.area(shapes) / abs(grid.transform.determinant)
-    by_area = cells < min_cells - NEGLIGIBLE
-    zone, runs, share = _rasterise(shapes, by_area, grid)
-    centreless = ~by_area & (np.bincount(zone, minlength=shapes.size) == 0)
-    if (centreless & (on_grid > 0)).any():
-        zone, runs, share = _rasterise(shapes, by_area | centreless, grid)
+    require_memory(
+        BYTES_PER_BORDER_CELL * np.nansum(shapely.length(shapes)) / cell**0.5,
+        tr("Use fewer polygons at a time, or larger cells."),
+    )
+
+    def rasterise(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        by_area = shapely.area(shapes[batch]) / cell < min_cells - NEGLIGIBLE
+        zone, runs, share = _rasterise(shapes[batch], by_area, grid)
+        centreless = ~by_area & (np.bincount(zone, minlength=batch.size) == 0)
+        if (centreless & (on_grid[batch] > 0)).any():
+            zone, runs, share = _rasterise(shapes[batch], by_area | centreless, grid)
+        return batch[zone], runs, share
+
+    cuts = np.flatnonzero(np.diff(shapely.get_num_coordinates(shapes).cumsum() // BATCH_POINTS))
+    batches = np.split(np.arange(shapes.size, dtype=np.int32), cuts + 1)
+    found = in_threads(rasterise, batches, progress.without_fractions())
+    zone, runs, share = map(np.concatenate, zip(*found, strict=True))
+    by_row = np.argsort(runs[:, 0], kind="stable")
+    zone, runs, share = (values.take(by_row, axis=0) for values in (zone, runs, share))
     weight = share * cell_areas[runs[:, 0]]
     areas = np.bincount(zone, weight * (runs[:, 2] - runs[:, 1]), shapes.size)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -139,9 +155,6 @@ def _rasterise(
     # A side meets a new cell at most once for each row and each column that it crosses.
     crossed = _move_to_cells(points, np.array(~grid.transform), grid.width, grid.height)
     capacity = 2 * (crossed + len(points))
-    require_memory(
-        BYTES_PER_CHANGE * capacity, tr("Use fewer polygons at a time, or larger cells.")
-    )
     keys, changes = np.empty(capacity, np.int64), np.empty(capacity)
     column_bits = (grid.width + 1).bit_length()
     bits = column_bits + shapes.size.bit_length(), column_bits  # below a key's row, and its zone

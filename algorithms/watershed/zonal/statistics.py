@@ -236,7 +236,8 @@ def basin_statistics(
     taken = {"basin_id", "next_down", "area_km2", "geometry", *(("elev", "slope") if dem else ())}
     taken |= {"lc", "shannon"} if landcover else set()
 
-    spans_on, with_spread = cache(partial(find_spans, frame.geometry)), bool(extras)
+    spans_on = cache(partial(find_spans, frame.geometry, progress=progress))
+    with_spread = bool(extras)
     jobs = [("dem", dem), *(("values", raster) for raster in rasters), ("classes", landcover)]
     with small_cache(), ExitStack() as stack:
         # All are opened first, so that a fault in the last shows at once.
