@@ -42,12 +42,12 @@ class Place:
 
 
 def file_place(path: Path, layer: str | None = None) -> Place:
-    container: object = os.path.normcase(path.resolve())
+    table = None if layer is None else layer.lower()
     with suppress(OSError):
         status = path.stat()
         if status.st_ino:  # some network drives have none
-            container = status.st_dev, status.st_ino
-    return Place(path.name, container, None if layer is None else layer.lower())
+            return Place(path.name, (status.st_dev, status.st_ino), table)
+    return Place(path.name, os.path.normcase(path.resolve()), table)
 
 
 def table_places(uri: QgsDataSourceUri) -> list[Place]:

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import chain
 from typing import Any
 
 from rasterio.windows import Window
 
 from ...progress import Progress
 from ...rasters.reading import Raster
-from ...threads import in_threads
+from ...threads import in_threads, thread_count
 from .spans import Spans
 
 
@@ -32,16 +33,17 @@ def run_tallies(tallies: Sequence[Tally], progress: Progress) -> None:
 
     Each one's blocks are added in order, so that the result is the same on any number of threads.
     """
-    jobs = []
+    turns = []
     for tally in tallies:
         blocks = tally.spans.blocks(tally.raster)
-        jobs += [(k / len(blocks), tally, block) for k, block in enumerate(blocks)]
-    jobs.sort(key=lambda job: job[0])
+        turns += [(k / len(blocks), tally, block) for k, block in enumerate(blocks)]
+    turns.sort(key=lambda turn: turn[0])
+    # Handing over a job takes a tenth as long as a block, so one has several if there are plenty.
+    size = min(len(turns) // (8 * thread_count()) + 1, 4)
 
-    def count(job: tuple[float, Tally, tuple[Window, slice]]) -> tuple[Tally, Any]:
-        _, tally, block = job
-        return tally, tally.count(*block)
+    def count(first: int) -> list[tuple[Tally, Any]]:
+        return [(tally, tally.count(*block)) for _, tally, block in turns[first : first + size]]
 
-    with closing(in_threads(count, jobs, progress)) as results:
-        for tally, counted in results:
+    with closing(in_threads(count, range(0, len(turns), size), progress)) as results:
+        for tally, counted in chain.from_iterable(results):
             tally.add(counted)
