@@ -79,6 +79,8 @@ class Raster:
             raise no_crs(self.name)
         self.grid = Grid(dataset.height, dataset.width, dataset.transform, crs)
         self.dataset = self._opened.enter_context(closing(dataset))
+        self._has_mask = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
+        self._encodings = [*zip(dataset.nodatavals, dataset.scales, dataset.offsets, strict=True)]
         is_packed = dataset.driver == "GTiff" and dataset.compression
         self._reopens = bool(is_packed and Path(address).is_file())
         self._idle: SimpleQueue[DatasetReader] = SimpleQueue()
@@ -119,22 +121,18 @@ class Raster:
         """Values with scale and offset applied: rows x columns, or bands x rows x columns."""
         if isinstance(bands, int):
             return self.read(window, [bands], dtype)[0]
+        # GDAL takes the fourth of four bands for transparency, but ours is near infrared.
+        masked = self._has_mask and (self.dataset.count not in bands or self.dataset.count == 1)
         try:
             with self._handle() as dataset:
                 stored = dataset.read(list(bands), window=window)
-                masked = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
-                # GDAL takes the fourth of four bands for transparency, but ours is near infrared.
-                masked &= dataset.count not in bands or dataset.count == 1
                 hidden = dataset.read_masks(1, window=window) == 0 if masked else None
-                encodings = list(
-                    zip(dataset.nodatavals, dataset.scales, dataset.offsets, strict=True)
-                )
         except RasterioError as error:
             raise self._unreadable(error) from error
         with np.errstate(over="ignore"):
             values: np.ndarray = stored.astype(dtype, copy=False)
         for band, raw, layer in zip(bands, stored, values, strict=True):
-            nodata, scale, offset = encodings[band - 1]
+            nodata, scale, offset = self._encodings[band - 1]
             for mask in _nodata_masks(raw, nodata):
                 layer[mask] = np.nan
             if (scale, offset) != (1, 0):

@@ -28,7 +28,7 @@ def is_database(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size == 0:
         return False
     try:
-        _query(path, "SELECT 1 FROM sqlite_master LIMIT 1", timeout=0)
+        _query(path, "PRAGMA schema_version", timeout=0)
     except sqlite3.Error as error:
         return "not a database" not in str(error)  # a locked or damaged one still is
     return True

@@ -77,7 +77,7 @@ class BasinStatistics(Result):
     def overview(self) -> tuple[str, list[float]]:
         """A column to map, and round numbers that divide it into about five even classes."""
         field = next(name for name in ("elev", "shannon", *self.features) if name in self.features)
-        edges = self.basins[field].quantile(np.linspace(0, 1, 6)).to_numpy()
+        edges = np.nanquantile(self.basins[field], np.linspace(0, 1, 6))
         step = 10 ** np.floor(np.log10(np.ptp(edges) / 20 or 1))
         steps = np.r_[
             np.floor(edges[0] / step), np.round(edges[1:-1] / step), edges[-1] // step + 1
