@@ -10,6 +10,7 @@ from rasterio.windows import Window
 from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.rasters.grid import Grid
 from envirogauge.algorithms.rasters.reading import Raster
+from envirogauge.algorithms.synthetic import is_synthetic, label_synthetic
 from envirogauge.algorithms.threads import in_threads
 from envirogauge.tests.helpers import make_raster
 
@@ -111,3 +112,10 @@ def test_the_unit_of_heights(tmp_path, crs, unit, metres):
 def test_metres_labelled_as_degrees_are_refused():
     with pytest.raises(InputError, match="not degrees"):
         grid(4326, Affine(30, 0, 500_000, 0, -30, 3_400_000)).cell_sizes()
+
+
+def test_a_changed_raster_is_searched_for_the_synthetic_label_again(tmp_path):
+    make_raster(path := tmp_path / "a.tif", np.ones((2, 2)))
+    assert not is_synthetic(path)
+    label_synthetic(path)
+    assert is_synthetic(path)

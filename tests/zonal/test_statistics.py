@@ -14,6 +14,7 @@ from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.rasters import reading
 from envirogauge.algorithms.watershed.drainage.delineation import delineate
+from envirogauge.algorithms.watershed.zonal import spans
 from envirogauge.algorithms.watershed.zonal.statistics import basin_statistics
 from envirogauge.tests.drainage.terrain import dem, hills
 from envirogauge.tests.helpers import UTM, make_raster
@@ -46,6 +47,7 @@ def blob(rng, size, radius):
 @pytest.mark.parametrize("cell", [10, 1000])
 def test_centres_decide_on_fine_grids_and_areas_on_coarse(tmp_path, monkeypatch, cell, seed):
     monkeypatch.setattr(reading, "BLOCK_CELLS", 200)
+    monkeypatch.setattr(spans, "BATCH_POINTS", 2**seed)
     rng = np.random.default_rng(seed)
     values = 1e6 + rng.normal(size=(40, 40))
     values[rng.random(values.shape) < 0.2] = np.nan
