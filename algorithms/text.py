@@ -13,7 +13,7 @@ def encoding_of(content: bytes) -> str:
     first = None if content.isascii() else re.search(rb"[\x80-\xff]", content)
     start = max(first.start() - 1000, 0) // 2 * 2 if first else 0
     found = chardet.detect(
-        content[start : start + _EXAMINED],
+        content[start : start + (_EXAMINED if first else 2000)],  # ASCII may still be UTF-16
         max_bytes=_EXAMINED,
         include_encodings=ENCODINGS,
         compat_names=False,

@@ -13,6 +13,7 @@ from ..values.cells import Flag, as_text, is_missing, read_number
 from .mojibake import repaired
 
 HEAD_ROWS = 200  # the header is sought in these, and footnotes in as many at the end
+_HEAD_CELLS = 40_000  # or in fewer rows, of a very wide sheet
 _FIELD_WIDTH = re.compile(r"\d*[sdn]")  # the second row of the USGS's RDB format
 DATED = re.compile(r"\d+[-/.:年月]\d+")
 
@@ -39,6 +40,7 @@ def _known(row: Iterable[str]) -> int:
 
 def find_header(head: Sequence[Sequence[Any]]) -> Header | None:
     """The wordy row that names most of what we know, or else the first row as wide as the table."""
+    head = head[: max(_HEAD_CELLS // max([1, *map(len, head)]), 20)]
     rows = [[repaired(as_text(cell)) for cell in row] for row in head]
     widths = [sum(map(bool, row)) for row in rows]
     if not any(widths):

@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,12 +46,15 @@ def parse_columns(
         ]
         return _column(pa.chunked_array(pieces), names[place] if place < len(names) else "")
 
-    blocks = list(in_threads(parse, _spans(content, start), notes.progress))
+    spans = list(_spans(content, start))
+    # On the short columns of a small file, threads would only wait for each other.
+    each: Any = partial(in_threads, progress=notes.progress) if len(spans) > 1 else map
+    blocks = list(each(parse, spans))
     widths = np.concatenate([own for _, own in blocks])
     if len(widths) == 0:
         raise no_rows(notes.name)
     places = range(max(len(cells) for cells, _ in blocks))
-    columns = list(in_threads(column, places, notes.progress))
+    columns = list(each(column, places))
     blocks.clear()
     pa.default_memory_pool().release_unused()  # or Arrow keeps the size of the file for itself
     return columns, widths

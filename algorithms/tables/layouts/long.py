@@ -45,8 +45,8 @@ def pivot(columns: Columns) -> Sheet:
     aliases = dict(columns.sheet.aliases)
     for code, header in enumerate(headers[len(described) :]):
         columns.notes.progress.check()
-        source = np.full(len(first), -1)
-        source[rows[codes == code]] = np.flatnonzero(codes == code)
+        source, given = np.full(len(first), -1), np.flatnonzero(codes == code)
+        source[rows[given]] = given
         wide[header] = pd.Series(values.array.take(source, allow_fill=True))
         meanings[header] = variables[code].meaning
         aliases.setdefault(variables[code].name, header)
@@ -74,7 +74,10 @@ def _sample_rows(
     """For each value, its row of the result."""
 
     def rows_of(samples: np.ndarray) -> np.ndarray:
-        repeat = pd.Series(samples).groupby(groups_of(samples, variables)).cumcount()
+        cells = groups_of(samples, variables)
+        if cells.max() + 1 == len(cells):  # no value is given twice
+            return samples
+        repeat = pd.Series(samples).groupby(cells).cumcount()
         return groups_of(samples, repeat.to_numpy())
 
     keys = {h: own for h, own in others.items() if columns.key(h) in _STATIONS + _TIMES + _PLACES}

@@ -2,7 +2,7 @@
 
 import configparser
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -38,14 +38,25 @@ def with_layout(
     """The sheet and options with what the first fitting layout declares. The user's options win."""
     own = folder / OWN_LAYOUTS if folder else None
     publishers = [*(read_layouts(own) if own and own.is_file() else ()), *built_in_layouts()]
-    columns = {comparable(header): cells for header, cells in sheet.cells.items()}
-    publisher = next((p for p in publishers if _fits(p, columns)), None)
+    headers = {comparable(header): header for header in sheet.cells}
+
+    def rows_with(condition: str) -> np.ndarray:
+        """The rows that meet a condition such as `type = *_24h`."""
+        name, _, pattern = condition.partition("=")
+        if (header := headers.get(comparable(name))) is None:
+            return np.zeros(1, bool)
+        return np.asarray(mapped(sheet.cells[header], partial(matches, pattern)) == 1)
+
+    def shows(sign: str) -> bool:
+        return bool(rows_with(sign).any()) if "=" in sign else comparable(sign) in headers
+
+    publisher = next((p for p in publishers if all(map(shows, p.known_by))), None)
     if publisher is None:
         return sheet, options
     notes.add(tr("It was read in the layout of {publisher}.", publisher=publisher.name))
     skipped = np.zeros(len(sheet.cells), bool)
     for condition in publisher.skip_rows:
-        skipped |= _rows_with(condition, columns)
+        skipped |= rows_with(condition)
     if skipped.all():
         raise no_rows(notes.name)
     if skipped.any():
@@ -71,21 +82,6 @@ def with_layout(
             crs=options.crs or publisher.crs,
         ),
     )
-
-
-def _fits(publisher: Publisher, columns: dict[str, pd.Series]) -> bool:
-    return all(
-        _rows_with(sign, columns).any() if "=" in sign else comparable(sign) in columns
-        for sign in publisher.known_by
-    )
-
-
-def _rows_with(condition: str, columns: dict[str, pd.Series]) -> np.ndarray:
-    """The rows that meet a condition such as `type = *_24h`."""
-    header, _, pattern = condition.partition("=")
-    if (column := columns.get(comparable(header))) is None:
-        return np.zeros(1, bool)
-    return np.asarray(mapped(column, lambda cell: matches(pattern, cell)) == 1)
 
 
 @cache

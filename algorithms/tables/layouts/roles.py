@@ -178,9 +178,9 @@ def _confirmed_roles(columns: Columns) -> dict[str, Meaning]:
     """The columns of a long table that show by their cells that they hold units or qualifiers."""
     roles, units = {}, {}
     for header in columns.meanings:
-        column = columns.cells[header]
-        if columns.key(header) not in (None, "remark") or column.dtype.kind != "O":
+        if columns.key(header) not in (None, "remark") or columns.cells[header].dtype.kind != "O":
             continue
+        column = columns.cells[header]
         cells = [cell for cell in map(as_text, distinct(column)[1][:200]) if not is_missing(cell)]
         if holds_signs(column):
             roles[header] = Meaning("qualifier")

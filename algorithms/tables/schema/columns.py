@@ -16,10 +16,10 @@ from ..notes import Notes
 from ..options import DecimalMark, ReadOptions
 from ..values.cells import (
     AmbiguousNumberError,
-    Flag,
     Numbers,
     as_text,
     distinct,
+    holds_numbers,
     mark_shown_by,
     numbers,
     recoded,
@@ -45,6 +45,7 @@ class Columns:
         self.name = notes.name
         self.units = units_given(options.units)
         self._numbers: dict[str, Numbers] = {}
+        self._numeric: dict[str, bool] = {}
         self._texts: dict[str, pd.Series] = {}
         self._given = Answers.parse(options.columns, options.ignore)
         self.companions = self._companions()
@@ -267,19 +268,9 @@ class Columns:
 
     def is_numeric(self, header: str) -> bool:
         """Whether a column that we do not know holds measurements, rather than names or codes."""
-        column = self.cells[header]
-        if is_identifier(header) or column.dtype.kind in "bmM":
-            return False
-        if pd.api.types.is_numeric_dtype(column.dtype):
-            return bool(column.notna().any())
-        cells = column.iloc[:: len(column) // 2003 + 1].dropna()
-        cells = (cells if len(cells) else column.dropna().iloc[:2000]).astype(object)
-        if any(isinstance(cell, str) and re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells):
-            return False
-        flags = numbers(cells, DecimalMark.POINT, lambda: DecimalMark.POINT).flags
-        return bool(
-            np.isin(flags, (Flag.OK, Flag.BELOW, Flag.ABOVE)).sum() > (flags == Flag.TEXT).sum()
-        )
+        if header not in self._numeric:
+            self._numeric[header] = not is_identifier(header) and holds_numbers(self.cells[header])
+        return self._numeric[header]
 
     def unit_given(self, header: str, key: str | None) -> str:
         for name, unit in self.units.items():

@@ -51,11 +51,17 @@ def station_names(columns: Columns, header: str) -> pd.Series:
 
 def groups_of(*keys: np.ndarray) -> np.ndarray:
     """One number for each distinct combination of the keys, counted from 0 as they first appear."""
-    groups = pd.factorize(keys[0], use_na_sentinel=False)[0]
-    for key in keys[1:]:
-        codes, found = pd.factorize(key, use_na_sentinel=False)
-        groups = pd.factorize(groups.astype(np.int64) * len(found) + codes)[0]
-    return groups
+    groups, count = np.zeros(len(keys[0]), np.int64), 1
+    for key in keys:
+        if count > 2**31:  # the next product could overflow
+            groups, count = pd.factorize(groups)[0], len(groups)
+        is_coded = key.dtype in (bool, np.int8, np.int16)  # as categories are, with -1 for blank
+        codes = key if is_coded else pd.factorize(key, use_na_sentinel=False)[0]
+        size = int(codes.max(initial=0)) - int(codes.min(initial=0)) + 1
+        groups *= size
+        groups += codes
+        count *= size
+    return np.asarray(pd.factorize(groups)[0])
 
 
 def first_rows(groups: np.ndarray) -> np.ndarray:

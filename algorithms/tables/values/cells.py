@@ -43,6 +43,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[-+]?(?:\d[\d.,' ’]{0,40}|[.,]\d{1,40}))"
     r"(?:(?:e|\s*[×x*]\s*10\^?)(?P<power>[-+]?\d{1,3}))?\s*(?P<low>l|\(l\))?\)?\s*(?P<rest>.*)"
 )
+_CODE = re.compile(r"0\d+|\d{16,}")
 _ACCOUNTING = re.compile(r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _SPACED = re.compile(_GROUPED % "[ '’]" + r"(?:[.,]\d+)?")
@@ -229,6 +230,21 @@ def numbers(column: pd.Series, mark: DecimalMark, table_mark: Callable[[], Decim
         spread(flags, codes, np.uint8(Flag.MISSING)),
         recoded(codes, suffixes) if any(suffixes) else None,
     )
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether it has more numbers than words, and no codes such as 001."""
+    if column.dtype.kind in "bmM":
+        return False
+    if pd.api.types.is_numeric_dtype(column.dtype):
+        return bool(column.notna().any())
+    cells = column.iloc[:: len(column) // 2003 + 1].dropna()
+    cells = (cells if len(cells) else column.dropna().iloc[:2000]).astype(object)
+    if any(isinstance(cell, str) and _CODE.fullmatch(cell) for cell in distinct(cells)[1]):
+        return False
+    flags = numbers(cells, DecimalMark.POINT, lambda: DecimalMark.POINT).flags
+    counts = np.bincount(flags, minlength=len(Flag))
+    return bool(counts[[Flag.OK, Flag.BELOW, Flag.ABOVE]].sum() > counts[Flag.TEXT])
 
 
 def _as_float(cell: Any) -> float:
