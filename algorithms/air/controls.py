@@ -16,6 +16,7 @@ from ..results import Result, public
 from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource
 from ..tables.schema.vocabulary import Kind
+from ..tables.stations.sites import at_stations
 from ..tables.table import Table
 from .assessment.limits import Pollutant
 from .methods.calendars import with_calendar
@@ -179,8 +180,8 @@ def evaluate_controls(
     )
     result = ControlsEffect(
         **effect_of(hours),
-        rows=table.at_stations(
-            rows.sort_values("time", kind="stable", ignore_index=True), station_field
+        rows=at_stations(
+            table, rows.sort_values("time", kind="stable", ignore_index=True), station_field
         ),
         stations=by_station,
         placebos=placebos.reset_index(drop=True),

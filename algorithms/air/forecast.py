@@ -16,6 +16,7 @@ from ..results import Result, public
 from ..standards.air import DAILY_LIMITS, HOURLY_LIMITS, MIN_DAY_HOURS
 from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
+from ..tables.stations.sites import at_stations
 from ..tables.table import Table
 from ..threads import in_threads
 from .assessment.daily import daily_values
@@ -194,7 +195,7 @@ def forecast_nox(
     check_months(months_of(rows["time"]), model.months, cautions.append)
     for caution in cautions:
         progress.warn(caution)
-    rows, days = (table.at_stations(frame, fields["station"]) for frame in (rows, days))
+    rows, days = (at_stations(table, frame, fields["station"]) for frame in (rows, days))
     present = None if now == -ENDLESS else pd.Timestamp(now * HOUR, unit="s")
     return NoxForecast(rows, days, model, pollutant, cautions, tables, present)
 

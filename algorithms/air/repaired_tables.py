@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..i18n import tr
 from ..results import public
 from ..tables.schema.units import rounded
+from ..tables.stations.sites import at_stations
 from ..tables.table import Table
 from ..tables.values.cells import Flag
 from ..tables.values.variables import Basis, Variable
@@ -43,8 +44,8 @@ def tabulate(
 ) -> pd.DataFrame:
     """With `minutes`, a row is a period of one station, named for its start."""
     if minutes:
-        return table.at_stations(
-            _resampled(table, timelines, columns, minutes * MINUTE), station_field
+        return at_stations(
+            table, _resampled(table, timelines, columns, minutes * MINUTE), station_field
         )
     frame = public_frame(table)
     for column in columns:

@@ -13,6 +13,7 @@ from ..results import public
 from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
 from ..tables.stations.identity import normalized_name
+from ..tables.stations.sites import at_stations
 from ..tables.table import Table
 from ..vectors.writing import beside_input
 from .cleaning.plates import plate_codes, plate_header, shows_plates
@@ -138,7 +139,7 @@ def count_traffic(
     if merged is None:
         rows = _counts_by_period(passes, minutes * MINUTE, outage)
         if station or not table.has("station"):
-            rows = table.at_stations(rows, station)
+            rows = at_stations(table, rows, station)
     else:
         rows = _series_with_counts(merged, targets, passes, outage, progress)
     return TrafficCounts(rows, vehicles, dated - vehicles)

@@ -17,6 +17,7 @@ from ..periods import WEEK_HOURS
 from ..progress import SILENT, Progress
 from ..results import Result, public
 from ..tables.options import DEFAULTS, ReadOptions
+from ..tables.stations.sites import at_stations
 from ..tables.table import Table
 from ..tables.values.variables import Variable
 from .assessment.episodes import Episodes, score_episodes
@@ -183,7 +184,7 @@ def train_nox(
     progress.step(0.15, tr("Training and testing the models."))
     stage = progress.part(0.15, 0.6 if special[0] < start else 0.9)
     test = backtest(cases, (start, ENDLESS), published, not published, rivals, seed, stage)
-    validation, special_rows = table.at_stations(labelled(test.rows, table), station_field), None
+    validation, special_rows = at_stations(table, labelled(test.rows, table), station_field), None
     validation["exceed"], episodes = _score_limits(
         validation, test, cases, Pollutant(target.key, target.unit)
     )

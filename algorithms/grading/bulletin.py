@@ -30,7 +30,7 @@ from .inputs.groups import (
 from .inputs.records import ARGUMENTS, read_records
 from .inputs.zones import read_zones
 from .layers import means_output, zone_statuses
-from .methods.series import choose_periods
+from .methods.reported import choose_periods
 
 if TYPE_CHECKING:
     from ..reports.document import Document

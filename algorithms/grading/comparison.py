@@ -16,9 +16,9 @@ from ..tables.water_body import UNSTATED, WaterBodies
 from .bulletins.contents import Bulletin, make_bulletin
 from .inputs.groups import usual_groupings
 from .inputs.records import ARGUMENTS, read_records
-from .layers import at_stations
+from .layers import with_sites
 from .methods.means import Means
-from .methods.series import base_label, choose_periods
+from .methods.reported import base_label, choose_periods, require_values
 from .methods.trend import history_up_to, rank_trends
 from .periods import LAST_YEAR
 
@@ -140,7 +140,7 @@ def compare_water(
                 period=span.code,
             )
         )
-    base = series.require(base or span.earlier(LAST_YEAR), base_label())
+    base = require_values(series, base or span.earlier(LAST_YEAR), base_label())
     bulletin = make_bulletin(series, span, usual_groupings(records, group_field), base)
     changes, total = bulletin.station_changes[LAST_YEAR], bulletin.current["stations"].iloc[0]
     counts = {"count": len(changes), "total": total, "period": span.code, "base": base.code}
@@ -156,7 +156,7 @@ def compare_water(
     progress.step(0.8)
     history = history_up_to(series, span)
     trends = rank_trends(history, changes.set_index("station")["indicator"])
-    frame = at_stations(changes.join(trends, "station"), records, bulletin.headers)
+    frame = with_sites(changes.join(trends, "station"), records, bulletin.headers)
     progress.step(1)
     return WaterComparison(
         frame, bulletin.period_title, bulletin.means.title(base), bulletin, history

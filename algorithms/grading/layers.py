@@ -9,6 +9,7 @@ import pandas as pd
 from ..i18n import tr
 from ..standards.limits import INDICATORS
 from ..standards.scale import GOOD, STATUSES
+from ..tables.stations.sites import at_stations, sites_of
 from ..vectors.writing import beside_input
 from .bulletins.contents import Bulletin
 from .bulletins.wording import shares
@@ -18,14 +19,14 @@ from .methods.means import Means, arrays
 from .periods import Period
 
 
-def at_stations(rows: pd.DataFrame, records: Records, headers: Sequence[str] = ()) -> pd.DataFrame:
+def with_sites(rows: pd.DataFrame, records: Records, headers: Sequence[str] = ()) -> pd.DataFrame:
     """Rows that have a `station`. `headers` are columns to add even if they vary in a station."""
     table, rows = records.table, rows.reset_index(drop=True)
     if records.has_stations:
-        sites = table.sites(records.station_field).loc[rows["station"].astype(object)]
+        sites = sites_of(table, records.station_field).loc[rows["station"].astype(object)]
         sites = sites.reset_index(drop=True).drop(columns=records.station_header, errors="ignore")
     else:
-        sites = table.at_stations(pd.DataFrame(index=rows.index))
+        sites = at_stations(table, pd.DataFrame(index=rows.index))
     for header in headers:
         if header not in sites and header != records.station_header:
             sites[header] = rows["station"].astype(object).map(records.by_station(header))
@@ -61,7 +62,7 @@ def means_output(
     if failing:
         targets = attributes.get("target", 0)
         added["failing"] = means.grades > np.where(targets > 0, targets, GOOD)
-    frame = at_stations(added.iloc[rows], records, headers)
+    frame = with_sites(added.iloc[rows], records, headers)
     return Output(frame, "station", *(("time", "until") if period.is_dated else ()))
 
 

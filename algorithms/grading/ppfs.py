@@ -22,7 +22,8 @@ from ..tables.reading import TableSource, read_table
 from ..tables.schema.indicators import indicator_values
 from ..tables.table import Table
 from ..tables.water_body import UNSTATED, WaterBodies
-from .inputs.records import ARGUMENTS, Output, Records, find_lakes
+from .inputs.records import ARGUMENTS, Output, Records
+from .inputs.stated import find_lakes
 from .methods.assessment import as_grades, as_names, coverage
 from .methods.projection import Projection, capped_oxygen, fit_projection
 

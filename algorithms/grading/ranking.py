@@ -19,7 +19,7 @@ from .inputs.groups import REGIONS, by_field, ranked_grouping, recognised
 from .inputs.records import ARGUMENTS, Records, read_records
 from .inputs.zones import read_zones
 from .methods.cwqi import Ranks, rank_groups
-from .methods.series import choose_periods
+from .methods.reported import choose_periods
 from .periods import LAST_YEAR
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def rank_water(
     shapes = None if zones is None else read_zones(zones, records, groupings, not group_field)
     grouping = shapes.grouping if shapes else ranked_grouping(groupings)
     means = series.over([span, base])
-    graded = means.attributes["station"].iloc[means.rows_of(span)]
+    graded = means.stations_of(span)
     if grouping is None or grouping.labels[graded].eq(tr("No group")).all():
         raise InputError(
             tr(

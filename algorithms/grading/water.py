@@ -21,7 +21,8 @@ from .layers import means_output
 from .methods.assessment import assess
 from .methods.detection import describe_undetected
 from .methods.means import Means
-from .methods.series import StationSeries, choose_periods, station_series
+from .methods.reported import choose_periods
+from .methods.series import StationSeries, station_series
 from .methods.trophic import FORMULAS
 from .periods import Period
 

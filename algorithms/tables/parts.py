@@ -12,11 +12,12 @@ import pandas as pd
 
 from ..errors import InputError
 from ..i18n import listing, tr
+from ..limits import require_memory
 from ..progress import SILENT, Progress
 from ..sources import LayerSource, tables_in
 from ..vectors.reading import Layer
 from .formats.data_rows import SUMMARY
-from .formats.files import read_sheets, require_room
+from .formats.files import memory_needed, read_sheets
 from .formats.sheet import Sheet
 from .layouts.preamble import stated_fields
 from .layouts.roles import arrange
@@ -35,6 +36,7 @@ _YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_.年]?(0[1-9]|1[0-2]|\d(?=月))
 _SUMMARY_SHEET = re.compile(
     r"汇总|统计|标准|限值|均值|最[大小高低]|透视|summar|statistic|stats|pivot"
 )
+_MERGED_CELL_BYTES = 50  # each is cleaned in its own table, and again in the merged one
 _LOST_SIGN = re.compile(r"[\ufffd鈧]|\?[^?]|\?\?|^NO\?")
 
 
@@ -44,7 +46,7 @@ def read_parts(
     """Every table in the sources. Of a folder or a workbook, those that hold measurements."""
     groups = [_files_of(source) for source in sources]
     files = [file for group in groups for file in group if isinstance(file, LayerSource)]
-    require_room(file.path for file in files if file.path)
+    room = _Room(files)
     years = {period[0] for file in files if (period := _named_period(_file_name(file)))}
     parts: list[Table] = []
     for done, group in enumerate(groups):
@@ -54,12 +56,29 @@ def read_parts(
         found = []
         for place, source in enumerate(group):
             progress.step((done + place / len(group)) / len(groups))
-            found += _columns_in(source, options, len(years) > 1, progress)
+            own = _columns_in(source, options, len(years) > 1, progress)
+            room.add(source, sum(columns.cells.size for columns in own))
+            found += own
         measuring = [columns for columns in found if columns.holds_values] or found
         if len(measuring) < len(found):
             _warn_unused(measuring[0], [c.name for c in found if c not in measuring])
         parts += [_table(columns, progress) for columns in measuring]
     return parts
+
+
+class _Room:
+    """Refuses files that do not fit in memory together: by their size, and then by their cells."""
+
+    def __init__(self, files: list[LayerSource]) -> None:
+        self.total, self.read, self.cells = sum(map(memory_needed, files)), 0, 0
+        self.is_merged = len(files) > 1
+        self.remedy = tr("Split the table, by year or by region.")
+        require_memory(self.total, self.remedy)
+
+    def add(self, source: object, cells: int) -> None:
+        self.read, self.cells = self.read + memory_needed(source), self.cells + cells
+        if self.is_merged and 20 * self.read > self.total:  # enough to stand for the rest
+            require_memory(_MERGED_CELL_BYTES * self.cells * self.total / self.read, self.remedy)
 
 
 def _files_of(source: TableSource) -> list[LayerSource | pd.DataFrame | Table]:

@@ -3,7 +3,6 @@
 import copy
 import datetime
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cached_property
 
 import geopandas as gpd
@@ -13,23 +12,16 @@ import pandas as pd
 from ..errors import InputError, no_crs
 from ..i18n import mark, tr
 from ..progress import Progress
-from .sampling import graded_values, once_per_visit, usable_rows
+from .sampling import deep_rows, graded_values, samples_of
 from .schema.columns import Columns
 from .schema.vocabulary import Kind
-from .stations.identity import (
-    constant_attributes,
-    first_rows,
-    groups_of,
-    station_header,
-    station_labels,
-)
+from .stations.identity import station_header, station_labels
 from .stations.places import read_places, with_places
 from .values.categories import in_service, parse_words
-from .values.cells import constant, distinct, mapped
+from .values.cells import constant
 from .values.cleaning import Cleaner
 from .values.clock import Clock
-from .values.depths import is_deep, is_deep_layer
-from .values.dtypes import typed_column
+from .values.dtypes import typed_frame
 from .values.times import aligned
 from .values.variables import Variable
 from .values.words import grade_of, lake_of
@@ -61,7 +53,7 @@ class Table:
         self.station_rows = station_rows  # each row's row in the joined table of stations, or -1
         self._split_by, self._notes_as_read = split_by, self.notes.copy()
         self._stations: dict[str, pd.Series] = {}
-        self._clock = Clock(columns)
+        self.clock = Clock(columns)
 
     def __len__(self) -> int:
         return len(self.columns.cells)
@@ -164,7 +156,7 @@ class Table:
         if field or self.has("station"):
             return self.stations(field)
         is_blank = self.columns.holding("station") or self.columns.holding("station_id")
-        moments = self._clock.moments() if is_blank and len(self) > 1 else np.arange(1)
+        moments = self.clock.moments() if is_blank and len(self) > 1 else np.arange(1)
         if moments is None or len(pd.unique(moments)) < 0.6 * len(moments):
             raise InputError(
                 tr(
@@ -175,48 +167,27 @@ class Table:
             )
         return constant(self.sole_station, len(self))
 
-    def station_places(self, field: str | None = None) -> gpd.GeoSeries | None:
-        """Each station's first place, by its label. None if the table has no usable places."""
-        if (places := self.usable_places) is None:
-            return None
-        codes, labels = distinct(self.stations_or_sole(field))
-        rows = np.flatnonzero((codes >= 0) & places.notna().to_numpy())
-        rows = rows[first_rows(groups_of(codes[rows]))]
-        first = places.iloc[rows].set_axis(codes[rows]).reindex(range(len(labels)))
-        return first.set_axis(pd.Index(labels, object))
-
-    def at_stations(self, frame: pd.DataFrame, field: str | None = None) -> pd.DataFrame:
-        """The frame, with each row at the place of its `station` if the table has places."""
-        places = self.station_places(field)
-        if places is not None:
-            if field or self.has("station"):
-                places = places.reindex(frame["station"].astype(object))
-            else:
-                places = places.iloc[np.zeros(len(frame), int)]
-            places = places.set_axis(frame.index)
-        return with_places(frame, places, self.name)
-
     @property
     def time_headers(self) -> dict[str, str]:
-        return self._clock.headers
+        return self.clock.headers
 
     @property
     def is_dated(self) -> bool:
-        return self._clock.is_dated
+        return self.clock.is_dated
 
     def times(self, field: str | None = None, like: "Table | None" = None) -> pd.Series:
         """Local clock times; with `like`, on the clock of that table, so that the two can merge."""
-        times = self._clock.read(field)
+        times = self.clock.read(field)
         for line, warning in times.notes.lines.items():
             self.note(line, warning)
-        theirs = None if like is None else like._clock.in_use()
+        theirs = None if like is None else like.clock.in_use()
         if like is None or theirs is None:
             return pd.Series(times.local, name="time")
         return pd.Series(aligned(times, self.name, theirs, like.name), name="time")
 
     def time_zone(self, field: str | None = None) -> datetime.tzinfo | None:
         """Of the clock that `times` gives, if the table or TIME_ZONE tells it."""
-        return self._clock.read(field).zone
+        return self.clock.read(field).zone
 
     @cached_property
     def in_service(self) -> np.ndarray:
@@ -226,17 +197,7 @@ class Table:
     @cached_property
     def at_surface(self) -> np.ndarray:
         """False for rows that a layer or a depth places below the surface sample."""
-        deep = np.zeros(len(self), bool)
-        for header in self.columns.holding("layer"):
-            deep |= mapped(self.columns.cells[header], is_deep_layer) == 1
-        for header in self.columns.holding("depth")[:1]:
-            with suppress(InputError):  # without stations, nothing shows a visit
-                stations = distinct(self.stations_or_sole())[0]
-                times = np.full(len(self), np.datetime64("NaT", "ns"))
-                if self.is_dated:
-                    times = self._clock.read(guess=True).local
-                deep |= is_deep(np.abs(self.variable(header).values), stations, times)
-        return ~deep
+        return ~deep_rows(self)
 
     def grades(self, field: str | None = None) -> np.ndarray:
         """1 to 6, or NaN."""
@@ -263,18 +224,7 @@ class Table:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The input's own columns; a GeoDataFrame if the rows have places."""
-        parts, dates = self.time_headers, {}
-        if not self.columns.sheet.typed and list(parts) in (["date"], ["date", "year"]):
-            with suppress(InputError):  # dates that leave a question open stay text
-                times = self._clock.read()
-                if times.zone is None and not any(times.notes.lines.values()):
-                    dates[parts["date"]] = pd.Series(times.local)
-        typed = {
-            h: dates[h] if h in dates else typed_column(self.columns, h) for h in self.columns.cells
-        }
-        return with_places(
-            pd.DataFrame(typed, range(len(self)), copy=False), self.usable_places, self.name
-        )
+        return with_places(typed_frame(self.columns, self.clock), self.usable_places, self.name)
 
     def located(self) -> gpd.GeoDataFrame:
         """`frame`, for jobs that need places and their CRS."""
@@ -311,17 +261,8 @@ class Table:
         With `surface`, deeper rows are left out. Otherwise the depths of a sample are averaged,
         but if it is `graded`, oxygen and petroleum are taken at the surface alone.
         """
-        labels = {"station": self.stations_or_sole(station_field)}
-        if dated:
-            labels["time"] = self.times(time_field)
-        rows = usable_rows(self, labels, surface)
         values = graded_values(self, variables) if graded else {v.key: v.values for v in variables}
-        samples = pd.DataFrame({key: column[rows] for key, column in values.items()}, index=rows)
-        if len(rows) and (moments := self._clock.moments(time_field)) is not None:
-            samples = once_per_visit(self, samples, moments, station_field, time_field)
-        for place, (what, column) in enumerate(labels.items()):
-            samples.insert(place, what, column.iloc[samples.index], allow_duplicates=True)
-        return samples
+        return samples_of(self, values, station_field, time_field, dated, surface)
 
     def surface_rows(self) -> np.ndarray:
         """`at_surface`, for a job that leaves the other rows out. It notes how many."""
@@ -333,10 +274,3 @@ class Table:
                 )
             )
         return self.at_surface
-
-    def sites(self, field: str | None = None) -> pd.DataFrame:
-        """One row for each station, by its label: its place, and the text that never varies."""
-        codes, labels = distinct(self.stations(field))
-        frame = constant_attributes(self.columns, codes).reindex(range(len(labels)))
-        frame = frame.set_axis(pd.Index(labels, object))
-        return with_places(frame, self.station_places(field), self.name)

@@ -42,7 +42,7 @@ def declared_lakes(table: Table, water: WaterBodies) -> np.ndarray:
     if water.field:
         lake = _from_column(table, water.field)
     if water.lakes is not None:
-        lake = np.where(np.isnan(lake), _from_polygons(table, water.lakes), lake)
+        lake = np.where(np.isnan(lake), np.minimum(lake_numbers(table, water.lakes), 1), lake)
     if not water.field and table.has("water_body"):
         lake = np.where(np.isnan(lake), _from_column(table, None), lake)
     return lake
@@ -79,7 +79,8 @@ def _from_column(table: Table, field: str | None) -> np.ndarray:
     return np.asarray(lake)
 
 
-def _from_polygons(table: Table, lakes: Layer) -> np.ndarray:
+def lake_numbers(table: Table, lakes: Layer) -> np.ndarray:
+    """Each row's lake from 1, 0 for none, or NaN without a place. Polygons that touch are one."""
     places = table.located().geometry
     polygons = read_features(lakes, places.crs)
     if not polygons.geom_type.isin(["Polygon", "MultiPolygon"]).any():
@@ -90,8 +91,11 @@ def _from_polygons(table: Table, lakes: Layer) -> np.ndarray:
     x, y = shapely.bounds(shapes)[:, :2].T
     codes, distinct = pd.factorize(x + 1j * y)
     tree = shapely.STRtree(shapely.points(distinct.real, distinct.imag))
+    outlines = shapely.make_valid(polygons.geometry.to_numpy())
+    sampled = shapely.union_all(outlines[np.unique(tree.query(outlines, "intersects")[0])])
+    numbers, points = tree.query(shapely.get_parts(sampled), "intersects")
     inside = np.zeros(len(distinct))
-    inside[tree.query(shapely.make_valid(polygons.geometry.to_numpy()), "intersects")[1]] = 1
+    inside[points] = numbers + 1
     if not inside.any():
         table.warn(tr("No station lies in a lake of {name}.", name=name_of(polygons)))
     return np.where(np.isnan(x), np.nan, inside[codes])

@@ -1,15 +1,18 @@
 """Particular periods, the means over them, and what the records' own classes show."""
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from shapely import box
 
 import envirogauge as eg
 from envirogauge.algorithms.grading.bulletin_workbook import write_bulletin
 from envirogauge.algorithms.grading.bulletins.wording import paragraphs, title
 from envirogauge.algorithms.grading.periods import LAST_YEAR, Period, parse_span
+from envirogauge.algorithms.tables.water_body import WaterBodies
 
 
 @pytest.mark.parametrize(
@@ -217,6 +220,26 @@ def test_separate_lakes_are_not_averaged():
     bulletin = eg.grade_water(records.assign(TP=[0.01, 0.03, 0.15, 0.17]), "lake").bulletin
     assert bulletin.current["grade"].fillna(0).tolist() == [0, 2, 5]
     assert "mean of its stations" not in paragraphs(bulletin)[0]
+
+
+@pytest.mark.parametrize(
+    ("stations", "columns", "outlines", "grade"),
+    [
+        (["A", "B"], {}, None, 4),
+        (["A", "B"], {"城市": "甲市", "流域": "太湖流域"}, None, 0),
+        (["大溪水库", "沙河水库"], {}, None, 0),
+        (["太湖东", "太湖西"], {"城市": "甲市"}, None, 4),
+        (["A", "B"], {}, [box(119, 30, 120.4, 32), box(120.6, 30, 122, 32)], 0),
+        (["A", "B"], {"城市": "甲市"}, [box(119, 30, 120.5, 32), box(120.5, 30, 122, 32)], 4),
+    ],
+)
+def test_unnamed_lakes_are_averaged_only_if_shown_to_be_one(stations, columns, outlines, grade):
+    """The mean of 0.01 and 0.15 is in class IV. Shares give a group no class."""
+    records = pd.DataFrame({"station": stations, "TP": [0.01, 0.15], "lon": [120, 121], "lat": 31})
+    lakes = outlines and gpd.GeoDataFrame(geometry=outlines, crs=4326)
+    water = WaterBodies(lake=True, lakes=lakes)
+    bulletin = eg.grade_water(records.assign(**columns), water).bulletin
+    assert bulletin.current["grade"].fillna(0).iloc[0] == grade
 
 
 def test_the_reports_first_figures_are_those_of_its_bulletin():

@@ -7,6 +7,7 @@ from envirogauge.algorithms.grading.water import grade_water
 from envirogauge.algorithms.tables.importing import import_tables
 from envirogauge.algorithms.tables.options import ReadOptions
 from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.algorithms.tables.values.cells import Flag
 from envirogauge.tests.tables.making import listed, read, rows, saved
 
 
@@ -70,3 +71,22 @@ def test_a_class_from_half_a_detection_limit_or_few_indicators_is_named(tmp_path
 def test_a_no_break_space_does_not_split_a_station(tmp_path):
     table = read(tmp_path, "river,site,DO\nLong Brook,A,7\nLong\xa0Brook,A,8\n")
     assert listed(table.stations()) == ["A", "A"]
+
+
+@pytest.mark.parametrize(("median", "unit"), [(53.2, ""), (532, "µS/cm")])
+def test_conductivity_that_may_be_in_millisiemens_gets_no_unit(tmp_path, median, unit):
+    variable = read(tmp_path, f"station,conductivity\nA,{median}\n").variable("conductivity")
+    assert (variable.unit, listed(variable.values)) == (unit, [median])
+
+
+def test_a_column_of_units_serves_the_only_variable_wherever_it_stands(tmp_path):
+    table = read(tmp_path, "site,TP,date,itemunit\nA,2,2021-04-01,µg/L\nB,1,2021-04-01,mg/L\n")
+    assert listed(table.variable("tp").values) == [0.002, 1]
+
+
+@pytest.mark.parametrize(("header", "columns"), [("TEMP", None), ("Luft", "Luft=air_temp")])
+def test_flags_follow_the_key_that_their_column_has_in_its_table(tmp_path, header, columns):
+    text = f"NO2,{header},air_temp_flag\n30,12,\n31,13,repaired\n"
+    table = read(tmp_path, text, columns=columns)
+    assert listed(table.variable("air_temp").flags) == [Flag.OK, Flag.REPAIRED]
+    assert "air_temp_flag" not in table.columns.meanings

@@ -165,6 +165,13 @@ def test_files_that_fit_in_memory_only_one_by_one_are_refused(tmp_path, monkeypa
         read_table([path, path])
 
 
+def test_files_of_many_short_cells_are_refused_by_their_cells(tmp_path, monkeypatch):
+    path = saved(tmp_path, "pH,DO\n" + "7,8\n" * 1000)
+    monkeypatch.setenv("ENVIROGAUGE_MEMORY_GB", str(30 * path.stat().st_size / 2**30))
+    with pytest.raises(InputError, match="Split the table"):
+        read_table([path, path])
+
+
 @pytest.mark.parametrize(
     ("rows", "names"),
     [

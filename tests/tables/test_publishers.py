@@ -25,6 +25,10 @@ EXPORTS = {
         f"測站,日期,測項,{HOURS}\n松山,2022/6/19,O3,{HOURS}\n松山,2022/6/19,RAINFALL{',NR' * 24}\n",
         [("松山", f"2022-06-19 {hour:02}:00", {"o3": hour, "rain": 0}) for hour in range(24)],
     ),
+    "Taiwan air quality, current": (
+        "sitename,aqi,o3,o3_8hr,wind_direc,publishtime\n松山,40,31,28,70,2022/06/19 13:00:00\n",
+        [("松山", "2022-06-19 13:00", {"o3": 31, "wd": 70})],
+    ),
     "Hong Kong air quality, hourly": (
         "DATE,HOUR,STATION,FSP,RSP\n9/6/2022,1,MILL,12,40\n9/6/2022,24,MILL,N.A.,30\n",
         [

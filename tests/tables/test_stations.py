@@ -10,6 +10,7 @@ from envirogauge.algorithms.errors import InputError
 from envirogauge.algorithms.tables.options import Coordinates
 from envirogauge.algorithms.tables.reading import read_table
 from envirogauge.algorithms.tables.stations.datums import to_wgs84, wgs84_to_bd09, wgs84_to_gcj02
+from envirogauge.algorithms.tables.stations.sites import sites_of
 from envirogauge.tests.tables.making import listed, read, told
 
 
@@ -21,7 +22,7 @@ def place(table, row=0):
 def test_namesakes_are_separate_stations(tmp_path):
     table = read(tmp_path, "省份,断面\n湖南,江口\n福建,江口\n湖南,闸口(国)\n湖南, 闸口（国）\n")
     assert listed(table.stations()) == ["江口 (湖南)", "江口 (福建)", "闸口(国)", "闸口(国)"]
-    assert table.sites().省份.to_dict() == {
+    assert sites_of(table).省份.to_dict() == {
         "江口 (湖南)": "湖南",
         "江口 (福建)": "福建",
         "闸口(国)": "湖南",

@@ -5,6 +5,7 @@ import pandas as pd
 from envirogauge.algorithms.grading.water import grade_water
 from envirogauge.algorithms.progress import Progress
 from envirogauge.algorithms.tables.reading import read_table
+from envirogauge.algorithms.tables.stations.sites import at_stations
 from envirogauge.algorithms.tables.water_body import WaterBodies
 
 RECORDS = "station,zone,TP (µg/L),DO\nWeir,north,150,7\nWeir,south,350,-9999\nMill,south,50,8\n"
@@ -35,9 +36,9 @@ def test_runs_on_a_table_log_what_runs_on_its_file_do_and_leave_it_alone(tmp_pat
 
 def test_rows_are_placed_at_the_first_place_of_their_station():
     frame = pd.DataFrame({"station": list("aabc"), "lon": [None, 120, 121, None], "lat": 31.0})
-    placed = read_table(frame).at_stations(pd.DataFrame({"station": list("bcaz")}, [7, 8, 9, 9]))
+    placed = at_stations(read_table(frame), pd.DataFrame({"station": list("bcaz")}, [7, 8, 9, 9]))
     assert placed.geometry.x.fillna(0).tolist() == [121, 0, 120, 0]
 
     unnamed = read_table(frame.drop(columns="station"))
     assert unnamed.stations_or_sole().tolist() == ["Station 1"] * 4
-    assert unnamed.at_stations(pd.DataFrame({"tp": [1, 2]})).geometry.x.tolist() == [120, 120]
+    assert at_stations(unnamed, pd.DataFrame({"tp": [1, 2]})).geometry.x.tolist() == [120, 120]

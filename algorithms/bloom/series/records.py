@@ -9,6 +9,7 @@ import pandas as pd
 from ...errors import InputError
 from ...i18n import tr
 from ...periods import period_numbers
+from ...tables.stations import sites
 from ...tables.table import Table
 from ...tables.values.cells import Flag
 from ...tables.values.variables import Variable
@@ -108,7 +109,7 @@ def _reaches(rows: pd.DataFrame) -> pd.Series:
 def at_stations(rows: pd.DataFrame, table: Table, columns: KeyColumns) -> pd.DataFrame:
     """Results, each under its station's label and at its place."""
     labels = rows["station"].replace("", table.sole_station)
-    return table.at_stations(rows.assign(station=labels), columns.station)
+    return sites.at_stations(table, rows.assign(station=labels), columns.station)
 
 
 def usual_period(rows: pd.DataFrame) -> str:

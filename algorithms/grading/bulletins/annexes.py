@@ -23,8 +23,7 @@ def _in_period(bulletin: Bulletin) -> np.ndarray:
 
 def ungraded_table(bulletin: Bulletin) -> Tabulation:
     """The stations of the records or the register that have no class in the period."""
-    records, means = bulletin.records, bulletin.means
-    graded = means.attributes["station"].iloc[means.rows_of(bulletin.span)]
+    records, graded = bulletin.records, bulletin.means.stations_of(bulletin.span)
     stations = pd.Series(bulletin.series.stations.difference(graded, sort=False), dtype=object)
     reported = stations.isin(records.stations[_in_period(bulletin)].unique())
     reasons = reported.map({True: tr("Out of service, or no values"), False: tr("No records")})

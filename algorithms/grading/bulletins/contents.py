@@ -15,7 +15,7 @@ from ..methods.cwqi import Ranks, rank_groups
 from ..methods.detection import describe_undetected
 from ..methods.means import Means
 from ..methods.series import StationSeries
-from ..methods.status import group_status
+from ..methods.status import group_verdicts
 from ..periods import LAST_YEAR, Span
 
 
@@ -31,7 +31,7 @@ class Bulletin(Brief):
         The periods that it is compared with: "before" and "last_year", where its kind has those.
     verdicts : DataFrame
         A row for each group and period: `grouping` (a position in `groupings`), `group`, `span` (a
-        position in `means.spans`) and the columns of `group_status`.
+        position in `means.spans`) and the columns of `group_verdicts`.
     changes : dict of DataFrame
         For each comparison, the columns of `group_change` under the index of `verdicts`.
     """
@@ -57,7 +57,7 @@ class Bulletin(Brief):
     @cached_property
     def inferred_lakes(self) -> list[str]:
         """The stations of the period that are lakes by their stated classes alone."""
-        graded = set(self.means.attributes["station"].iloc[self.means.rows_of(self.span)])
+        graded = set(self.means.stations_of(self.span))
         return [station for station in self.records.inferred_lakes if station in graded]
 
     @cached_property
@@ -116,12 +116,13 @@ def make_bulletin(
     means = series.over(list(dict.fromkeys([*history, base or span])), round_singles)
     graded = means.attributes[["station", "span"]][means.grades > 0].astype({"station": object})
     graded = graded[graded["span"] < len(history)].reset_index(names="row")
+    lakes = lake_names(series.records, groupings)
     members = pd.concat(
         pd.DataFrame(
             {
                 "grouping": position,
                 "group": grouping.labels,
-                "lake_name": lake_names(series.records, grouping),
+                "lake_name": lakes[grouping.labels.index],
             }
         ).merge(graded, left_index=True, right_on="station")
         for position, grouping in enumerate(groupings)
@@ -129,7 +130,7 @@ def make_bulletin(
     keys = ["grouping", "group", "span"]
     order = members.groupby(keys[:2], sort=False).ngroup()  # groups keep their order in each period
     members["cell"] = members["span"] * (order.max() + 1) + order
-    verdicts = members.groupby("cell")[keys].first().join(group_status(means, members))
+    verdicts = members.groupby("cell")[keys].first().join(group_verdicts(means, members))
 
     earlier, changes = {}, {}
     for when in span.period.comparisons:

@@ -182,8 +182,7 @@ def stations_table(bulletin: Bulletin) -> Tabulation:
     columns = [(tr("Station name"), stations, ""), *groups]
     columns.append((field_title("grade_name"), class_names(results["grade"]), ""))
     for when, span in bulletin.earlier.items():
-        then = means.rows_of(span)
-        grades = dict(zip(means.attributes["station"].iloc[then], means.grades[then], strict=True))
+        grades = dict(zip(means.stations_of(span), means.grades[means.rows_of(span)], strict=True))
         header = _against(bulletin, when, tr("Last period") if when == BEFORE else tr("Last year"))
         columns.append((header, class_names(stations.map(grades)), ""))
     columns.append((field_title("pollutants"), results["pollutants"], ""))

@@ -9,9 +9,12 @@ import pandas as pd
 
 from ...i18n import tr
 from ...standards.scale import LEVELS
+from ...tables.water_body import lake_numbers
 from .records import Records
 
 REGIONS = ("province", "city", "district")
+_AREAS = ("basin", *REGIONS)
+_NAMED_LAKE = r"(^.+?(?:水库|[湖淀荡池])|^lake \w+|^.+? (?:lake|reservoir)\b)"  # 太湖 of 太湖湖心
 
 
 class GroupKind(Enum):
@@ -86,19 +89,32 @@ def by_water(records: Records) -> list[Grouping]:
     return found
 
 
-def lake_names(records: Records, grouping: Grouping) -> pd.Series:
-    """For each station, a label that is shared by the stations of one lake."""
-    stations = grouping.labels.index
-    if records.table.has("river"):
-        return records.by_station("river").reindex(stations).fillna(stations.to_series())
-    # A column that we do not know is taken to name lakes, and a local table to hold only one.
-    is_wide = recognised(records, ["basin", "province", "city"])
-    if (grouping.header and not grouping.key) or not is_wide:
-        return pd.Series("", stations)
-    if not records.table.has("basin"):
-        return stations.to_series()
-    basins = records.by_station("basin").reindex(stations).fillna("")
-    return basins.where(basins.str.contains("[湖池淀]流域|lake", case=False), stations)
+def lake_names(records: Records, groupings: Sequence[Grouping]) -> pd.Series:
+    """For each station, a label that is shared only by the stations that are shown to be on one
+    lake: by a column, by polygons, or by their own names.
+    """
+    table, stations = records.table, records.station_names.to_series()
+    if table.has("river"):
+        return records.by_station("river").fillna(stations)
+    names = stations.str.lower().str.extract(_NAMED_LAKE, expand=False)
+    if records.lake_polygons is not None:
+        numbers = pd.Series(lake_numbers(table, records.lake_polygons)).replace(0, np.nan)
+        firsts = numbers.groupby(records.stations.astype(object)).first().reindex(stations)
+        names = firsts.astype(object).combine_first(names)
+    elif records.lake.all() and names.nunique() < 2 and not any(map(table.has, _AREAS)):
+        names[:] = ""  # the table is about a lake, and not about an area
+    elif chosen := [g.labels for g in groupings if g.header and not g.key]:
+        names = chosen[0].mask(chosen[0] == tr("No group"))  # we do not know what else it names
+    names, on_lakes = names.fillna(stations), records.stations[records.lake].dropna().unique()
+    if len(on_lakes) > 1:
+        table.note(
+            tr(
+                "The lake stations were taken to be on {count:,} {count:lake|separate lakes}. To "
+                "say which stations to average, add a column of lake names (湖库名称).",
+                count=names[list(on_lakes)].nunique(),
+            )
+        )
+    return names
 
 
 def usual_groupings(records: Records, field: str | None) -> list[Grouping]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import listing, sentences, tr
+from ...i18n import sentences, tr
 from ...progress import Progress
 from ...standards.limits import INDICATORS
 from ...standards.scale import LEVELS, WORSE_THAN_V
@@ -19,13 +19,14 @@ from ...tables.options import ReadOptions
 from ...tables.reading import TableSource, read_table
 from ...tables.schema.indicators import indicator_values
 from ...tables.table import Table
-from ...tables.water_body import WaterBodies, as_water_bodies, declared_lakes, lake_rows
+from ...tables.water_body import WaterBodies, as_water_bodies
+from ...vectors.reading import Layer
 from ...vectors.writing import beside_input
 from ..methods.assessment import assess
 from ..methods.detection import describe_undetected, floors_of
 from ..methods.trophic import FORMULAS
 from ..periods import Period
-from .stated import lakes_by_stated_class, stated_grades
+from .stated import find_lakes, stated_grades, warn_of_stated_classes
 
 # The arguments that stand for dialog keys of another name, in every function that grades.
 ARGUMENTS = {
@@ -57,6 +58,7 @@ class Records:
     target: np.ndarray | None = None  # a class for each row, 0 for none
     inferred_lakes: tuple[str, ...] = ()  # stations that are lakes by their stated classes alone
     register: Table | None = None
+    lake_polygons: Layer | None = None
     _by_station: dict[str, pd.Series] = dataclasses.field(default_factory=dict)
 
     @property
@@ -221,61 +223,15 @@ def read_records(
         values |= {key: table.variable(key).graded() for key in FORMULAS if key not in values}
     lake, inferred = find_lakes(table, water, values, station_field)
     targets = _targets(table, target, target_field)
-    records = Records(table, values, lake, station_field, time_field, targets, inferred, register)
-    _warn_of_stated_classes(records)
+    polygons = as_water_bodies(water).lakes
+    records = Records(
+        table, values, lake, station_field, time_field, targets, inferred, register, polygons
+    )
+    warn_of_stated_classes(table, records.stated)
     for caution in records.undetected:
         remedy = tr("To grade without a column, put it in Columns to ignore (IGNORE).")
         table.warn(sentences(caution, remedy))
     return records
-
-
-def find_lakes(
-    table: Table,
-    water: WaterBodies | str,
-    values: dict[str, np.ndarray],
-    station_field: str | None,
-    infer: bool = True,
-) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Which rows take the limits for lakes, and the stations that do so by their stated classes."""
-    water = as_water_bodies(water)
-    likely = (
-        lakes_by_stated_class(table, values, station_field) if infer and not water.lake else None
-    )
-    inferred = np.zeros(len(table), bool)
-    if likely is not None and likely.any():
-        inferred = likely & np.isnan(declared_lakes(table, water))
-    needed = "tp" in values and ~np.isnan(values["tp"]) & ~inferred
-    lake = lake_rows(table, water, needed) | inferred
-    if not inferred.any():
-        return lake, ()
-    names = tuple(table.stations(station_field)[inferred].unique())
-    table.warn(
-        tr(
-            "{count:,} {count:station is|stations are} graded as {count:a lake|lakes}, since the "
-            "classes stated in the records fit only the limits for lakes: {stations}.",
-            count=len(names),
-            stations=listing(names, 200),
-        )
-    )
-    return lake, names
-
-
-def _warn_of_stated_classes(records: Records) -> None:
-    stated = records.stated
-    if stated is None or (stated["grade"] == stated["stated"]).all():
-        return
-    records.table.warn(
-        tr(
-            "The class differs from that stated in the records in {different:,} of {count:,} "
-            "{count:row|rows}: it is better in {better:,} and worse in {worse:,}. The usual "
-            "causes are the other kind of water body, rounded values, and indicators that the "
-            "table lacks.",
-            different=(stated["grade"] != stated["stated"]).sum(),
-            count=len(stated),
-            better=(stated["grade"] < stated["stated"]).sum(),
-            worse=(stated["grade"] > stated["stated"]).sum(),
-        )
-    )
 
 
 def _targets(table: Table, target: int | None, field: str | None) -> np.ndarray | None:

@@ -10,6 +10,7 @@ import pandas as pd
 from ...errors import InputError
 from ...i18n import listing, tr
 from ...tables.stations.identity import normalized_name
+from ...tables.stations.sites import station_places
 from ...vectors.reading import Layer, name_of, read_features
 from .groups import Grouping, GroupKind
 from .records import Records
@@ -94,7 +95,7 @@ def _zone_names(columns: pd.DataFrame) -> pd.Series:
 
 def _by_place(zones: gpd.GeoDataFrame, names: pd.Series, records: Records, name: str) -> Grouping:
     records.table.places_with_crs()
-    places = records.table.station_places(records.station_field)
+    places = station_places(records.table, records.station_field)
     points = gpd.GeoSeries(places).to_crs(zones.crs).representative_point()
     stations, found = zones.sindex.query(points, "intersects")
     if len(found) == 0:

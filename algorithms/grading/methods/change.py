@@ -11,9 +11,9 @@ import pandas as pd
 
 from ...standards.limits import COUNTED
 from ...standards.scale import GOOD, WORSE_THAN_V
-from ...standards.single_factor import limit_of
+from ...standards.single_factor import indicator_class, limit_of
 from ..periods import Span
-from .assessment import as_grades, class_field
+from .assessment import as_grades
 from .means import Means
 from .status import COUNTS, MIN_FOR_SHARES, group_status
 
@@ -91,9 +91,7 @@ def station_changes(means: Means, pairs: Pairs) -> pd.DataFrame:
     keys = [key for key in COUNTED if key in means.values]
     improved = (after < before)[:, None]
     severity = np.where(improved, _severity(pairs.before, keys), _severity(pairs.after, keys))
-    whole = np.where(
-        improved, _severity(means, keys)[pairs.earlier_rows], _severity(means, keys)[pairs.rows]
-    )
+    whole = _severity(means, keys)[np.where(after < before, pairs.earlier_rows, pairs.rows)]
     deciding = np.where(pairs.comparable[:, None], severity, whole).argmax(axis=1)
     values = means.rounded[keys].to_numpy()
     earlier, later = values[pairs.earlier_rows, deciding], values[pairs.rows, deciding]
@@ -123,7 +121,7 @@ def _severity(means: Means, keys: list[str]) -> np.ndarray:
     """Each indicator's class and, as a fraction, how far it is past the limit that it broke."""
     lake, columns = means.attributes["lake"].to_numpy(), []
     for key in keys:
-        classes = means.results[class_field(key)].to_numpy(int, na_value=0)
+        classes = indicator_class(key, means.rounded[key], lake)
         values = np.nan_to_num(means.rounded[key].to_numpy())
         limits = limit_of(key, np.maximum(classes - 1, 1), lake)
         past = (limits if key == "do" else values) / (values + limits)

@@ -1,6 +1,5 @@
 """Stations' means over periods, rounded and graded as 环办〔2011〕22号 asks."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from ...i18n import tr
 from ...periods import day_title
 from ...standards.limits import INDICATORS
+from ...standards.single_factor import single_factor
 from ..periods import Span
 from .assessment import assess
 from .rounding import round_half_even
@@ -39,7 +39,7 @@ class Means:
         return self._as_graded(self.values)
 
     def _as_graded(self, means: pd.DataFrame) -> pd.DataFrame:
-        rounded = round_means(means)
+        rounded = pd.DataFrame(round_means(means), means.index)
         if not self.round_singles:
             rounded.loc[self.attributes["n_samples"] == 1] = means.round(9)
         return rounded
@@ -54,12 +54,16 @@ class Means:
     @cached_property
     def grades(self) -> np.ndarray:
         """The class of each row, 0 for none."""
-        return np.asarray(self.results["grade"].to_numpy(int, na_value=0))
+        return single_factor(arrays(self.rounded), self.attributes["lake"].to_numpy()).astype(int)
 
     def rows_of(self, span: Span) -> np.ndarray:
         """The rows of one period that have a class."""
         position = self.spans.index(span) if span in self.spans else -1
-        return np.flatnonzero((self.attributes["span"] == position) & (self.grades > 0))
+        return np.flatnonzero((self.attributes["span"].to_numpy() == position) & (self.grades > 0))
+
+    def stations_of(self, span: Span) -> pd.Series:
+        """The stations of those rows."""
+        return self.attributes["station"].iloc[self.rows_of(span)]
 
     def take(self, rows: np.ndarray, keep: np.ndarray) -> "Means":
         """These rows, with only the values that `keep` marks, and without floors."""
@@ -93,13 +97,13 @@ def average(values: pd.DataFrame, by: Any) -> pd.DataFrame:
     return means.assign(ph=-np.log10(means["ph"]))
 
 
-def round_means(means: pd.DataFrame) -> pd.DataFrame:
+def round_means(means: pd.DataFrame) -> dict[str, np.ndarray]:
     """The standard's indicators rounded to their own decimals, and any others left as they are."""
     columns = arrays(means)
     for key in columns.keys() & INDICATORS.keys():
         columns[key] = round_half_even(columns[key], INDICATORS[key].decimals)
-    return pd.DataFrame(columns, means.index)
+    return columns
 
 
-def arrays(frame: pd.DataFrame | Mapping[str, pd.Series]) -> dict[str, np.ndarray]:
-    return {key: frame[key].to_numpy() for key in frame}
+def arrays(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    return dict(zip(frame, frame.to_numpy(float).T, strict=True))

@@ -8,7 +8,7 @@ import pandas as pd
 from ...i18n import listing, tr
 from ...standards.limits import COUNTED, INDICATORS
 from ...standards.single_factor import limit_of, worst_class
-from ...tables.stations.identity import first_rows, groups_of
+from ...tables.values.groups import first_rows, groups_of
 from .rounding import round_half_even
 
 MAX_NAMED = 3

@@ -6,8 +6,9 @@ import pandas as pd
 from ...i18n import listing
 from ...standards.limits import COUNTED, INDICATORS
 from ...standards.scale import GOOD, GRADES, WORSE_THAN_V
-from .assessment import assess, class_field
-from .means import Means, arrays, average, round_means
+from ...standards.single_factor import single_factor
+from .assessment import as_grades, assess, class_field
+from .means import Means, average, round_means
 from .pollutants import MAX_NAMED
 
 MIN_FOR_SHARES = 5  # stations
@@ -31,48 +32,72 @@ def group_status(means: Means, members: pd.DataFrame) -> pd.DataFrame:
 
     `members` has `row`, the `cell` that numbers its group, and its `lake_name`. The result has
     stations, n1 to n6, good and worst (the shares in classes I to III and worse than V), status (a
-    position in `STATUSES`), grade (where the status rests on means), pollutants, partial, thin, tn,
-    tn_class, tli, trophic, with_target (a count of stations) and compliance (a share of those).
+    position in `STATUSES`) and grade (where the status rests on means).
     """
-    rows = members["row"].to_numpy()
-    cells, numbers = pd.factorize(members["cell"], sort=True)
-    results, values = means.results.iloc[rows], means.values.iloc[rows]
-    lake = means.attributes["lake"].to_numpy()[rows]
-    counts = np.zeros((len(numbers), len(GRADES)), int)
-    np.add.at(counts, (cells, means.grades[rows] - 1), 1)
-    table = pd.DataFrame(counts, columns=COUNTS)
-    table["stations"] = stations = counts.sum(1)
-    table["good"], table["worst"] = counts[:, :GOOD].sum(1) / stations, counts[:, -1] / stations
-    table["partial"] = results["partial"].groupby(cells).sum()
-    table["thin"] = means.attributes["thin"].iloc[rows].groupby(cells).sum()
+    return _Groups(means, members).status()
 
-    # One lake is judged on its stations' means, and so is a river with few stations. Separate
-    # lakes, and concentrations under two sets of limits, cannot be averaged: they go by shares.
-    lakes = np.bincount(cells, lake)
-    one_lake = members["lake_name"].where(lake).groupby(cells).nunique().to_numpy() == 1
-    is_lake = one_lake & (lakes == stations)
-    by_means = is_lake | ((lakes == 0) & (stations < MIN_FOR_SHARES))
-    rounded = round_means(average(values, cells))
-    rounded.loc[stations == 1] = means.rounded.iloc[rows].groupby(cells).first()
-    pooled = assess(arrays(rounded), is_lake)
-    by_grade = np.maximum(pooled["grade"].to_numpy(int) - 2, 0)
-    table["status"] = np.where(by_means, by_grade, status_by_shares(counts))
-    table["grade"] = pooled["grade"].where(by_means)
-    table["pollutants"] = np.where(by_means, pooled["pollutants"], _commonest(results, cells))
 
-    # TN and the trophic state are judged for one lake at a time.
-    in_lake = round_means(
-        average(values.mul(np.where(lake & one_lake[cells], 1, np.nan), 0), cells)
-    )
-    judged = assess(arrays(in_lake), np.ones(len(table), bool))
-    table["tn"] = in_lake.get("tn", np.nan)
-    table["tn_class"] = judged.get(class_field("tn"), np.nan)
-    table["tli"], table["trophic"] = judged["tli"], judged.get("trophic")
-    table["compliance"], table["with_target"] = np.nan, 0
-    if "compliant" in results:
-        table["with_target"] = results["compliant"].groupby(cells).count()
-        table["compliance"] = results["compliant"].astype(float).groupby(cells).mean()
-    return table.set_axis(numbers)
+def group_verdicts(means: Means, members: pd.DataFrame) -> pd.DataFrame:
+    """The same with pollutants, partial, thin, tn, tn_class, tli, trophic, with_target (a count of
+    stations) and compliance (a share of those).
+    """
+    groups = _Groups(means, members)
+    return groups.status().join(groups.details())
+
+
+class _Groups:
+    def __init__(self, means: Means, members: pd.DataFrame) -> None:
+        self.means, self.rows = means, members["row"].to_numpy()
+        self.cells, self.numbers = cells, _ = pd.factorize(members["cell"], sort=True)
+        self.stations = np.bincount(cells)
+        self.lake = means.attributes["lake"].to_numpy()[self.rows]
+        self.values = means.values.iloc[self.rows]
+        # One lake is judged on its stations' means, and so is a river with few stations. Separate
+        # lakes, and concentrations under two sets of limits, cannot be averaged: they go by shares.
+        lakes = np.bincount(cells, self.lake)
+        names = members["lake_name"].where(self.lake)
+        self.one_lake = names.groupby(cells).nunique().to_numpy() == 1
+        self.is_lake = self.one_lake & (lakes == self.stations)
+        self.by_means = self.is_lake | ((lakes == 0) & (self.stations < MIN_FOR_SHARES))
+        alone = self.rows[np.unique(cells, return_index=True)[1]]
+        self.pooled = {
+            key: np.where(self.stations == 1, means.rounded[key].to_numpy()[alone], pooled)
+            for key, pooled in round_means(average(self.values, cells)).items()
+        }
+
+    def status(self) -> pd.DataFrame:
+        counts = np.zeros((len(self.numbers), len(GRADES)), int)
+        np.add.at(counts, (self.cells, self.means.grades[self.rows] - 1), 1)
+        grades = single_factor(self.pooled, self.is_lake)
+        columns = {
+            "stations": self.stations,
+            "good": counts[:, :GOOD].sum(1) / self.stations,
+            "worst": counts[:, -1] / self.stations,
+            "status": np.where(self.by_means, np.maximum(grades - 2, 0), status_by_shares(counts)),
+            "grade": as_grades(grades * self.by_means),
+        }
+        return pd.DataFrame(dict(zip(COUNTS, counts.T, strict=True)) | columns, self.numbers)
+
+    def details(self) -> pd.DataFrame:
+        cells, results = self.cells, self.means.results.iloc[self.rows]
+        of_means = assess(self.pooled, self.is_lake)["pollutants"]
+        # TN and the trophic state are judged for one lake at a time.
+        weights = np.where(self.lake & self.one_lake[cells], 1, np.nan)
+        in_lake = round_means(average(self.values.mul(weights, 0), cells))
+        judged = assess(in_lake, np.ones(len(self.numbers), bool))
+        compliant = results.get("compliant", pd.Series(np.nan, results.index)).astype(float)
+        columns = {
+            "partial": results["partial"].groupby(cells).sum(),
+            "thin": self.means.attributes["thin"].iloc[self.rows].groupby(cells).sum(),
+            "pollutants": np.where(self.by_means, of_means, _commonest(results, cells)),
+            "tn": in_lake.get("tn", np.nan),
+            "tn_class": judged.get(class_field("tn"), np.nan),
+            "tli": judged["tli"],
+            "trophic": judged.get("trophic"),
+            "compliance": compliant.groupby(cells).mean(),
+            "with_target": compliant.groupby(cells).count(),
+        }
+        return pd.DataFrame(columns).set_axis(self.numbers)
 
 
 def _commonest(results: pd.DataFrame, cells: np.ndarray) -> list[str]:

@@ -1,7 +1,6 @@
 """A file, layer or frame as sheets of cells, each with its own notes."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,6 @@ import pandas as pd
 
 from ...errors import InputError
 from ...i18n import tr
-from ...limits import require_memory
 from ...sources import TABLE_SUFFIXES, LayerSource
 from ...vectors.reading import read_layer
 from ..notes import Notes
@@ -53,15 +51,14 @@ def read_sheets(
     ]
 
 
-def require_room(paths: Iterable[Path]) -> None:
-    """Refuse files that do not fit in memory together."""
-    needed = 0
-    for path in paths:
-        if path.suffix.lower() in TABLE_SUFFIXES:
-            is_workbook = path.suffix.lower().startswith((".xls", ".ods"))
-            with suppress(OSError):  # reading it will name the cause
-                needed += path.stat().st_size * (_WORKBOOK_GROWTH if is_workbook else _TEXT_GROWTH)
-    require_memory(needed, tr("Split the table, by year or by region."))
+def memory_needed(source: object) -> int:
+    """The bytes that a file takes, up to writing the result. 0 for any other source."""
+    path = source.path if isinstance(source, LayerSource) else None
+    if path and path.suffix.lower() in TABLE_SUFFIXES:
+        is_workbook = path.suffix.lower().startswith((".xls", ".ods"))
+        with suppress(OSError):  # reading it will name the cause
+            return path.stat().st_size * (_WORKBOOK_GROWTH if is_workbook else _TEXT_GROWTH)
+    return 0
 
 
 def _file_content(path: Path) -> bytes:

@@ -10,9 +10,9 @@ from ..formats.sheet import Sheet, unique_names
 from ..schema.answers import Answer, Answers
 from ..schema.columns import Columns
 from ..schema.headers import VALUE_ROLES
-from ..stations.identity import first_rows, groups_of
 from ..values.categories import in_service
 from ..values.cells import distinct
+from ..values.groups import first_rows, groups_of
 from .results import variables_of, written_values
 
 _STATIONS = ("station", "station_id")

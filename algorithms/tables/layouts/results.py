@@ -20,8 +20,8 @@ from ..schema.headers import (
 from ..schema.spelling import plain, squeezed
 from ..schema.units import unit_named
 from ..schema.vocabulary import Kind
-from ..stations.identity import first_rows, groups_of
 from ..values.cells import Flag, as_text, distinct, joined, mapped, read_number, recoded
+from ..values.groups import first_rows, groups_of
 from ..values.variables import conversion
 
 _BELOW = re.compile(r"[<≤].*|u|lt|小于|.*(?:below|less than|not? ?detect|non-?detect|not quant).*")

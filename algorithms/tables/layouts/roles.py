@@ -21,8 +21,9 @@ from ..schema.columns import Columns
 from ..schema.headers import Meaning, meaning_of
 from ..schema.spelling import plain
 from ..schema.units import unit_named
-from ..stations.identity import groups_of, station_header
+from ..stations.identity import station_header
 from ..values.cells import as_text, distinct, is_missing
+from ..values.groups import groups_of
 from ..values.time_columns import sampling_date_column
 from .crosstab import are_times, melt, sample_columns
 from .footnotes import named_in

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ...errors import InputError
 from ...i18n import listing, tr
-from ...vectors.field_names import SHAPEFILE_BYTES, is_truncation
 from ..formats.sheet import Sheet
 from ..notes import Notes
 from ..options import DecimalMark, ReadOptions
@@ -25,16 +24,13 @@ from ..values.cells import (
     recoded,
     texts,
 )
-from ..values.variables import FLAG_WORDS, NO_UNIT, conversion, units_given
+from ..values.variables import units_given
 from ..values.words import wind_in_degrees
 from .answers import Answer, Answers, decide_meanings
+from .companions import named_companions, unit_columns
 from .headers import IGNORED, VALUE_ROLES, Meaning, is_identifier, key_in_unit, meaning_of
 from .spelling import plain, squeezed
-from .units import unit_named
 from .vocabulary import TERMS, Kind
-
-_UNIT_OR_STATUS = re.compile(r"unit|status|单位")
-_UNITS_OF = re.compile(r"[\s_.-]*(?:units?|单位|單位)$", re.IGNORECASE)
 
 
 class Columns:
@@ -48,11 +44,11 @@ class Columns:
         self._numeric: dict[str, bool] = {}
         self._texts: dict[str, pd.Series] = {}
         self._given = Answers.parse(options.columns, options.ignore)
-        self.companions = self._companions()
-        decided = self._decide()
+        self.companions = named_companions(self.cells, lambda: self._decide(list(self.cells)))
+        decided = self._decide([h for h in self.cells if h not in self.companions.values()])
         self.ignored = [header for header, meaning in decided.items() if meaning is None]
         self.meanings = {header: meaning for header, meaning in decided.items() if meaning}
-        for owner, header in self._unit_columns():
+        for owner, header in unit_columns(self.cells, self.meanings, self.companions):
             self.companions[owner, "unit"] = header
             del self.meanings[header]
 
@@ -64,9 +60,8 @@ class Columns:
             return self
         return self.of(replace(self.sheet, meanings={**self.sheet.meanings, **meanings}))
 
-    def _decide(self) -> dict[str, Answer]:
+    def _decide(self, headers: list[str]) -> dict[str, Answer]:
         sheet = self.sheet
-        headers = [header for header in self.cells if header not in self.companions.values()]
         settled = {**sheet.meanings, **dict.fromkeys(h for h in headers if h.startswith(IGNORED))}
         meanings = decide_meanings(
             headers, self._given, sheet.declared, sheet.aliases, self.is_numeric, settled
@@ -95,22 +90,6 @@ class Columns:
             for name, meaning in meanings.items()
         }
 
-    def _unit_columns(self) -> list[tuple[str, str]]:
-        """Measurements that a column of their units follows, perhaps after one of their status."""
-        found, owner = [], None
-        for header, meaning in self.meanings.items():
-            if meaning.is_measurement:
-                owner = header if (header, "unit") not in self.companions else None
-            elif owner and meaning.key != "unit" and _UNIT_OR_STATUS.search(plain(header)):
-                cells = filter(None, map(as_text, distinct(self.cells[header])[1][:50]))
-                fits = [unit_named(c) and conversion(c, self.meanings[owner].term) for c in cells]
-                if 2 * sum(map(bool, fits)) > len(fits):
-                    found.append((owner, header))
-                    owner = None
-            else:
-                owner = None
-        return found
-
     @property
     def recognised(self) -> list[Meaning]:
         return [meaning for meaning in self.meanings.values() if meaning.key]
@@ -127,38 +106,6 @@ class Columns:
     def year(self) -> int | None:
         """Of dates that have none: as the user gives it, or else as the file's name does."""
         return self.options.year or (self.sheet.named_period or (None,))[0]
-
-    def _companions(self) -> dict[tuple[str, str], str]:
-        """The columns that give another's flags or units, such as tp_flag, by owner and role."""
-        found = {}
-        for header in self.cells:
-            role = header[-4:] if header.endswith(("_flag", "_unit")) else None
-            if role is None and len(header) == SHAPEFILE_BYTES:  # its name may have been cut
-                role = self._role_of(header)
-            for owner in self.cells if role else ():
-                names = (f"{owner}_{role}", f"{meaning_of(owner).key or owner}_{role}")
-                is_cut = header != owner and any(is_truncation(header, name) for name in names)
-                if header in names or is_cut:
-                    found[owner, str(role)] = header
-            if owner := self._owner_of_units(header):
-                found.setdefault((owner, "unit"), header)
-        return found
-
-    def _owner_of_units(self, header: str) -> str | None:
-        """The variable whose units a column such as `Conductivity Units` gives."""
-        owner = _UNITS_OF.sub("", header)
-        if owner == header or owner not in self.cells or not meaning_of(owner).is_measurement:
-            return None
-        cells = map(as_text, distinct(self.cells[header])[1][:20])
-        return None if any(re.fullmatch(r"[-<>\d.,]*\d", cell) for cell in cells) else owner
-
-    def _role_of(self, header: str) -> str | None:
-        if pd.api.types.is_numeric_dtype(self.cells[header].dtype):
-            return None
-        cells = set(map(as_text, distinct(self.cells[header])[1][:20])) - {""}
-        if cells & {"ok", *FLAG_WORDS}:
-            return "flag"
-        return "unit" if cells and all(c == NO_UNIT or unit_named(c) for c in cells) else None
 
     def _counts_rows(self, header: str) -> bool:
         start = pd.to_numeric(self.cells[header].iloc[:50].astype(object), errors="coerce")

@@ -100,7 +100,7 @@ _TERMS = [
          pollutant=True),
     Term("conductivity", mark("Conductivity"), "电导率 电导 导电度 ec cond spcond conductivi "
          "specificconductance electricalconductivity specificconductivity", _WATER, "µS/cm", (0,
-         3e5), (5, 1e5)),
+         3e5), (100, 1e5)),  # sea water reads 55 in mS/cm, and most rivers under 100 in mS/m
     Term("turbidity", mark("Turbidity"), "浊度 浑浊度 turb turbid", _WATER, "NTU", (0, 5e4)),
     Term("chla", mark("Chlorophyll a"), "叶绿素a 叶绿素α 叶绿素 chl chlα chlorophyll chlorophylla",
          _WATER, "µg/L", (0, 1e6), (0.3, 2000), True),
@@ -140,7 +140,8 @@ _TERMS = [
          1500), True),
     Term("ws", mark("Wind speed"), "风速 平均风速 windspeed wspd wspm", _WEATHER, "m/s", (0, 120),
          (0, 25)),
-    Term("wd", mark("Wind direction"), "风向 winddirection winddir wdir", _WEATHER, "°", (0, 360)),
+    Term("wd", mark("Wind direction"), "风向 winddirection winddir wdir winddirec", _WEATHER, "°",
+         (0, 360)),
     Term("air_temp", mark("Air temperature"), "气温 空气温度 环境温度 平均气温 airtemperature tair "
          "t2m temperatureair", _WEATHER, "°C", (-90, 65), (-50, 45)),
     Term("dew_point", mark("Dew point"), "露点 露点温度 dewp dewpt dewpointtemperature d2m",

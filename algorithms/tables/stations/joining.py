@@ -15,7 +15,8 @@ from ..schema.spelling import plain
 from ..schema.vocabulary import Kind
 from ..table import Table
 from ..values.cells import distinct, spread
-from .identity import first_rows, groups_of, normalized_name, station_header
+from ..values.groups import first_rows, groups_of
+from .identity import normalized_name, station_header
 from .places import coordinate_headers
 
 _NOT_JOINED = "time date year month day hour minute time_zone status in_service grade serial remark"

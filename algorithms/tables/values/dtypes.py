@@ -1,6 +1,7 @@
 """Infer a type for each column that passes through to an output, without losing values."""
 
 import datetime
+from contextlib import suppress
 
 import pandas as pd
 
@@ -8,8 +9,21 @@ from ...errors import InputError
 from ..schema.columns import Columns
 from ..schema.vocabulary import Kind
 from .cells import Flag, as_text, distinct, recoded
+from .clock import Clock
 
 _COUNTED = ("serial", "year", "quarter", "month", "day", "hour", "minute", "lon", "lat", "x", "y")
+
+
+def typed_frame(columns: Columns, clock: Clock) -> pd.DataFrame:
+    """Every column. Dates that leave a question open, or that have an offset, stay text."""
+    dates = {}
+    if not columns.sheet.typed and list(clock.headers) in (["date"], ["date", "year"]):
+        with suppress(InputError):
+            times = clock.read()
+            if times.zone is None and not any(times.notes.lines.values()):
+                dates[clock.headers["date"]] = pd.Series(times.local)
+    typed = {h: dates[h] if h in dates else typed_column(columns, h) for h in columns.cells}
+    return pd.DataFrame(typed, range(len(columns.cells)), copy=False)
 
 
 def typed_column(columns: Columns, header: str) -> pd.Series:

@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...i18n import listing, sentences, tr
 from ...progress import Progress
 from ...tables.reading import read_table
+from ...tables.stations.sites import station_places
 from ...tables.table import Table
 from ...vectors.places import metric_crs
 from ...vectors.reading import Layer, name_of, read_features
@@ -101,7 +102,7 @@ def _place_stations(
     """By station: its `row` among the basins or -1, whether it is `doubtful`, and its place."""
     labels = table.stations(field).astype(object).rename("label")
     own = pd.DataFrame(table.frame).filter([BASIN_ID, "doubtful"]).groupby(labels).first()
-    own, places = own.reindex(names), table.station_places(field)
+    own, places = own.reindex(names), station_places(table, field)
     if BASIN_ID not in own:
         table.places_with_crs()
     sites = own.rename_axis("station").reset_index()
