@@ -11,7 +11,7 @@ from ...reports.page import Report, show
 from ...tables.reports.reading import add_reading
 from ..methods.spectra import GLINT_BAND, removes_glint
 from ..retrieval import RetrievalTraining
-from .training import BANDS_ALONE, scope_sentences
+from .scope import BANDS_ALONE, scope_sentences
 
 RIVALS = {"bands": BANDS_ALONE, "log_linear": mark("Log-linear fit"), "trees": mark("Extra trees")}
 

@@ -12,14 +12,11 @@ from ...reports.page import Report
 from ...reports.panels import confusion_matrix
 from ...tables.reports.reading import add_reading
 from ..maps.pollution import POLLUTED_ABOVE
-from ..methods.regions import REACH
-from ..model import BandModel
 from ..sensors.catalog import BANDS
-from ..sensors.layout import LEVEL_NAMES
 from ..training import ElmTraining
 from .panels import band_labels
+from .scope import BANDS_ALONE, scope_sentences
 
-BANDS_ALONE = mark("This model, from the bands alone")
 RIVALS = {
     "bands": BANDS_ALONE,
     "recommended": mark("ELM ensemble, recommended"),
@@ -95,21 +92,6 @@ def _comparison(report: Report, training: ElmTraining) -> None:
                 score=scores["pixel_folds"],
             )
         )
-
-
-def scope_sentences(model: BandModel) -> str:
-    """Where a model holds, and for which scenes."""
-    regions = tr(
-        "It also corrects what the bands miss in each of {count} {count:region|regions} of its "
-        "samples. That correction fades over about {reach} km, so in other waters expect at best "
-        "the score from the bands alone.",
-        count=len(model.regions),
-        reach=REACH,
-    )
-    level = tr("The table has no level column, so a scene's level cannot be checked against it.")
-    if model.level:
-        level = tr("It applies to scenes of {level}.", level=tr(LEVEL_NAMES[model.level]))
-    return sentences(regions if model.regions else "", level)
 
 
 def _model(report: Report, training: ElmTraining) -> None:
