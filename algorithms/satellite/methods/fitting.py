@@ -5,6 +5,7 @@ from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 
 from ...learning.folds import Fold
 from ...learning.scaling import Scaler
@@ -87,11 +88,7 @@ def fit_published(
         progress.check()
         weights = rng.uniform(-1, 1, (X.shape[1], size)) / scaler.spread[:, None]
         biases = rng.uniform(0, 1, size) - scaler.centre @ weights
-        # A chunk's triangular factor has the same least-squares solution, in far fewer rows.
-        factors = [
-            np.linalg.qr(np.vstack([hidden_units(inputs, weights, biases, True)[1:], own.T]).T, "r")
-            for inputs, own, _ in chunks
-        ]
+        factors = [_triangular_factor(chunk, (weights, biases)) for chunk in chunks]
         penalty = (ridge * len(X)) ** 0.5 * np.eye(size, size + targets.shape[1])
         left, right = np.hsplit(np.vstack([*factors, penalty]), [size])
         # Without a ridge, this is the Moore-Penrose solution.
@@ -100,6 +97,12 @@ def fit_published(
         solution = np.vstack([networks[-1].intercept, outputs])
         accuracies.append(_weight_right(chunks, (weights, biases), solution, True) / len(X))
     return Members(networks, np.array(accuracies), ridge)
+
+
+def _triangular_factor(chunk: _Chunk, layer: HiddenLayer) -> np.ndarray:
+    """Of the sigmoid units beside the targets: the same least squares, in far fewer rows."""
+    columns = np.vstack([hidden_units(chunk.inputs, *layer, True)[1:], chunk.targets.T]).T
+    return np.asarray(qr(columns, overwrite_a=True, mode="raw", check_finite=False)[1])
 
 
 def fit_recommended(
@@ -239,15 +242,14 @@ class _LeastSquares:
     def _solve_each(self, layer: HiddenLayer, sizes: list[int], ridges: list[float]) -> np.ndarray:
         """Settings x folds x units x scores. The units beyond a setting's size weigh nothing."""
         grams, moments = (side[:-1] for side in self._equations(layer))
-        solutions = np.zeros((len(sizes) * len(ridges), *moments.shape))
-        for solution, (size, ridge) in zip(solutions, product(sizes, ridges), strict=True):
-            end = size + 1
-            solution[:, :end] = _solve(grams[:, :end, :end], moments[:, :end], ridge)
-        return solutions
+        solutions = np.zeros((len(sizes), len(ridges), *moments.shape))
+        for of_size, end in zip(solutions, np.add(sizes, 1), strict=True):
+            of_size[:, :, :end] = _solve(grams[:, :end, :end], moments[:, :end], ridges)
+        return np.concatenate(solutions)
 
     def fit(self, layer: HiddenLayer, ridge: float) -> tuple[np.ndarray, float]:
         """The intercept and output weights from all rows, and the held-out accuracy."""
-        *solutions, whole = _solve(*self._equations(layer), ridge)
+        *solutions, whole = _solve(*self._equations(layer), [ridge])[0]
         held = zip(self._folds, solutions, strict=True)
         return whole, sum(_weight_right(chunks, layer, own, False) for chunks, own in held)
 
@@ -263,10 +265,12 @@ def _weight_right(
     return total
 
 
-def _solve(grams: np.ndarray, moments: np.ndarray, ridge: float) -> np.ndarray:
+def _solve(grams: np.ndarray, moments: np.ndarray, ridges: list[float]) -> np.ndarray:
+    """Ridges x equations x units x scores."""
     # The intercept is all but unpenalised. The tiny term keeps a ridge of zero solvable.
-    penalty = np.r_[0, np.full(grams.shape[-1] - 1, ridge)] + 1e-10
-    return np.linalg.solve(grams + np.diag(penalty), moments)
+    units = grams.shape[-1] - 1
+    penalties = np.array([np.diag(np.r_[0, np.full(units, ridge)] + 1e-10) for ridge in ridges])
+    return np.linalg.solve(grams + penalties[:, None], moments[None])
 
 
 def _nonzero(scales: np.ndarray) -> np.ndarray:
