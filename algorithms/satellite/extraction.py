@@ -39,6 +39,7 @@ from .archives.scenes import (
 )
 from .extents import NoOverlapError
 from .gf1.prepare import DEFAULT_OPTIONS, Options
+from .gf1.product import is_product, named_date
 from .masks.cover import CLEAR, CLOUD, LAND, MASKED, NODATA, SHADOW
 from .masks.water import WaterMask
 from .matchups.records import StationRecords, read_stations
@@ -170,6 +171,10 @@ def extract_bands(
     preparation = cropped(preparation, sites.points)
 
     def sample(path: Path) -> _SceneSample:
+        # Unpacking is most of the work, and with monthly samples most scenes match none.
+        day = pd.Timestamp(named_date(path) if is_product(path) else None)
+        if pd.notna(day) and sites.nearest(day, max_days + 1).empty:
+            return _SceneSample([PairStatus.NO_RECORD] * len(sites.names), date=day)
         try:
             with open_scene(path, preparation, cancel_only(progress)) as scene:
                 mask = WaterMask(scene, polygons)

@@ -174,3 +174,14 @@ def test_a_one_file_table_without_grades_is_matched_by_date(tmp_path):
     assert result.pixels[["station", "chla"]].to_numpy().tolist() == [["A", 3], ["B", 8]]
     np.testing.assert_allclose(result.pixels.swir1, [0.001, 0.009], atol=2e-5)
     assert not result.report().doubtful
+
+
+def test_a_product_named_for_a_day_without_records_is_not_unpacked(scene, tmp_path):
+    names = [f"GF1_WFV3_E117.0_N30.7_2021050{day}_L1A000000000{day}.tar.gz" for day in (3, 4)]
+    names.append("fetched_20210601.tar.gz")  # which says nothing of the day that it shows
+    for name in names:
+        (tmp_path / name).write_bytes(b"\x1f\x8b\x08")
+    result = extract_bands(tmp_path, stations(A=(20, 30)), records(("A", "2021-05-01", "Ⅳ")))
+    opened, passed_over = PairStatus.UNREADABLE, PairStatus.NO_RECORD
+    assert list(result.pairs.set_index("scene").status[names]) == [opened, passed_over, opened]
+    assert "2 of 4 scenes were left out" in result.report().verdict

@@ -1,5 +1,6 @@
 """Finding a product's image, metadata and camera model, in an archive or a folder."""
 
+import datetime
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,7 @@ from ...i18n import listing, tr
 from ...progress import SILENT, Progress
 from ...text import encoding_of
 from ..sensors.deliveries import Delivery
+from ..sensors.stacks import date_in
 from .archive import gdal_path, open_archive
 from .metadata import ROOT, Metadata, read_metadata
 from .rpc import Rpc, read_rpc
@@ -70,6 +72,11 @@ def is_product(path: str | Path) -> bool:
             return not (image.crs and "LEVEL" in image.tags()) and (beside or not image.crs)
     except InputError:
         return True
+
+
+def named_date(path: Path) -> datetime.date | None:
+    """From a name as delivered, without opening the product. It may be a day off the local one."""
+    return date_in(path.name) if _DELIVERED.fullmatch(_stem(path.name)) else None
 
 
 def product_key(path: Path) -> object:
