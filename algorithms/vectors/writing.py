@@ -109,13 +109,12 @@ def _copy_other_contents(path: Path, target: Path, layer: str) -> None:
 
 def _storable(frame: pd.DataFrame) -> pd.DataFrame:
     """Make column names unique without regard to case, and convert to types that files have."""
-    columns: dict[str, pd.Series] = {}
-    taken: set[str] = set()
-    for position, (header, values) in enumerate(frame.items(), 1):
-        name = claim_name(str(header) or f"field_{position}", taken)
-        columns[name] = _storable_column(values)
-    table = pd.DataFrame(columns, copy=False)
+    table, taken = pd.DataFrame(frame.copy(deep=False)), set[str]()
     table.index = pd.RangeIndex(len(table))
+    table.columns = [claim_name(str(x) or f"field_{k}", taken) for k, x in enumerate(frame, 1)]
+    for name, dtype in table.dtypes.items():
+        if dtype != "geometry" and dtype.kind not in "bifM":
+            table[name] = _storable_column(table[name])
     if not isinstance(frame, gpd.GeoDataFrame):
         return table
     geometry = table.columns[frame.columns.get_loc(frame.geometry.name)]
@@ -127,8 +126,6 @@ def _storable_column(values: pd.Series) -> pd.Series:
         if pd.api.types.infer_dtype(values.cat.categories) == "string":
             return values
         values = values.astype(object)
-    if values.dtype == "geometry" or values.dtype.kind in "bifM":
-        return values
     if values.dtype.kind == "u":
         return values.astype("Int64")
     found = pd.api.types.infer_dtype(values)
