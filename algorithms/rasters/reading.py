@@ -53,12 +53,28 @@ class Raster:
         self.name = source.name
         if self.name.lower().removesuffix(".adf") in ("hdr", "w001001"):
             self.name = Path(source.path).parent.name or self.name  # an ESRI grid is a folder
-        self._opened, address = ExitStack(), source.path
+        with ExitStack() as opened:
+            self.dataset = dataset = self._open(source.path, opened)
+            crs = source.crs or (dataset.crs and identified(dataset.crs.to_wkt()))
+            if not crs:
+                raise no_crs(self.name)
+            self._opened = opened.pop_all()
+        self.grid = Grid(dataset.height, dataset.width, dataset.transform, crs)
+        self._has_mask = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
+        self._encodings = [*zip(dataset.nodatavals, dataset.scales, dataset.offsets, strict=True)]
+        is_packed = dataset.driver == "GTiff" and dataset.compression
+        self._reopens = bool(is_packed and Path(dataset.name).is_file())
+        self._idle: SimpleQueue[DatasetReader] = SimpleQueue()
+        self._idle.put(dataset)
+        with _open_files_lock:
+            _open_files[self] = dataset.files
+
+    def _open(self, address: str, opened: ExitStack) -> DatasetReader:
         try:
             if found := _GEOPACKAGE.fullmatch(address):
-                copy = self._opened.enter_context(snapshot_if_open(Path(found[1])))
+                copy = opened.enter_context(snapshot_if_open(Path(found[1])))
                 address = address.replace(found[1], str(copy))
-            dataset = open_dataset(address)
+            dataset = opened.enter_context(closing(open_dataset(address)))
         except RasterioError as error:
             # rasterio's wheel lacks some of QGIS's drivers, such as HDF4, ECW and MrSID.
             remedy = tr(
@@ -66,27 +82,11 @@ class Raster:
             )
             raise self._unreadable(error, remedy) from error
         if dataset.count == 0:
-            dataset.close()
-            raise InputError(
-                tr(
-                    "{name} holds several rasters. Add one to the map and choose it.",
-                    name=self.name,
-                )
+            message = tr(
+                "{name} holds several rasters. Add one to the map and choose it.", name=self.name
             )
-        crs = source.crs or (dataset.crs and identified(dataset.crs.to_wkt()))
-        if not crs:
-            dataset.close()
-            raise no_crs(self.name)
-        self.grid = Grid(dataset.height, dataset.width, dataset.transform, crs)
-        self.dataset = self._opened.enter_context(closing(dataset))
-        self._has_mask = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
-        self._encodings = [*zip(dataset.nodatavals, dataset.scales, dataset.offsets, strict=True)]
-        is_packed = dataset.driver == "GTiff" and dataset.compression
-        self._reopens = bool(is_packed and Path(address).is_file())
-        self._idle: SimpleQueue[DatasetReader] = SimpleQueue()
-        self._idle.put(dataset)
-        with _open_files_lock:
-            _open_files[self] = dataset.files
+            raise InputError(message)
+        return dataset
 
     def __enter__(self) -> "Raster":
         return self

@@ -117,7 +117,7 @@ class Ortho:
 
 
 class _Strip:
-    """The image's rows that are in use. Each is read once, since an archive is slow to read."""
+    """The image's rows that are in use. Each is read once."""
 
     def __init__(self, product: Product, window: Window, max_rows: int) -> None:
         self._product, self._left = product, window.col_off
