@@ -180,11 +180,28 @@ def evaluate(
     ours, theirs = scores(predicted), {key: scores(each) for key, each in baselines.items()}
     rivals = {key: float(each[0]) for key, each in theirs.items()}
     low, high = np.clip(_interval(ours, count), *measure.bounds).tolist()
-    gains = measure.sign * (ours - theirs[_best(rivals, measure)])
-    gain_low, gain_high = _interval(gains, count, math.sqrt(2) if cross_validated else 1)
+    widen = math.sqrt(2) if cross_validated else 1
+    gain_low, gain_high = _gain(measure, ours, theirs[_best(rivals, measure)], count, widen)
     return Evaluation(
         metric, float(ours[0]), rivals, low, high, gain_low, gain_high, grouped_by, count, unit
     )
+
+
+def _gain(
+    metric: Metric, ours: np.ndarray, theirs: np.ndarray, groups: int, widen: float
+) -> tuple[float, float]:
+    """The 95% interval of the gain over a baseline, from both scores in each draw.
+
+    The sizes of errors are skewed: a baseline that fails badly in a few groups would make the
+    difference uncertain, and so hide the very gain. The logarithm of their ratio is nearly normal.
+    """
+    if metric.counts_classes:
+        return _interval(ours - theirs, groups, widen)
+    ours, theirs = metric.error(ours), metric.error(theirs)
+    floor = (ours[0] + theirs[0]) / 2 / groups or 1  # a group's share, since an error may be 0
+    lowest, highest = np.exp(_interval(np.log((ours + floor) / (theirs + floor)), groups, widen))
+    whole = theirs[0] + floor
+    return float(whole * (1 - highest)), float(min(whole * (1 - lowest), theirs[0]))
 
 
 def _interval(scores: np.ndarray, groups: int, widen: float = 1) -> tuple[float, float]:

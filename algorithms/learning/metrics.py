@@ -106,12 +106,21 @@ class Metric:
     bounds: tuple[float, float]
     sign: int = 1  # -1 where lower is better
 
+    @property
+    def counts_classes(self) -> bool:
+        """Whether a case is just right or wrong, so that its error has no size."""
+        return hasattr(Confusion, self.attribute)
+
+    def error(self, scores: np.ndarray) -> np.ndarray:
+        """How far each score is from a perfect one."""
+        return self.bounds[1] - scores if self.sign > 0 else scores - self.bounds[0]
+
     def by_weights(
         self, observed: np.ndarray, predicted: np.ndarray, groups: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
         """A score for each row of `weights`, which says how often each group counts."""
         scores: Confusion | Errors
-        if hasattr(Confusion, self.attribute):
+        if self.counts_classes:
             by_group = confusion(observed, predicted, groups=groups)
             scores = Confusion(by_group.classes, np.tensordot(weights, by_group.counts, 1))
         else:

@@ -66,12 +66,41 @@ def test_folds_test_each_row_once_and_keep_groups_whole(groups, count):
         assert not any(set(groups[train]) & set(groups[test]) for train, test in split)
 
 
-def test_the_gain_has_the_interval_of_a_paired_t_test():
-    ours, theirs = np.random.default_rng(2).gamma(2, size=(2, 8, 30))
-    groups = np.repeat(np.arange(8), 30)
-    found = evaluate("mae", 0 * groups, ours.ravel(), {"constant": theirs.ravel()}, groups, "dates")
-    expected = stats.ttest_rel(theirs.mean(1), ours.mean(1)).confidence_interval()
-    assert [found.gain_low, found.gain_high] == pytest.approx(expected, abs=0.03)
+def test_the_gain_in_accuracy_has_the_interval_of_a_paired_t_test():
+    ours, theirs = np.random.default_rng(2).integers(2, size=(2, 8, 30))
+    groups, naive = np.repeat(np.arange(8), 30), {"commonest": theirs.ravel()}
+    found = evaluate("accuracy", np.ones(240, int), ours.ravel(), naive, groups, "dates")
+    expected = stats.ttest_rel(ours.mean(1), theirs.mean(1)).confidence_interval()
+    assert [found.gain_low, found.gain_high] == pytest.approx(expected, abs=0.005)
+
+
+def test_the_gain_in_an_error_has_the_interval_of_its_log_ratio_by_the_delta_method():
+    ours, theirs = np.random.default_rng(2).gamma(2, size=(2, 40)) * [[1], [2]]
+    found = evaluate("mae", 0 * ours, ours, {"constant": theirs}, np.arange(40), "dates")
+    error = stats.sem(ours / ours.mean() - theirs / theirs.mean())
+    logs = stats.t.interval(0.95, 39, np.log(ours.mean() / theirs.mean()), error)
+    expected = theirs.mean() * (1 - np.exp(logs))
+    assert [found.gain_high, found.gain_low] == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize(("times", "fewest", "most"), [(1, 0, 10), (5, 150, 200)])
+def test_a_baseline_that_fails_badly_in_a_few_blocks_does_not_hide_a_gain(times, fewest, most):
+    """Its squared error is so many `times` the model's."""
+    rng, groups, claims = np.random.default_rng(times), np.arange(80) % 20, 0
+    for _ in range(200):
+        observed, ours, theirs = rng.normal(size=(3, 80)) * [[10], [1], [1]]
+        naive = observed + theirs * np.sqrt(times * rng.lognormal(-0.5, 1, 20))[groups]
+        cases = observed, observed + ours, {"nearest_station": naive}, groups
+        claims += evaluate("r2", *cases, "blocks", cross_validated=True).skill == 1
+    assert fewest <= claims <= most
+
+
+@pytest.mark.parametrize(("ours", "theirs", "skill"), [(0, 1, 1), (1, 0, -1), (0, 0, 0)])
+def test_an_error_of_zero_is_judged_too(ours, theirs, skill):
+    sizes = np.random.default_rng(0).gamma(2, size=20)
+    naive = {"constant": theirs * sizes}
+    found = evaluate("mae", 0 * sizes, ours * sizes, naive, np.arange(20), "dates")
+    assert found.skill == skill and found.gain_high <= found.baselines["constant"]
 
 
 @pytest.mark.parametrize("blocks", [2, 3, 5, 20])
