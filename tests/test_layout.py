@@ -43,6 +43,12 @@ def test_the_science_imports_only_downwards():
     assert wrong == []
 
 
+def test_tracing_and_quality_share_only_what_lies_below_both():
+    for package, other in (("tracing", "quality"), ("quality", "tracing")):
+        files = (ROOT / "algorithms" / "watershed" / package).rglob("*.py")
+        assert [name for file in files for name in imports(file) if other in name] == []
+
+
 def test_loading_the_plugin_imports_no_scientific_package():
     code = (
         "import sys, qgis.core; app = qgis.core.QgsApplication([], False)\n"

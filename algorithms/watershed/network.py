@@ -73,7 +73,7 @@ def basin_areas(basins: pd.DataFrame) -> np.ndarray:
     """Each basin's `area_km2`, or else that of its polygon; NaN where it has neither."""
     areas = pd.to_numeric(basins.reindex(columns=["area_km2"])["area_km2"], errors="coerce")
     areas = areas.to_numpy(float, na_value=np.nan)
-    if has_places(basins):
+    if not (areas > 0).all() and has_places(basins):
         areas = np.where(areas > 0, areas, basins.geometry.to_crs(metric_crs(basins)).area / 1e6)
     return np.where(areas > 0, areas, np.nan)
 
