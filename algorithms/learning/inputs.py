@@ -15,6 +15,7 @@ from ..tables.values.variables import Basis, Variable
 # Medians this many times apart are taken for different units. A stated unit is believed for
 # longer, since the values may be those of a record event; but slips of a unit are by 1000.
 UNIT_RATIO, STATED_UNIT_RATIO, STATED_BEYOND_RANGE = 30, 300, 20
+SAME_UNIT_RATIO = 3  # and medians closer than this for the same unit
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ class ModelInput:
         trained = self.median or max(abs(self.low), abs(self.high)) / 10
         sizes = _magnitudes(values)
         return float(np.median(sizes) / trained) if len(sizes) and trained else np.nan
+
+    def resembles(self, values: np.ndarray) -> bool:
+        """Whether the values are so like those of training that they must share its unit."""
+        if self.median is None:  # format 1
+            return bool(self.outside(values).sum() < np.isfinite(values).sum() / 2)
+        return 1 / SAME_UNIT_RATIO < self.ratio_to(values) < SAME_UNIT_RATIO
 
     def is_on_another_scale(self, values: np.ndarray, unit_is_stated: bool = False) -> bool:
         """Whether the values lie outside the training data, and so far that the unit is wrong."""
@@ -117,7 +124,8 @@ def as_trained(variable: Variable, trained: ModelInput, table: Table) -> Variabl
                 trained=trained.unit,
             )
         )
-    if trained.unit and variable.basis is Basis.IMPLAUSIBLE:
+    is_doubtful = variable.basis is Basis.IMPLAUSIBLE and not trained.resembles(variable.values)
+    if trained.unit and is_doubtful:
         raise variable.unit_question()
     is_stated = variable.basis is Basis.STATED
     if is_stated and not trained.unit:

@@ -1,5 +1,7 @@
 """Metrics, folds, the one evaluation, its baselines, and matching inputs to a model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -173,6 +175,20 @@ def test_inputs_match_by_name_and_unit():
             match_inputs(read(header, factor), nox)
     match_inputs(high := read("NOx (µg/m³)", 8), nox)
     assert any("outside the training range" in line for line in high.notes.lines)
+
+
+@pytest.mark.parametrize("has_median", [True, False])  # format 1 has none
+def test_a_model_confirms_a_doubtful_unit_only_for_values_like_its_own(has_median):
+    soft = np.linspace(40, 80, 30)  # µS/cm, or hard water in mS/m
+    table = read_table(pd.DataFrame({"station": "a", "conductivity": soft}))
+
+    def trained_on(values):
+        found = ModelInput.of("conductivity", values, "µS/cm")
+        return [found if has_median else replace(found, median=None, floor=None)]
+
+    assert match_inputs(table, trained_on(soft))[0].values == pytest.approx(soft)
+    with pytest.raises(InputError, match="states no unit"):
+        match_inputs(table, trained_on(10 * soft))
 
 
 def test_forward_folds_train_before_the_gap():
