@@ -43,6 +43,7 @@ def _style() -> dict[Any, Any]:
         "svg.fonttype": "none",  # text stays text, drawn in the browser's fonts
         "svg.hashsalt": "envirogauge",
         "text.color": INK,
+        "text.hinting": "no_hinting",  # slow for Chinese, and of no use in print
         "text.parse_math": False,  # a station's name may hold a $
         "xtick.color": GREY,
         "xtick.labelcolor": INK,

@@ -12,20 +12,11 @@ from .tables import Tabulation, class_names, indicator_names, station_groups
 from .wording import shares
 
 
-def _in_period(bulletin: Bulletin) -> np.ndarray:
-    """The table's rows of the bulletin's stations and period."""
-    records, span = bulletin.records, bulletin.span
-    rows = records.stations.isin(bulletin.series.stations)
-    if span.period.is_dated and records.times is not None:
-        rows &= records.times.between(span.start, span.end, "left")
-    return np.asarray(rows)
-
-
 def ungraded_table(bulletin: Bulletin) -> Tabulation:
     """The stations of the records or the register that have no class in the period."""
     records, graded = bulletin.records, bulletin.means.stations_of(bulletin.span)
     stations = pd.Series(bulletin.series.stations.difference(graded, sort=False), dtype=object)
-    reported = stations.isin(records.stations[_in_period(bulletin)].unique())
+    reported = stations.isin(records.stations[bulletin.in_period].unique())
     reasons = reported.map({True: tr("Out of service, or no values"), False: tr("No records")})
     all_levels = len(bulletin.series.stations) == len(records.station_names)
     absent = pd.Series(records.only_in_register() if all_levels else [], dtype=object)
@@ -64,7 +55,7 @@ def completeness_table(bulletin: Bulletin) -> Tabulation:
 def excluded_table(bulletin: Bulletin) -> Tabulation:
     """How many rows or values each station lost, by reason."""
     records, table = bulletin.records, bulletin.records.table
-    in_period = _in_period(bulletin)
+    in_period = bulletin.in_period
     used = in_period & table.in_service
     reasons = {tr("Rows out of service"): in_period & ~table.in_service}
     if bulletin.span.period.is_dated and records.times is not None:
@@ -121,7 +112,7 @@ def stated_table(bulletin: Bulletin) -> Tabulation:
     title = tr("Against the records' own classes: {period}", period=bulletin.period_title)
     if records.stated is None:
         return Tabulation(title, pd.DataFrame(), {})
-    both = records.stated[_in_period(bulletin)[records.stated.index]]
+    both = records.stated[bulletin.in_period[records.stated.index]]
     signs = np.sign(both["grade"] - both["stated"])
     counts = pd.DataFrame({"rows": 1, "better": signs < 0, "worse": signs > 0})
     counts = counts.groupby(records.stations[both.index].astype(object)).sum()

@@ -185,8 +185,8 @@ class Chapters:
         if bulletin.earlier:
             self._chapter(tr("Changes at the stations"))
         for when, span in bulletin.earlier.items():
-            changes, base = bulletin.station_changes[when], bulletin.earlier_titles[when]
-            if not any(span.first <= step <= span.last for step in bulletin.series.steps):
+            changes, base = bulletin.station_changes.get(when), bulletin.earlier_titles[when]
+            if changes is None:
                 message = tr("There are no records of {base} to compare with.")
                 report.text(message.format(base=span.title))
                 continue

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from ...i18n import tr
@@ -55,6 +56,14 @@ class Bulletin(Brief):
         return [grouping.header for grouping in self.groupings if grouping.header]
 
     @cached_property
+    def in_period(self) -> np.ndarray:
+        """The table's rows of the bulletin's stations and period."""
+        rows, times = self.records.stations.isin(self.series.stations), self.records.times
+        if self.span.period.is_dated and times is not None:
+            rows &= times.between(self.span.start, self.span.end, "left")
+        return np.asarray(rows)
+
+    @cached_property
     def inferred_lakes(self) -> list[str]:
         """The stations of the period that are lakes by their stated classes alone."""
         graded = set(self.means.stations_of(self.span))
@@ -84,9 +93,11 @@ class Bulletin(Brief):
 
     @cached_property
     def station_changes(self) -> dict[str, pd.DataFrame]:
+        """For the earlier periods that have records."""
         return {
             when: station_changes(self.means, pair_stations(self.means, {self.span: span}))
             for when, span in self.earlier.items()
+            if len(self.means.rows_of(span))
         }
 
     @cached_property

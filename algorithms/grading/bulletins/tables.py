@@ -31,7 +31,8 @@ class Tabulation:
     @classmethod
     def of(cls, title: str, index: pd.Index, columns: Sequence[Column]) -> "Tabulation":
         """Empty columns are left out."""
-        frame = pd.DataFrame({header: values for header, values, _ in columns}, index)
+        given = {header: values for header, values, _ in columns if values is not None}
+        frame = pd.DataFrame(given, index)
         cells = frame.to_numpy(object, na_value="")
         frame = frame.loc[:, (cells != "").any(axis=0)]
         return cls(title, frame, {header: spec for header, _, spec in columns if spec})

@@ -11,7 +11,7 @@ from ...standards.scale import GOOD
 from ...standards.single_factor import limit_of
 from ..periods import Span
 from .change import pair_stations
-from .means import Means
+from .means import Means, arrays
 
 MIN_OXYGEN = 0.01  # mg/L: none at all would give an infinite index
 
@@ -41,14 +41,15 @@ def index_terms(values: pd.DataFrame, lake: np.ndarray, groups: np.ndarray) -> p
     grouped = values.groupby([groups, lake])
     means = grouped.mean()
     is_lake = means.index.get_level_values(1).to_numpy(bool)
-    terms = pd.DataFrame(index=means.index)
-    for key, mean in means.items():
+    columns = {}
+    for key, mean in arrays(means).items():
         if key == "ph":
-            terms[key] = np.where(mean <= 7, 7 - mean, (mean - 7) / 2)
+            columns[key] = np.where(mean <= 7, 7 - mean, (mean - 7) / 2)
         elif key == "do":
-            terms[key] = limit_of(key, GOOD) / mean.clip(lower=MIN_OXYGEN)
+            columns[key] = limit_of(key, GOOD) / np.maximum(mean, MIN_OXYGEN)
         else:
-            terms[key] = mean / limit_of(key, GOOD, is_lake)
+            columns[key] = mean / limit_of(key, GOOD, is_lake)
+    terms = pd.DataFrame(columns, means.index)
     weights = terms.notna().mul(grouped.size(), axis=0)
     return (terms * weights).groupby(level=0).sum() / weights.groupby(level=0).sum()
 

@@ -51,7 +51,7 @@ def describe_undetected(results: pd.DataFrame, rows: str) -> list[str]:
         return []
     message = tr(
         "Half the detection limit of {indicators} sets the class of {count:,} of the {total:,} "
-        "{rows}. Their true class may be better.",
+        "{rows}. {count:Its|Their} true class may be better.",
         indicators=listing(dict.fromkeys(names)),
         count=len(names),
         total=results["grade"].count(),
