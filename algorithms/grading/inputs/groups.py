@@ -100,11 +100,11 @@ def lake_names(records: Records, groupings: Sequence[Grouping]) -> pd.Series:
     if records.lake_polygons is not None:
         numbers = pd.Series(lake_numbers(table, records.lake_polygons)).replace(0, np.nan)
         firsts = numbers.groupby(records.stations.astype(object)).first().reindex(stations)
-        names = firsts.astype(object).combine_first(names)
+        names = names.mask(firsts.notna(), firsts.astype(str))
     elif records.lake.all() and names.nunique() < 2 and not any(map(table.has, _AREAS)):
         names[:] = ""  # the table is about a lake, and not about an area
     elif chosen := [g.labels for g in groupings if g.header and not g.key]:
-        names = chosen[0].mask(chosen[0] == tr("No group"))  # we do not know what else it names
+        names = chosen[0].mask(chosen[0] == tr("No group"))  # the user's field may name lakes
     names, on_lakes = names.fillna(stations), records.stations[records.lake].dropna().unique()
     if len(on_lakes) > 1:
         table.note(
