@@ -3,39 +3,56 @@
 import ctypes
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import InputError
 from .i18n import sentences, tr
+from .threads import thread_count
 
 GIGABYTE = 2**30
+THREAD_SPACE = 2**27  # the addresses that a thread reserves for its stack, heap and blocks
 
 
-def memory_limit() -> int:
-    """The bytes that a job may use: ENVIROGAUGE_MEMORY_GB, or 90% of what this process can have."""
+def memory_limit(held: float = 0) -> int:
+    """The bytes that a job may use: ENVIROGAUGE_MEMORY_GB, or 90% of what it can have.
+
+    They include those that it has `held` so far.
+    """
     if gigabytes := os.environ.get("ENVIROGAUGE_MEMORY_GB"):
         return int(float(gigabytes) * GIGABYTE)
     if sys.platform == "win32":
         kilobytes = ctypes.c_ulonglong()
         ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
-        caps = [kilobytes.value * 1024]  # 0 in some virtual machines
+        installed = kilobytes.value * 1024 or sys.maxsize  # 0 in some virtual machines
     else:
+        installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return int(0.9 * min([installed, *(max(room + held, 0) for room in _room_under_caps())]))
+
+
+def _room_under_caps() -> Iterator[float]:
+    """What `ulimit -v` and a container leave. QGIS alone takes gigabytes of address space."""
+    if sys.platform == "linux":
         import resource
 
-        caps = [
-            os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
-            resource.getrlimit(resource.RLIMIT_AS)[0],
-        ]
+        pages = Path("/proc/self/statm").read_text().split()[:3]
+        mapped, resident, shared = (int(count) * resource.getpagesize() for count in pages)
+        cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if cap != resource.RLIM_INFINITY:
+            # Where addresses are short, threads share a heap.
+            yield max(cap - mapped - THREAD_SPACE * thread_count(), (cap - mapped) / 2)
         container = Path("/sys/fs/cgroup/memory.max")
         stated = container.read_text().strip() if container.exists() else ""
         if stated.isdigit():
-            caps.append(int(stated))
-    return int(0.9 * min((cap for cap in caps if cap > 0), default=sys.maxsize))
+            yield int(stated) - (resident - shared)
 
 
-def require_memory(needed: float, remedy: str) -> None:
-    """Refuse a job that needs more bytes than there are. `remedy` says what would fit."""
-    limit = memory_limit()
+def require_memory(needed: float, remedy: str, held: float = 0) -> None:
+    """Refuse a job that needs more bytes than there are, of which some may be `held` already.
+
+    `remedy` says what would fit.
+    """
+    limit = memory_limit(held)
     if needed > limit:
         cause = tr(
             "This job needs about {needed:.1f} GB of memory, and {limit:.1f} GB can be used.",

@@ -78,7 +78,8 @@ class _Room:
     def add(self, source: object, cells: int) -> None:
         self.read, self.cells = self.read + memory_needed(source), self.cells + cells
         if self.is_merged and 20 * self.read > self.total:  # enough to stand for the rest
-            require_memory(_MERGED_CELL_BYTES * self.cells * self.total / self.read, self.remedy)
+            so_far = _MERGED_CELL_BYTES * self.cells
+            require_memory(so_far * self.total / self.read, self.remedy, so_far)
 
 
 def _files_of(source: TableSource) -> list[LayerSource | pd.DataFrame | Table]:

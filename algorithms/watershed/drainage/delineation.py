@@ -195,7 +195,7 @@ def _check_memory(flow: Flow, links: float, basins: float) -> None:
     vertices = 6 * (basins * cells) ** 0.5  # on ragged borders
     remedy = tr("Raise the minimum area, or ask for fewer basins.")
     borders = max(4 * cells + 20 * vertices, 100 * vertices)  # beside the labels, or as polygons
-    require_memory(flow.nbytes + borders + 100 * links + 1000 * basins, remedy)
+    require_memory(flow.nbytes + borders + 100 * links + 1000 * basins, remedy, flow.nbytes)
 
 
 def _describe(

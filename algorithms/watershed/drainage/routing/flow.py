@@ -154,11 +154,11 @@ def route(
 def _check_memory(terrain: Terrain, pits: Pits, keep_filled: bool) -> None:
     """Refuse a DEM whose pits, or whose largest flat, would not fit beside its grids."""
     cells = terrain.z.size
-    grids = (6 + FILLED_BYTES * keep_filled) * cells + pits.labels.nbytes + terrain.voids.nbytes
+    held = 6 * cells + pits.labels.nbytes + terrain.voids.nbytes
     graph = (PIT_BYTES + THREAD_BYTES * thread_count()) * pits.cells.size
     flats = 2 * cells + 9 * int(pits.sizes.max())
     remedy = tr("Clip the DEM to the watershed, or resample it to larger cells.")
-    require_memory(grids + max(graph, flats), remedy)
+    require_memory(held + FILLED_BYTES * keep_filled * cells + max(graph, flats), remedy, held)
 
 
 def _resolve(
