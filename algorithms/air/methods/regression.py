@@ -210,14 +210,15 @@ def _unweighted(hours: Hours, roles: Roles, training: np.ndarray) -> StationRegr
     values = columns(hours, roles.present + roles.past)[training]
     values[:, np.isnan(values).all(axis=0)] = 0  # an instrument that this station lacks
     present = pd.DataFrame(values[:, : len(roles.present)])
-    usual = present.groupby(week).mean().reindex(range(WEEK_HOURS)).fillna(present.mean())
+    usual = present.groupby(week).mean().reindex(range(WEEK_HOURS)).to_numpy()
+    usual = np.where(np.isnan(usual), present.mean(), usual)
     roots = root(values)
     scaler = Scaler.standard(roots)
     ranges = np.array([scaler.centre, scaler.spread, np.nanmin(roots, 0), np.nanmax(roots, 0)])
     # Fewer months than all twelve would pass off a trend as the season.
     seasonal = len(np.unique(hours.numbers[training] % YEAR_HOURS // 731)) == 12
     profile, weights = _profile(week, target[training]), np.zeros(weight_count(roles))
-    return StationRegression(means, profile, usual.to_numpy(), ranges, weights, seasonal)
+    return StationRegression(means, profile, usual, ranges, weights, seasonal)
 
 
 def columns(hours: Hours, keys: tuple[str, ...]) -> np.ndarray:

@@ -69,8 +69,11 @@ def backtest(
         max_rows = CALIBRATION_ROWS if rows is calibration[0] else MAX_ROWS
         return _fit(cases.by_station(rows), cases.roles, published, seed, progress, max_rows)
 
-    held_out = out_of_fold(
-        fit, lambda model, rows: _predict(model, cases, rows), folds, progress.part(0, 0.7)
+    held_out, (other, columns) = side_by_side(
+        partial(out_of_fold, fit, partial(_predict, cases), folds, progress),
+        partial(_rivals, cases, fold, published, seed, progress.without_fractions())
+        if rivals and published_keys(cases.roles)
+        else lambda: (None, {}),
     )
     found = held_out.predicted.assign(case=held_out.rows, ordinary=cases.is_ordinary[held_out.rows])
     tested, earlier = (found[held_out.folds == n] for n in (1, 2))
@@ -94,11 +97,8 @@ def backtest(
         horizons = _score_horizons(_forecasts(cases, tested), updates, limits[0], lead)
         updates = fit_updates(_forecasts(cases, pd.concat(ordinary)), lead)
     scored, final = held_out.models[0], held_out.models[-1 if refit else 0]
-    cart = scored if isinstance(scored, Cart) else None
-    if rivals and published_keys(cases.roles):
-        other, columns = _rivals(cases, fold, published, seed, progress.part(0.7, 1))
-        rows, cart = rows.assign(**columns), other if isinstance(other, Cart) else cart
-    return Backtest(fold, scored, rows, errors, final, updates, horizons, cart)
+    cart = next((model for model in (scored, other) if isinstance(model, Cart)), None)
+    return Backtest(fold, scored, rows.assign(**columns), errors, final, updates, horizons, cart)
 
 
 def _fit(
@@ -128,7 +128,7 @@ def _rivals(
     def forecasts(name: str) -> np.ndarray:
         return np.concatenate([methods[name](*test) for test in tests])
 
-    columns = in_threads(forecasts, methods, progress.without_fractions())
+    columns = in_threads(forecasts, methods, progress)
     return other, dict(zip(methods, columns, strict=True))
 
 
@@ -173,7 +173,7 @@ def _score_horizons(
     return pd.DataFrame(scores).T
 
 
-def _predict(predictor: Predictor, cases: HourlyCases, rows: np.ndarray) -> pd.DataFrame:
+def _predict(cases: HourlyCases, predictor: Predictor, rows: np.ndarray) -> pd.DataFrame:
     """For each case: the forecast's root, spread and basis, then its scaled error on each basis."""
     parts, lacking = [], [withheld(basis, cases.roles) for basis in ForecastBasis]
     for whole, wanted in cases.by_station(rows):

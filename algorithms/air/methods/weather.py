@@ -1,7 +1,7 @@
 """The weather of the last hours and days. Pollution builds up, so the hour alone tells little."""
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..series.clock import YEAR_HOURS, ewma, shifted
 from ..series.hours import Hours, Roles
@@ -44,18 +44,19 @@ def mixing(hours: Hours, wind: np.ndarray) -> list[np.ndarray]:
     """Signs of how deeply the air is mixed: the sun, the day's warming, gusts and calms."""
     summer = -np.cos(2 * np.pi * (hours.numbers + 10 * 24) / YEAR_HOURS)
     sun = [np.cos(2 * np.pi * (hours.numbers - noon) / 24) + 0.35 * summer for noon in (10, 12, 14)]
-    temperature = pd.Series(hours.values.get("air_temp", np.zeros(len(hours))))
-    day, speed = temperature.rolling(24, 1), pd.Series(np.abs(wind))
-    warming = [
-        temperature.diff(1),
-        temperature.diff(3),
-        temperature - day.min(),
-        day.max() - temperature,
-        day.max() - day.min(),
-    ]
-    gusts = [speed.rolling(span, 1).max() for span in (4, 12, 24)]
+    temperature = hours.values.get("air_temp", np.zeros(len(hours)))
+    coldest, warmest = -_highest(-temperature, 24), _highest(temperature, 24)
+    warming = [temperature - shifted(temperature, lag) for lag in (1, 3)]
+    warming += [temperature - coldest, warmest - temperature, warmest - coldest]
+    gusts = [_highest(np.abs(wind), span) for span in (4, 12, 24)]
     calms = [ewma(1 / (np.abs(wind) + 0.25), half_life, 1e-9) for half_life in (2, 8)]
     return [np.nan_to_num(column) for column in (*sun, *warming, *gusts, *calms)]
+
+
+def _highest(values: np.ndarray, span: int) -> np.ndarray:
+    """Of each hour and those before it, passing over gaps."""
+    padded = np.append(np.full(span - 1, np.nan), values)
+    return np.asarray(np.fmax.reduce(sliding_window_view(padded, len(values))))
 
 
 def history_width(roles: Roles) -> int:

@@ -98,14 +98,26 @@ def _sum_leaves(
     value: np.ndarray,
 ) -> np.ndarray:
     total = np.zeros((len(rows), value.shape[1]))
+    nodes, walking = np.empty(256, np.uint64), np.empty(256, np.uint64)
     for first in range(0, len(rows), 256):  # a block of rows stays in cache for all the trees
+        block = rows[first : first + 256]
         for root in roots:
-            for row in range(first, min(first + 256, len(rows))):
-                node = root
-                while left[node] >= 0:
-                    x = rows[row, feature[node]]
-                    goes_left = missing_left[node] if np.isnan(x) else x <= threshold[node]
-                    node = left[node] if goes_left else right[node]
-                for output in range(value.shape[1]):
-                    total[row, output] += value[node, output]
+            for place in range(len(block)):
+                nodes[place], walking[place] = root, place
+            count = len(block) * (left[root] >= 0)
+            while count:  # level by level and without branches, so that no row waits for another
+                for place in range(count):
+                    row = walking[place]
+                    node = nodes[row]
+                    x = block[row, np.uint64(feature[node])]
+                    goes_left = (x <= threshold[node]) | (np.isnan(x) & missing_left[node])
+                    nodes[row] = right[node] ^ ((left[node] ^ right[node]) & -np.int64(goes_left))
+                kept = np.uint64(0)
+                for place in range(count):
+                    walking[kept] = row = walking[place]
+                    kept += np.uint64(left[nodes[row]] >= 0)
+                count = np.int64(kept)
+            for output in range(value.shape[1]):
+                for place in range(len(block)):
+                    total[first + place, output] += value[nodes[place], output]
     return total
