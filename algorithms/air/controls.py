@@ -44,7 +44,7 @@ class ControlsEffect(Result):
         The change of the mean concentration in percent, and its 95% interval.
     rows : DataFrame or GeoDataFrame
         For each `station` and `time` of the period: `observed`, `expected`, and the station's
-        `effect` with its interval from `low` to `high`.
+        `effect` with its interval from `low` to `high`. `first_hour` picks one row of each station.
     stations : DataFrame
         Each station's `effect`, `low` and `high`.
     placebos : DataFrame
@@ -172,6 +172,7 @@ def evaluate_controls(
     by_station = pd.DataFrame({name: effect_of(own) for name, own in hours.groupby("station")}).T
     rows = during[["station", "time", "observed"]].assign(expected=during["predicted"])
     rows = rows.join(by_station[["effect", "low", "high"]].round(1), on="station")
+    rows["first_hour"] = ~rows["station"].duplicated()
     distinct = placebos.drop_duplicates(["station", "time"], keep="last").drop(columns="persist")
     evaluation = evaluate_hours(distinct, target.unit)
     cautions: list[str] = []

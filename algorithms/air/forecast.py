@@ -19,7 +19,7 @@ from ..tables.reading import TableSource, read_table
 from ..tables.stations.sites import at_stations
 from ..tables.table import Table
 from ..threads import in_threads
-from .assessment.daily import daily_values
+from .assessment.daily import DayMap, daily_values, day_map
 from .assessment.limits import Pollutant
 from .methods.intervals import ForecastBasis, basis_of, chance_above
 from .model import NoxModel
@@ -66,6 +66,10 @@ class NoxForecast(Result):
     cautions: list[str]
     tables: list[Table]
     present: pd.Timestamp | None
+
+    @property
+    def day_map(self) -> DayMap:
+        return day_map(self.pollutant, self.daily["date"].max())
 
     def report(self) -> "Report":
         from .reports.forecast import forecast_report

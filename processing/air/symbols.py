@@ -46,11 +46,6 @@ def hourly_style(
 
 
 def daily_style(forecast: "NoxForecast") -> Style:
-    """By the level of the day's peak or, where there is no index, by the peak itself.
-
-    Ozone's peak is its highest 8-hour mean, so it shows the level of the day.
-    """
-    from ...algorithms.air.assessment.daily import ozone_note, peak_note
     from ...algorithms.standards import air
 
     model, pollutant, last = forecast.model, forecast.pollutant, forecast.daily["date"].max()
@@ -64,31 +59,27 @@ def daily_style(forecast: "NoxForecast") -> Style:
         "peak_iaqi": tr("IAQI of the peak"),
         "peak_level": tr("Level of the peak"),
     }
-    is_ozone = pollutant.key == "o3" and pollutant.has_index
-    title = tr("{name}, the day's peak", name=pollutant.title)
-    field, note = "peak_level", peak_note(pollutant, last)
-    if is_ozone:
-        title = tr("{name}, the highest 8-hour mean", name=pollutant.title)
-        field, note = "level", ozone_note(last)
+    shown = forecast.day_map
     common: dict[str, Any] = {
-        "title": title,
+        "title": shown.title,
         "labels": "station",
         "time": "date",
         "aliases": aliases,
     }
-    ranges = _concentrations(pollutant, model, last, hourly=not is_ozone)
+    ranges = _concentrations(pollutant, model, last, shown.is_hourly)
     caption = model.evaluation.verdict
     if not pollutant.has_index:
-        return Ranges("peak", ranges, caption=caption, **common)
+        return Ranges(shown.field, ranges, caption=caption, **common)
     # Daily limits are far stricter than hourly ones, so a day can fail with a good worst hour.
     failing = Overlay('"value" > "limit"', tr("Above the daily limit"), doubt=False)
     any_fails = (forecast.daily["value"] > forecast.daily["limit"]).any()
+    standard = tr("Levels by {standard}.", standard=air.edition(last))
     return Classes(
-        field,
+        shown.field,
         [replace(each, value=level) for level, each in enumerate(ranges, 1)],
-        tr("No index") if forecast.daily[field].isna().any() else None,
-        [failing] if any_fails and not is_ozone else [],
-        caption=sentences(tr("Levels by {standard}.", standard=air.edition(last)), note, caption),
+        tr("No index") if forecast.daily[shown.field].isna().any() else None,
+        [failing] if any_fails and shown.is_hourly else [],
+        caption=sentences(standard, shown.note, caption),
         **common,
     )
 
@@ -101,10 +92,12 @@ def effect_style(result: "ControlsEffect") -> Ranges:
         [Overlay('NOT ("low" > 0 OR "high" < 0)', tr("Ordinary periods differ as much"))],
         title=tr("Effect of controls on {name}", name=result.pollutant.name),
         caption=result.verdict,
+        drawn='"first_hour"',  # every hour of a station has the same effect
         labels="station",
         aliases=_aliases()
         | {"expected": tr("Expected without controls"), "effect": tr("Effect (%)")}
-        | {"low": tr("Lower bound"), "high": tr("Upper bound")},
+        | {"low": tr("Lower bound"), "high": tr("Upper bound")}
+        | {"first_hour": tr("The station's first hour")},
     )
 
 

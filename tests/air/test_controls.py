@@ -99,3 +99,5 @@ def test_the_map_crosses_only_the_station_without_a_clear_effect(tmp_path):
     layer = QgsVectorLayer(str(path))
     cross = layer.renderer().rootRule().children()[-1]
     assert {row["station"] for row in layer.getFeatures(cross.filterExpression())} == {"<b>=West"}
+    drawn = layer.getFeatures(layer.customProperty("envirogauge/drawn"))
+    assert sorted(row["station"] for row in drawn) == ["<b>=West", "东路"]

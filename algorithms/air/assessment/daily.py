@@ -1,5 +1,7 @@
 """Hourly forecasts as daily values, with the index and levels of HJ 633."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,16 @@ from ...standards import air
 from .limits import Pollutant
 
 PARTICLES = ("pm25", "pm10")
+
+
+@dataclass(frozen=True)
+class DayMap:
+    """Which field of the daily values a map shows."""
+
+    field: str
+    title: str
+    note: str  # why a level need not be the one that the title suggests
+    is_hourly: bool = True  # whether it is on the scale of an hour, or else of a day
 
 
 def daily_values(hours: pd.DataFrame, pollutant: Pollutant) -> pd.DataFrame:
@@ -42,11 +54,17 @@ def peak_note(pollutant: Pollutant, date: pd.Timestamp) -> str:
     )
 
 
-def ozone_note(date: pd.Timestamp) -> str:
-    """Why ozone's level of the day need not be that of its 8-hour mean, where that is so."""
-    return (
-        "" if air.is_revised(date) else tr("Where the highest hour has a worse level, that counts.")
-    )
+def day_map(pollutant: Pollutant, date: pd.Timestamp) -> DayMap:
+    """The level of the day's peak or, where there is no index, the peak itself."""
+    title = tr("{name}, the day's peak", name=pollutant.title)
+    if not pollutant.has_index:
+        return DayMap("peak", title, "")
+    if pollutant.key != "o3":
+        return DayMap("peak_level", title, peak_note(pollutant, date))
+    # Ozone's peak is its highest 8-hour mean, which sets the level of the day.
+    title = tr("{name}, the highest 8-hour mean", name=pollutant.title)
+    note = tr("Where the highest hour has a worse level, that counts.")
+    return DayMap("level", title, "" if air.is_revised(date) else note, is_hourly=False)
 
 
 def _days(rows: pd.DataFrame, pollutant: Pollutant) -> pd.DataFrame:
