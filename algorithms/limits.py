@@ -27,10 +27,10 @@ def memory_limit(held: float = 0) -> int:
         installed = kilobytes.value * 1024 or sys.maxsize  # 0 in some virtual machines
     else:
         installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return int(0.9 * min([installed, *(max(room + held, 0) for room in _room_under_caps())]))
+    return int(0.9 * min([installed, *(max(room, 0) for room in _room_under_caps(held))]))
 
 
-def _room_under_caps() -> Iterator[float]:
+def _room_under_caps(held: float) -> Iterator[float]:
     """What `ulimit -v` and a container leave. QGIS alone takes gigabytes of address space."""
     if sys.platform == "linux":
         import resource
@@ -39,12 +39,13 @@ def _room_under_caps() -> Iterator[float]:
         mapped, resident, shared = (int(count) * resource.getpagesize() for count in pages)
         cap = resource.getrlimit(resource.RLIMIT_AS)[0]
         if cap != resource.RLIM_INFINITY:
-            # Where addresses are short, threads share a heap.
-            yield max(cap - mapped - THREAD_SPACE * thread_count(), (cap - mapped) / 2)
+            # A new job has yet to start its threads. Where addresses are short, they share a heap.
+            threads = 0 if held else min(THREAD_SPACE * thread_count(), (cap - mapped) / 2)
+            yield cap - mapped - threads + held
         container = Path("/sys/fs/cgroup/memory.max")
         stated = container.read_text().strip() if container.exists() else ""
         if stated.isdigit():
-            yield int(stated) - (resident - shared)
+            yield int(stated) - (resident - shared) + held
 
 
 def require_memory(needed: float, remedy: str, held: float = 0) -> None:
