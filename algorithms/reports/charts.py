@@ -63,7 +63,8 @@ def drawing(width: float, height: float) -> Iterator[Figure]:
 def as_svg(figure: Figure) -> str:
     metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
     # `savefig` would draw the figure twice, once just to lay it out.
-    FigureCanvasSVG(figure).print_svg(text := io.StringIO(), metadata=metadata)
+    text = io.StringIO()
+    FigureCanvasSVG(figure).print_svg(text, metadata=metadata)
     return "<svg" + text.getvalue().partition("<svg")[2]
 
 

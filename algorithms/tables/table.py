@@ -116,7 +116,8 @@ class Table:
 
     def text(self, name: str) -> pd.Series:
         """A column as trimmed text, in a categorical Series."""
-        self.texts.add(header := self.header(name))
+        header = self.header(name)
+        self.texts.add(header)
         return self.columns.text(header)
 
     def true_rows(self, header: str) -> np.ndarray:

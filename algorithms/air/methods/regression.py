@@ -70,7 +70,7 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class Terms:
+class TermBlock:
     """The terms of some hours, as terms x hours: the wind's basis times its factors, and others."""
 
     rows: np.ndarray
@@ -120,14 +120,14 @@ class StationRegression:
         blocks = self.design(conditions, np.flatnonzero(~np.isnan(conditions.wind)))
         return self.evaluated(conditions.hours, ((block, self.weights) for block in blocks))
 
-    def evaluated(self, hours: Hours, blocks: Iterable[tuple[Terms, np.ndarray]]) -> np.ndarray:
+    def evaluated(self, hours: Hours, blocks: Iterable[tuple[TermBlock, np.ndarray]]) -> np.ndarray:
         """The regression at the hours of these blocks, each with its own weights."""
         result = np.full(len(hours), np.nan)
         for block, weights in blocks:
             result[block.rows] = block.times(weights)
         return np.asarray(np.maximum(result + self.profile[hours.week_hours], 0.05))
 
-    def design(self, conditions: Conditions, chosen: np.ndarray) -> Iterator[Terms]:
+    def design(self, conditions: Conditions, chosen: np.ndarray) -> Iterator[TermBlock]:
         hours, roles, wind = conditions.hours, conditions.roles, conditions.wind
         winds = wind, earlier_wind(wind, 1), recent_wind(wind, 2.5)
         busy = (self.profile / max(self.profile.mean(), 1e-9))[None, hours.week_hours]
@@ -145,7 +145,7 @@ class StationRegression:
             plain = [load * before, load * recent, load, day, year, others, others * load]
             history = [HISTORY_STRENGTH * band.T for band in conditions.weather.bands(rows)]
             holidays = holiday_terms(hours.day_kinds[rows], time).T * load
-            yield Terms(rows, now, by_wind, np.vstack([*crossed, *plain, *history, holidays]))
+            yield TermBlock(rows, now, by_wind, np.vstack([*crossed, *plain, *history, holidays]))
 
 
 def weight_count(roles: Roles) -> int:
