@@ -73,7 +73,7 @@ class WaterBulletin(Result):
         from .bulletins.chapters import heading
 
         fields = {"period": self.bulletin.period_title, "issuer": self.issuer or ""}
-        document = Document(heading(self.bulletin.span.period), fields, template)
+        document = Document(heading(self.bulletin.span.period), fields, template, progress)
         self._write(document, progress)
         return document
 

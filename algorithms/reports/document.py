@@ -14,7 +14,8 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Inches
 
 from ..files import staged
-from ..i18n import text_width, tr
+from ..i18n import listing, text_width, tr
+from ..progress import SILENT, Progress
 from .page import Report
 from .template import Template, open_template
 
@@ -33,10 +34,14 @@ class Document(Report):
     """
 
     def __init__(
-        self, title: str, fields: Mapping[str, str], template: str | Path | None = None
+        self,
+        title: str,
+        fields: Mapping[str, str],
+        template: str | Path | None = None,
+        progress: Progress = SILENT,
     ) -> None:
         super().__init__(title, "")
-        self.fields, self.template = dict(fields), template
+        self.fields, self.template, self._progress = dict(fields), template, progress
 
     @contextmanager
     def chart(self, caption: str, width: float = 6.3, height: float = 3) -> Iterator["Figure"]:
@@ -50,6 +55,14 @@ class Document(Report):
 
     def save(self, path: str | Path, settings: Mapping[str, str] | None = None) -> None:
         template = open_template(self.template, {"title": self.title} | self.fields)
+        if template.unknown:
+            warning = tr(
+                "Fill in these placeholders of the template by hand: {unknown}. Only {known} are "
+                "filled in for you.",
+                unknown=listing(template.unknown),
+                known=listing(["title", *self.fields]),
+            )
+            self._progress.warn(warning)
         writer = _Writer(template)
         if "title" not in template.filled:
             writer.paragraph("Title", self.title)

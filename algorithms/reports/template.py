@@ -77,6 +77,7 @@ class Template:
     place: Any  # the paragraph that the contents go before
     style_ids: dict[str, str]  # by name: Chinese Word gives its styles ids such as "a3"
     filled: set[str]  # the placeholders that its body had
+    unknown: list[str]  # those anywhere that nothing fills
     width: Emu  # between the margins
 
     def insert(self, element: Any) -> None:
@@ -115,12 +116,14 @@ def open_template(path: str | Path | None, fields: Mapping[str, str]) -> Templat
 
     place = _place_of_contents(document)
     filled = _fill(document.element.body, fields)
+    found = set(filled)
     for relation in document.part.rels.values():
         if relation.reltype.endswith(("/header", "/footer")):
-            _fill(relation.target_part.element, fields)
+            found |= _fill(relation.target_part.element, fields)
     section = document.sections[-1]
     margins = (section.left_margin or Mm(25)) + (section.right_margin or Mm(25))
-    return Template(document, place, ids, filled, Emu((section.page_width or Mm(210)) - margins))
+    width = Emu((section.page_width or Mm(210)) - margins)
+    return Template(document, place, ids, filled, sorted(found - {"bulletin", *fields}), width)
 
 
 def _read(path: Path) -> Any:
@@ -159,19 +162,23 @@ def _place_of_contents(document: Any) -> Any:
 
 
 def _fill(part: Any, fields: Mapping[str, str]) -> set[str]:
-    """Word splits text into runs as it likes, so a placeholder can begin and end in any of them."""
-    filled = set()
+    """Fill the placeholders that `fields` has, and give the names of all.
+
+    Word splits text into runs as it likes, so a placeholder can begin and end in any of them.
+    """
+    found = set()
     for element in part.iter(qn("w:p")):
         runs = Paragraph(element, None).runs  # type: ignore[arg-type]
         texts = [run.text for run in runs]
         owners = [(k, offset) for k, text in enumerate(texts) for offset in range(len(text))]
         for match in reversed([*_PLACEHOLDER.finditer("".join(texts))]):
-            if (name := match[1].lower()) not in fields:
+            name = match[1].lower()
+            found.add(name)
+            if name not in fields:
                 continue
-            filled.add(name)
             (first, start), (last, end) = owners[match.start()], owners[match.end() - 1]
             text = runs[first].text[:start] + fields[name] + runs[last].text[end + 1 :]
             for run in runs[first : last + 1]:
                 run.text = ""
             runs[first].text = text
-    return filled
+    return found

@@ -49,7 +49,7 @@ class WriteBulletin(Algorithm):
                 "TEMPLATE",
                 tr("Template"),
                 tr("A Word file whose styles, margins, header and footer the bulletin takes."),
-                word,
+                f"{word};;{tr('All files')} (*.*)",  # or QGIS refuses a .doc without saying why
                 optional=True,
             ),
             p.text(

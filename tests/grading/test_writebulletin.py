@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 
 import docx
 import geopandas as gpd
@@ -15,7 +16,8 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 from shapely import box
 
 import envirogauge as eg
-from envirogauge.algorithms.reports.document import _column_widths
+from envirogauge.algorithms.progress import SILENT
+from envirogauge.algorithms.reports.document import Document, _column_widths
 from envirogauge.processing.styling.style import CAPTION
 from envirogauge.scripts.headless import run
 from envirogauge.tests.helpers import make_layer
@@ -252,11 +254,25 @@ def test_a_letterhead_keeps_what_surrounds_the_bulletin(centre, tmp_path, typed)
     assert lines[-1] == "Copies to the bureau."
 
 
+def test_placeholders_that_nothing_fills_are_named(tmp_path):
+    letterhead = docx.Document()
+    for text in "{{title}} {{签发人}}", "{{bulletin}}":
+        letterhead.add_paragraph(text)
+    letterhead.sections[0].footer.paragraphs[0].add_run("{{Date}}")
+    letterhead.save(tmp_path / "t.docx")
+    warnings = []
+    progress = replace(SILENT, warn=warnings.append)
+    Document("Title", {}, tmp_path / "t.docx", progress).save(tmp_path / "a.docx")
+    assert len(warnings) == 1 and "by hand: date, 签发人. Only title" in warnings[0]
+
+
 def test_bad_input_is_refused_and_writes_nothing(centre, tmp_path):
-    shutil.copy(centre["STATIONS"], tmp_path / "t.docx")
+    for name in "t.docx", "t.doc":
+        shutil.copy(centre["STATIONS"], tmp_path / name)
     outputs = {"OUTPUT": tmp_path / "a.docx", "BULLETIN": tmp_path / "a.xlsx"}
     for values, cause in (
         (centre | {"TEMPLATE": tmp_path / "t.docx"}, "t.docx cannot be read as a template"),
+        (centre | {"TEMPLATE": tmp_path / "t.doc"}, "Save it in Word as .docx"),
         (centre | {"GROUP_FIELDS": "城市; nowhere"}, "no column for nowhere"),
         ({}, r"Choose a folder of tables \(INPUT_FOLDER\)"),
     ):
