@@ -21,6 +21,7 @@ from ..tables.options import DEFAULTS, ReadOptions
 from ..tables.reading import TableSource, read_table
 from ..tables.schema.indicators import indicator_values
 from ..tables.table import Table
+from ..tables.values.variables import all_graded
 from ..tables.water_body import UNSTATED, WaterBodies
 from .inputs.records import ARGUMENTS, Output, Records
 from .inputs.stated import find_lakes
@@ -191,7 +192,7 @@ def _named_values(table: Table, fields: Sequence[str]) -> dict[str, np.ndarray]:
         )
     if "ph" in variables:
         table.note(tr("pH is left out, since all classes share its limits."))
-    values = {key: variables[key].graded() for key in INDICATORS if key in variables}
+    values = all_graded([variables[key] for key in INDICATORS if key in variables])
     return {key: column for key, column in values.items() if not np.isnan(column).all()}
 
 

@@ -15,7 +15,7 @@ from .schema.headers import is_identifier
 from .values.cells import as_text, distinct, mapped
 from .values.depths import SURFACE_ONLY, is_deep, is_deep_layer
 from .values.groups import first_rows, groups_of
-from .values.variables import Variable
+from .values.variables import Variable, all_graded
 
 if TYPE_CHECKING:
     from .table import Table
@@ -93,7 +93,7 @@ def _usable_rows(table: "Table", labels: dict[str, pd.Series], surface: bool) ->
 
 def graded_values(table: "Table", variables: Sequence[Variable]) -> dict[str, np.ndarray]:
     """The values to compare with limits. Oxygen and petroleum count only at the surface."""
-    values = {variable.key: variable.graded() for variable in variables}
+    values = all_graded(variables)
     if not table.at_surface.all():
         table.note(
             tr("Oxygen and petroleum were taken at the surface, and the rest at all depths.")

@@ -26,6 +26,12 @@ def values(column):
     return [None if pd.isna(value) else value for value in column]
 
 
+def test_all_doubtful_units_are_asked_at_once():
+    micrograms = pd.DataFrame({"station": ["A", "B"], "NH3-N": [800, 900], "TP": [90, 120]})
+    with pytest.raises(InputError, match=r"NH3-N states no unit.*these columns too: TP\."):
+        grade_water(micrograms)
+
+
 def test_the_official_class_is_ours_in_every_row(data, tmp_path):
     matches = official_matches(data / "stations" / "cnemc_2020_05_08.csv", tmp_path)
     assert len(matches) == matches.any(axis=1).sum() == 1439

@@ -9,6 +9,7 @@ from ...errors import InputError
 from ...i18n import listing, tr
 from ...standards.limits import COUNTED, INDICATORS
 from ..table import Table
+from ..values.variables import all_graded
 from ..water_body import WaterBodies, lake_rows
 from .non_indicators import is_non_indicator
 from .spelling import plain
@@ -25,7 +26,7 @@ def can_grade(table: Table) -> bool:
 
 def indicator_values(table: Table, keys: tuple[str, ...] = COUNTED) -> dict[str, np.ndarray]:
     """The values to compare with limits, for those of `keys` of which the table has any."""
-    columns = {key: table.variable(key).graded() for key in keys if table.has(key)}
+    columns = all_graded([table.variable(key) for key in keys if table.has(key)])
     values = {key: column for key, column in columns.items() if not np.isnan(column).all()}
     _check_unrecognised(table)
     _check_media(table)

@@ -1,6 +1,7 @@
 """A column as a cleaned variable: in its standard unit, with a flag for each cell."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...i18n import tr
+from ...i18n import listing, sentences, tr
 from ..schema.units import SPECIES, UNITS, Unit, unit_named
 from ..schema.vocabulary import MOLAR_MASSES, Kind, Term
 from .cells import Flag, Numbers
@@ -147,6 +148,16 @@ def conversion(written: str, term: Term | None) -> tuple[Unit, Unit] | None:
 
 def is_gas(term: Term) -> bool:
     return term.kind is Kind.AIR and not term.key.startswith("pm")
+
+
+def all_graded(variables: Sequence[Variable]) -> dict[str, np.ndarray]:
+    """`graded` for each, by its key. Their doubtful units are all asked at once."""
+    doubtful = [variable for variable in variables if variable.basis is Basis.IMPLAUSIBLE]
+    if len(doubtful) > 1:
+        others = listing((variable.header for variable in doubtful[1:]), len(doubtful))
+        more = tr("Give those of these columns too: {columns}.", columns=others)
+        raise InputError(sentences(doubtful[0].unit_question().message, more))
+    return {variable.key: variable.graded() for variable in variables}
 
 
 def clean(
