@@ -54,3 +54,11 @@ def timed(work: Callable[[], Any], repeats: int = 3, enough: float = 20) -> tupl
 def rounded(figure: float) -> str:
     """Two significant digits, since times vary by about a fifth from run to run."""
     return f"{float(f'{figure:.2g}'):g}"
+
+
+def rounded_ratio(ratio: float, target: float) -> str:
+    """Coarser still, unless it is small or so near its target that the second digit decides."""
+    if ratio < 2 or 0.8 < ratio / target < 1.2:
+        return rounded(ratio)
+    step = 1 if ratio < 20 else 5
+    return rounded(step * round(ratio / step))

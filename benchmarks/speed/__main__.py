@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ...scripts.headless import start_qgis
-from ..timing import Measure, Race, rounded, timed
+from ..timing import Measure, Race, rounded, rounded_ratio, timed
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def _raced(race: Race) -> list[str]:
         race.job,
         f"{rounded(seconds)} s",
         "; ".join(f"{peer} {rounded(taken)} s" for peer, (taken, _) in peers.items()),
-        f"{rounded(ratio)}x",
+        f"{rounded_ratio(ratio, race.target)}x",
         f"{rounded(race.target)}x" + ("" if ratio >= race.target else ", **missed**"),
         race.agreement(result, {peer: found for peer, (_, found) in peers.items()}),
     ]
