@@ -1,8 +1,9 @@
 """What one run assumed, converted and dropped in a table, for its log and its report."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..i18n import tr
+from ..i18n import listing, tr
 from ..progress import SILENT, Progress
 
 
@@ -16,7 +17,7 @@ class Notes:
     def add(self, text: str, warning: bool = False) -> None:
         if text not in self.lines:
             self.lines[text] = warning
-            self.log(self._named(text), warning)
+            self.log(_named(self.name, text), warning)
 
     def warn(self, text: str) -> None:
         self.add(text, warning=True)
@@ -30,10 +31,15 @@ class Notes:
         """Empty notes for one sheet or block of the table's file."""
         return Notes(f"{self.name} [{label}]", self.progress)
 
-    def include(self, other: "Notes") -> None:
-        """Take over the notes of a table that was joined to this one."""
-        self.lines |= {other._named(line): warning for line, warning in other.lines.items()}
-        self.logged |= other.logged
+    def include(self, *others: "Notes") -> None:
+        """Take over the notes of tables that were joined to this one. A shared note stands once."""
+        names = defaultdict(list)
+        for other in others:
+            self.logged |= other.logged
+            for note in other.lines.items():
+                names[note].append(other.name)
+        for (text, warning), tables in names.items():
+            self.lines[_named(listing(tables, 3), text)] = warning
 
     def copy(self, progress: Progress = SILENT) -> "Notes":
         """The same notes for another run, whose log receives them too."""
@@ -42,5 +48,6 @@ class Notes:
             notes.log(message, warning)
         return notes
 
-    def _named(self, text: str) -> str:
-        return tr("{group}: {text}", group=self.name, text=text)
+
+def _named(name: str, text: str) -> str:
+    return tr("{group}: {text}", group=name, text=text)

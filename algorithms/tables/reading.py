@@ -54,8 +54,7 @@ def read_table(
     if others:
         notes = Notes(listing(map(_name_of, sources), 2), progress)
         merged = merge(parts, notes)
-        for part in parts:
-            notes.include(part.notes)
+        notes.include(*(part.notes for part in parts))
         table = Table(merged.columns, merged.places)
     if stations is not None:
         [table] = join_stations([table], read_table(stations, options, progress.part(1, 1)))

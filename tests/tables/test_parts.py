@@ -214,3 +214,13 @@ def test_a_merged_table_calls_only_unstated_units_assumed():
     table.variables(["tp", "tn"])
     add_reading(report, table)
     assert report.html().count("(assumed)") == 1 and "Not recognised" not in report.html()
+
+
+def test_a_note_that_many_files_share_is_told_once(tmp_path):
+    for day in range(1, 7):
+        unit = "µg/L" if day < 6 else "mg/L"
+        text = f"station,date,TP ({unit}),pH\nA,2021-05-0{day},40,{7 if day > 1 else 77}\n"
+        (tmp_path / f"{day}.csv").write_text(text, "utf-8")
+    shared, own = told(read_table(tmp_path)).splitlines()
+    assert shared.startswith("1.csv, 2.csv, 3.csv and 2 more: TP (µg/L) was converted")
+    assert own.startswith("1.csv: pH: impossible")
