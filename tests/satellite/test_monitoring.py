@@ -187,3 +187,12 @@ def test_a_single_zone_is_not_called_the_worst(tmp_path):
     water = lake.make_water(tmp_path)
     monitor_scenes(scene, None, tmp_path / "maps", water=water).report().save(tmp_path / "r.html")
     assert "grade was IV" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_zone_without_water_is_not_called_unobserved(tmp_path):
+    scene, water = make_scene(tmp_path / "s.tif", paint()), lake.make_water(tmp_path)
+    shore = gpd.read_file(water).dissolve().geometry
+    inland = shore.translate(50_000)
+    zones = gpd.GeoDataFrame({"name": ["Lake", "Hills"]}, geometry=[*shore, *inland], crs=shore.crs)
+    page = monitor_scenes(scene, None, tmp_path / "maps", water=water, zones=zones).report().html()
+    assert "no scum was seen" in page and "Too little water" not in page

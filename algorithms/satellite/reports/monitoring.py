@@ -106,9 +106,9 @@ def _latest_verdict(latest: pd.DataFrame, series: _Series) -> str:
         )
     ranked = known.sort_values(series.field, ascending=False, kind="stable")
     verdict = series.verdict(date, ranked, len(latest) > 1)
-    if len(known) == len(latest):
+    unknown = listing(latest.zone[latest.water_km2 > 0].drop(known.index))
+    if not unknown:
         return verdict
-    unknown = listing(latest.zone.drop(known.index))
     return sentences(
         verdict, tr("Too little water was observed for a verdict in: {zones}.", zones=unknown)
     )
