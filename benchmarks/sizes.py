@@ -27,7 +27,7 @@ from .speed.grading import portal_table
 CAP = 6 * 2**30
 
 
-class Trial(NamedTuple):
+class Workload(NamedTuple):
     what: str
     algorithm: str
     values: dict[str, Any]
@@ -44,14 +44,16 @@ def save(path: Path, values: np.ndarray, cell: float = 30, **profile: Any) -> Pa
     return path
 
 
-def terrain(folder: Path) -> Iterator[Trial]:
+def terrain(folder: Path) -> Iterator[Workload]:
     rng = np.random.default_rng(1)
     heights = 900 + 250 * smooth_noise((4000, 4000), 300, rng, 1.0)
     heights += np.linspace(600, 0, 4000, dtype=np.float32)
     basins = folder / "basins.gpkg"
 
-    def delineate(what: str, dem: Path, count: int = 1000, cap: int = -1) -> Trial:
-        return Trial(what, "delineate", {"DEM": dem, "BASIN_COUNT": count, "OUTPUT": basins}, cap)
+    def delineate(what: str, dem: Path, count: int = 1000, cap: int = -1) -> Workload:
+        return Workload(
+            what, "delineate", {"DEM": dem, "BASIN_COUNT": count, "OUTPUT": basins}, cap
+        )
 
     tiled = save(folder / "tiled.tif", heights, tiled=True)
     yield delineate("4000² tiled DEM with many pits", tiled)
@@ -71,23 +73,23 @@ def terrain(folder: Path) -> Iterator[Trial]:
         "LANDCOVER": save(folder / "cover.tif", (heights[:3000, :3000] // 200).astype("uint8"), 41),
     }
     described = {"INPUT": basins, "DEM": tiled, "OUTPUT": folder / "described.gpkg"}
-    yield Trial("those basins, on four grids in two CRSs", "basinstatistics", described | others)
+    yield Workload("those basins, on four grids in two CRSs", "basinstatistics", described | others)
     yield delineate("4000² DEM under a cap of 6 GB", tiled, cap=CAP)
     huge = save(folder / "huge.tif", np.pad(heights, (0, 16_000), "reflect"), tiled=True)
     yield delineate("20,000² DEM", huge)
-    yield Trial("its basins", "basinstatistics", described | {"DEM": huge})
+    yield Workload("its basins", "basinstatistics", described | {"DEM": huge})
     yield delineate("20,000² DEM under a cap of 4 GB", huge, cap=4 * 2**30)
 
 
-def tables(folder: Path) -> Iterator[Trial]:
+def tables(folder: Path) -> Iterator[Workload]:
     for rows in 10**5, 10**6, 10**7:
         portal_table(rows, located=False).to_csv(table := folder / "rows.csv", index=False)
         values = {"INPUT": table, "WATER_BODY": 0, "OUTPUT": folder / "graded.gpkg"}
-        yield Trial(f"{rows:,} rows", "gradewater", values)
-    yield Trial("the same under a cap of 6 GB", "gradewater", values, CAP)
+        yield Workload(f"{rows:,} rows", "gradewater", values)
+    yield Workload("the same under a cap of 6 GB", "gradewater", values, CAP)
 
 
-def scenes(folder: Path) -> Iterator[Trial]:
+def scenes(folder: Path) -> Iterator[Workload]:
     width, height = 12_000, 13_700
     rng = np.random.default_rng(0)
     taken = datetime.datetime(2021, 7, 28, 11, tzinfo=BEIJING)
@@ -105,10 +107,12 @@ def scenes(folder: Path) -> Iterator[Trial]:
     scene = folder / "scene.tif"
     prepared = {"DEM": dem, "OUTPUT": scene, "REPORT": folder / "report.html"}
     maps = {key: folder / f"{key}.tif" for key in ("OUTPUT", "SCORE")}
-    yield Trial("a whole scene, unpacked, with a DEM", "preparegf1", {"INPUT": image, **prepared})
-    yield Trial("the same as .tar.gz", "preparegf1", {"INPUT": archive, **prepared})
+    yield Workload(
+        "a whole scene, unpacked, with a DEM", "preparegf1", {"INPUT": image, **prepared}
+    )
+    yield Workload("the same as .tar.gz", "preparegf1", {"INPUT": archive, **prepared})
     values = {"INPUT": scene, "MODEL": model, "SUMMARY": folder / "summary.gpkg", **maps}
-    yield Trial("that scene, all water, with scores", "classifyscene", values)
+    yield Workload("that scene, all water, with scores", "classifyscene", values)
 
 
 def main() -> None:
@@ -118,11 +122,11 @@ def main() -> None:
     print("| Algorithm | Input | Time | Peak memory | Refusal |\n|---|---|---|---|---|")
     for kind in parser.parse_args().kinds or kinds:
         with tempfile.TemporaryDirectory() as folder:
-            for trial in kinds[kind](Path(folder)):
-                done = as_process(trial.algorithm, trial.values, trial.cap)
+            for workload in kinds[kind](Path(folder)):
+                done = as_process(workload.algorithm, workload.values, workload.cap)
                 figures = f"{done.seconds:.1f} s | {done.megabytes / 1000:.2f} GB"
                 print(
-                    f"| `{trial.algorithm}` | {trial.what} | {figures} | {done.refusal} |",
+                    f"| `{workload.algorithm}` | {workload.what} | {figures} | {done.refusal} |",
                     flush=True,
                 )
 

@@ -27,7 +27,7 @@ Source = QgsProcessingModelChildParameterSource
 
 
 @dataclass(frozen=True)
-class Step:
+class ModelStep:
     """Keys are the algorithm's. KEY=NAME gives the model's name for one, where that differs."""
 
     algorithm: str
@@ -44,31 +44,33 @@ BY_ZONE = {"SUMMARY": mark("Summary by zone"), "REPORT": mark("Report")}
 READING = "UNITS YEAR DATE_ORDER TIME_ZONE TABLE_CRS DECIMAL_MARK IGNORE COLUMNS ENCODING"
 SCENES = "SCENE_FOLDER WATER DEM GAINS LATEST_GAINS ELEVATION AOT"
 LAKE_RECORDS = f"STATIONS STATION_FIELD DATE_FIELD {READING} COORDINATES"
-REPAIR = Step("repairseries", f"INPUT TIME_FIELD STATION_FIELD {READING}")
-IMPORT = Step(
+REPAIR = ModelStep("repairseries", f"INPUT TIME_FIELD STATION_FIELD {READING}")
+IMPORT = ModelStep(
     "importtable",
     f"INPUT INPUT_FOLDER STATIONS {READING} COORDINATES",
     outputs={"REPORT": mark("Import report")},
 )
-SUMMARIZE = Step("summarizestations", f"INPUT STATIONS STATION_FIELD {READING} COORDINATES")
-CLUSTER = Step("clusterstations", "CLASSES WATER_BODY LAKES", "INPUT=summarizestations.OUTPUT")
-DELINEATE = Step(
+SUMMARIZE = ModelStep("summarizestations", f"INPUT STATIONS STATION_FIELD {READING} COORDINATES")
+CLUSTER = ModelStep("clusterstations", "CLASSES WATER_BODY LAKES", "INPUT=summarizestations.OUTPUT")
+DELINEATE = ModelStep(
     "delineate",
     "DEM RIVERS AREA_FIELD BASIN_COUNT",
     "OUTLETS=clusterstations.OUTPUT",
     {"STREAMS": mark("Streams"), "REPORT": mark("Placement report")},
 )
-DESCRIBE = Step("basinstatistics", "DEM RASTERS LANDCOVER LEGEND", "INPUT=delineate.OUTPUT")
+DESCRIBE = ModelStep("basinstatistics", "DEM RASTERS LANDCOVER LEGEND", "INPUT=delineate.OUTPUT")
 DESCRIBED = "INPUT=basinstatistics.OUTPUT STATIONS=delineate.SNAPPED"
 PERIODS = "WATER_BODY LAKES BULLETIN_PERIOD BASE_PERIOD LEVELS TARGET"
-EXTRACT = Step("extractbands", f"STATIONS RECORDS WATER_BODY {SCENES} {READING} COORDINATES")
-IMPORT_SCENE = Step("importscene", "INPUT EXTENT MASK", outputs={"OUTPUT": mark("Prepared scene")})
+EXTRACT = ModelStep("extractbands", f"STATIONS RECORDS WATER_BODY {SCENES} {READING} COORDINATES")
+IMPORT_SCENE = ModelStep(
+    "importscene", "INPUT EXTENT MASK", outputs={"OUTPUT": mark("Prepared scene")}
+)
 
 
-def _forecast_from(series: str) -> list[Step]:
+def _forecast_from(series: str) -> list[ModelStep]:
     return [
-        Step("trainnox", "TARGET_FIELD LEAD HOLIDAYS", f"INPUT={series}.OUTPUT", MODEL),
-        Step(
+        ModelStep("trainnox", "TARGET_FIELD LEAD HOLIDAYS", f"INPUT={series}.OUTPUT", MODEL),
+        ModelStep(
             "forecastnox",
             f"FUTURE STATIONS LIMIT {READING} COORDINATES",
             f"INPUT={series}.OUTPUT MODEL=trainnox.MODEL",
@@ -89,8 +91,8 @@ STEPS = {
         ),
         DELINEATE,
         DESCRIBE,
-        Step("trainforest", "LEGEND", DESCRIBED, MODEL),
-        Step(
+        ModelStep("trainforest", "LEGEND", DESCRIBED, MODEL),
+        ModelStep(
             "predictbasins",
             "",
             f"{DESCRIBED} MODEL=trainforest.MODEL",
@@ -103,14 +105,14 @@ STEPS = {
         CLUSTER,
         DELINEATE,
         DESCRIBE,
-        Step("trainforest", "LEGEND", DESCRIBED),
-        Step(
+        ModelStep("trainforest", "LEGEND", DESCRIBED),
+        ModelStep(
             "suggeststations",
             "COUNT",
             "INPUT=basinstatistics.OUTPUT MODEL=trainforest.MODEL",
             {"OUTPUT": mark("Suggested stations"), "REPORT": mark("Suggestion report")},
         ),
-        Step(
+        ModelStep(
             "basinconcentrations",
             "TARGET LEGEND WATER_BODY LAKES",
             DESCRIBED,
@@ -119,9 +121,9 @@ STEPS = {
     ],
     "tracingworkflow": [
         IMPORT,
-        Step("summarizestations", "", "INPUT=importtable.OUTPUT"),
+        ModelStep("summarizestations", "", "INPUT=importtable.OUTPUT"),
         replace(DELINEATE, links="OUTLETS=summarizestations.OUTPUT"),
-        Step(
+        ModelStep(
             "traceupstream",
             "STATION FIELD SOURCES START END",
             "INPUT=importtable.OUTPUT BASINS=delineate.OUTPUT STATIONS=delineate.SNAPPED",
@@ -134,13 +136,13 @@ STEPS = {
     ],
     "gradingworkflow": [
         IMPORT,
-        Step(
+        ModelStep(
             "gradewater",
             "WATER_BODY LAKES PERIOD",
             "INPUT=importtable.OUTPUT",
             {"OUTPUT": mark("Grades"), "BULLETIN": mark("Bulletin"), "REPORT": mark("Report")},
         ),
-        Step(
+        ModelStep(
             "gradeppfs",
             "WATER_BODY LAKES",
             "INPUT=importtable.OUTPUT",
@@ -149,19 +151,19 @@ STEPS = {
     ],
     "bulletinworkflow": [
         IMPORT,
-        Step(
+        ModelStep(
             "comparewater",
             PERIODS,
             "INPUT=importtable.OUTPUT",
             {"OUTPUT": mark("Changes"), "REPORT": mark("Report")},
         ),
-        Step(
+        ModelStep(
             "rankwater",
             f"{PERIODS} ZONES GROUP_FIELD",
             "INPUT=importtable.OUTPUT",
             {"OUTPUT": mark("Ranking"), "REPORT": mark("Ranking report")},
         ),
-        Step(  # It reads the files itself, since its annexes list what was left out of them.
+        ModelStep(  # It reads the files itself, since its annexes list what was left out of them.
             "writebulletin",
             f"{IMPORT.inputs} {PERIODS} ZONES GROUP_FIELDS=GROUP_FIELD "
             "ISSUER APPROVAL_NUMBER TEMPLATE",
@@ -171,8 +173,8 @@ STEPS = {
     ],
     "satelliteworkflow": [
         EXTRACT,
-        Step("trainelm", "", "INPUT=extractbands.OUTPUT", MODEL),
-        Step(
+        ModelStep("trainelm", "", "INPUT=extractbands.OUTPUT", MODEL),
+        ModelStep(
             "monitorscenes",
             f"ZONES {SCENES}",
             "MODEL=trainelm.MODEL",
@@ -186,7 +188,7 @@ STEPS = {
     ],
     "scumworkflow": [
         IMPORT_SCENE,
-        Step(
+        ModelStep(
             "bloomextent",
             "WATER ZONES NDVI_THRESHOLD SHORE_CELLS",
             "INPUT=importscene.OUTPUT",
@@ -195,8 +197,8 @@ STEPS = {
     ],
     "retrievalworkflow": [
         EXTRACT,
-        Step("trainretrieval", "TARGET_FIELD", "INPUT=extractbands.OUTPUT", MODEL),
-        Step(
+        ModelStep("trainretrieval", "TARGET_FIELD", "INPUT=extractbands.OUTPUT", MODEL),
+        ModelStep(
             "monitorscenes",
             f"ZONES {SCENES}",
             "MODEL=trainretrieval.MODEL",
@@ -210,7 +212,7 @@ STEPS = {
     ],
     "concentrationworkflow": [
         IMPORT_SCENE,
-        Step(
+        ModelStep(
             "retrievescene",
             "MODEL WATER ZONES",
             "INPUT=importscene.OUTPUT",
@@ -218,10 +220,10 @@ STEPS = {
         ),
     ],
     "bloomworkflow": [
-        Step(
+        ModelStep(
             "trainbloom", f"INPUT TARGET_FIELD THRESHOLD LEAD GROUP_FIELD {LAKE_RECORDS}", "", MODEL
         ),
-        Step(
+        ModelStep(
             "warnbloom",
             f"INPUT {LAKE_RECORDS}",
             "MODEL=trainbloom.MODEL",
@@ -231,12 +233,12 @@ STEPS = {
     "airworkflow": [REPAIR, *_forecast_from("repairseries")],
     "trafficworkflow": [
         REPAIR,
-        Step("counttraffic", f"INPUT=CAMERAS {READING}", "SERIES=repairseries.OUTPUT"),
+        ModelStep("counttraffic", f"INPUT=CAMERAS {READING}", "SERIES=repairseries.OUTPUT"),
         *_forecast_from("counttraffic"),
     ],
     "controlsworkflow": [
         REPAIR,
-        Step(
+        ModelStep(
             "evaluatecontrols",
             f"START END TARGET_FIELD HOLIDAYS STATIONS {READING} COORDINATES",
             "INPUT=repairseries.OUTPUT",

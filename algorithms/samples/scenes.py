@@ -62,7 +62,7 @@ INDICATORS = {
 
 
 @dataclass(frozen=True)
-class _Ground:
+class _Landscape:
     """What stays the same on every date, in pixels on the map."""
 
     transform: Affine
@@ -74,7 +74,7 @@ class _Ground:
 def write(region: Region, folder: Path, rng: np.random.Generator, progress: Progress) -> None:
     archives = folder / "gf1"
     archives.mkdir()
-    ground = _ground(region, rng)
+    ground = _landscape(region, rng)
     west, south, east, north = region.lake.bounds
     lon, lat = map(
         float, region.lon_lat(np.array((west + east) / 2), np.array((south + north) / 2))
@@ -104,7 +104,7 @@ def write(region: Region, folder: Path, rng: np.random.Generator, progress: Prog
     write_layer(layer, folder / "lake_stations.gpkg")
 
 
-def _write_landsat(ground: _Ground, folder: Path, rng: np.random.Generator) -> None:
+def _write_landsat(ground: _Landscape, folder: Path, rng: np.random.Generator) -> None:
     """One more summer day, in cells twice as wide, with scum and a few clouds."""
     bare = ground.bare[::2, ::2]
 
@@ -124,7 +124,7 @@ def _write_landsat(ground: _Ground, folder: Path, rng: np.random.Generator) -> N
     write_landsat(folder, datetime.date(2021, 8, 30), grid, image, clouds > 0.3, shadows > 0.5)
 
 
-def _ground(region: Region, rng: np.random.Generator) -> _Ground:
+def _landscape(region: Region, rng: np.random.Generator) -> _Landscape:
     west, south, east, north = region.lake.envelope.buffer(5000).bounds
     transform = Affine(PIXEL, 0, west, 0, -PIXEL, north)
     shape = int((north - south) / PIXEL), int((east - west) / PIXEL)
@@ -148,11 +148,18 @@ def _ground(region: Region, rng: np.random.Generator) -> _Ground:
     for _ in range(STATIONS):
         stations.append(candidates[room.argmax()])
         room = np.minimum(room, np.hypot(*(candidates - stations[-1]).T))
-    return _Ground(transform, bare, mouths, np.array(sorted(stations, key=lambda place: place[0])))
+    return _Landscape(
+        transform, bare, mouths, np.array(sorted(stations, key=lambda place: place[0]))
+    )
 
 
 def _reflectance(
-    look: Pass, ground: _Ground, rng: np.random.Generator, reach: float, scum: float, cloud: float
+    look: Pass,
+    ground: _Landscape,
+    rng: np.random.Generator,
+    reach: float,
+    scum: float,
+    cloud: float,
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The image's surface reflectance, its share of cloud, and the pollution at the stations."""
     rows, columns = (np.arange(0, side + 1, COARSE) for side in SHAPE)
