@@ -143,7 +143,7 @@ def imprint() -> list[Definition]:
 
 
 def seed() -> Definition:
-    help = tr("The same seed gives the same result.")
+    help = tr("On one computer, the same seed gives the same result.")
     return number("SEED", tr("Random seed"), help, 0, 0, 2**31 - 1, whole=True, advanced=True)
 
 
