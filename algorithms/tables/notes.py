@@ -1,9 +1,8 @@
 """What one run assumed, converted and dropped in a table, for its log and its report."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..i18n import listing, tr
+from ..notes import after_names, names_by_note
 from ..progress import SILENT, Progress
 
 
@@ -17,7 +16,7 @@ class Notes:
     def add(self, text: str, warning: bool = False) -> None:
         if text not in self.lines:
             self.lines[text] = warning
-            self.log(_named(self.name, text), warning)
+            self.log(after_names([self.name], text), warning)
 
     def warn(self, text: str) -> None:
         self.add(text, warning=True)
@@ -33,13 +32,11 @@ class Notes:
 
     def include(self, *others: "Notes") -> None:
         """Take over the notes of tables that were joined to this one. A shared note stands once."""
-        names = defaultdict(list)
         for other in others:
             self.logged |= other.logged
-            for note in other.lines.items():
-                names[note].append(other.name)
+        names = names_by_note((other.name, other.lines.items()) for other in others)
         for (text, warning), tables in names.items():
-            self.lines[_named(listing(tables, 3), text)] = warning
+            self.lines[after_names(tables, text)] = warning
 
     def copy(self, progress: Progress = SILENT) -> "Notes":
         """The same notes for another run, whose log receives them too."""
@@ -47,7 +44,3 @@ class Notes:
         for message, warning in self.logged.items():
             notes.log(message, warning)
         return notes
-
-
-def _named(name: str, text: str) -> str:
-    return tr("{group}: {text}", group=name, text=text)

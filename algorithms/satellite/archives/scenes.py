@@ -2,7 +2,6 @@
 
 import datetime
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +13,8 @@ import geopandas as gpd
 
 from ...errors import CancelledError, InputError, WriteError
 from ...files import unwritable
-from ...i18n import listing, tr
+from ...i18n import tr
+from ...notes import after_names, names_by_note
 from ...progress import SILENT, Progress
 from ...rasters.reading import RasterLike
 from ...sources import Extent, RasterSource
@@ -113,14 +113,8 @@ def count_left_out(failed: int, count: int) -> str:
 
 def each_note_once(notes: Iterable[tuple[Path, Iterable[str]]]) -> list[str]:
     """The notes of many scenes, each after the names of its scenes unless it holds them."""
-    names = defaultdict(list)
-    for scene, own in notes:
-        for note in own:
-            names[note].append(scene.name)
-    return [
-        note if about[0] in note else tr("{scenes}: {note}", scenes=listing(about, 3), note=note)
-        for note, about in names.items()
-    ]
+    names = names_by_note((scene.name, own) for scene, own in notes)
+    return [note if about[0] in note else after_names(about, note) for note, about in names.items()]
 
 
 def for_each_scene(
